@@ -1,0 +1,59 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skitter/skitter/internal/suggest"
+)
+
+// pythonOnly are Scrapy's settings that configure Python or Twisted, or name a
+// Python class. A project that moves here may bring them along harmlessly.
+var pythonOnly = strings.Fields(`
+	ASYNCIO_EVENT_LOOP COMMANDS_MODULE DEFAULT_ITEM_CLASS DNS_RESOLVER DOWNLOADER
+	DOWNLOADER_CLIENTCONTEXTFACTORY DOWNLOADER_HTTPCLIENTFACTORY EDITOR
+	FORCE_CRAWLER_PROCESS LOG_FORMATTER LOG_SHORT_NAMES LOG_STDOUT LOG_VERSIONS
+	MEMDEBUG_ENABLED MEMDEBUG_NOTIFY NEWSPIDER_MODULE REACTOR_THREADPOOL_MAXSIZE
+	REQUEST_FINGERPRINTER_IMPLEMENTATION ROBOTSTXT_PARSER SPIDER_LOADER_CLASS
+	SPIDER_LOADER_WARN_ONLY SPIDER_MODULES STATS_CLASS TELNETCONSOLE_ENABLED
+	TELNETCONSOLE_HOST TELNETCONSOLE_PASSWORD TELNETCONSOLE_PORT TELNETCONSOLE_USERNAME
+	TEMPLATES_DIR TWISTED_DNS_RESOLVER TWISTED_REACTOR TWISTED_REACTOR_ENABLED
+	WARN_ON_GENERATOR_RETURN_VALUE`)
+
+// Check looks at everything written so far; call it once all settings are
+// declared. The error lists each unknown name and each value that does not fit,
+// with where it came from, even if a higher priority hides it. An unknown
+// environment variable and a setting that only Python needs are warnings.
+func (s *Settings) Check() (warnings []string, err error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	errs := slices.Clone(s.refused)
+	for _, name := range slices.Sorted(maps.Keys(s.writes)) {
+		entry, declared := s.declared[name]
+		for _, w := range s.writes[name] {
+			switch {
+			case declared:
+				if _, err := entry.convert(w.value); err != nil {
+					errs = append(errs, w.fault(name, err))
+				}
+			case slices.Contains(pythonOnly, name):
+				warnings = append(warnings, fmt.Sprintf("%s: %s is ignored: only Python needs it", w.where, name))
+			case w.priority == Environment:
+				warnings = append(warnings, fmt.Sprintf("%s is ignored: there is no setting %s%s", w.where, name, s.hint(name)))
+			default:
+				errs = append(errs, fmt.Errorf("%s: unknown setting %s%s", w.where, name, s.hint(name)))
+			}
+		}
+	}
+	return warnings, errors.Join(errs...)
+}
+
+func (s *Settings) hint(name string) string {
+	if nearest := suggest.Nearest(name, s.names()); nearest != "" {
+		return "; did you mean " + nearest + "?"
+	}
+	return ""
+}
