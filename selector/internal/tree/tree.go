@@ -71,6 +71,8 @@ type Document struct {
 	spaces  []namespace
 	doctype *Doctype
 	html    bool
+
+	declarations []Declaration
 }
 
 // IsHTML reports whether d was parsed as HTML rather than XML.

@@ -1,0 +1,30 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Declaration is an xmlns attribute of an XML element. As in XPath, it is not
+// among the element's Attrs.
+type Declaration struct {
+	Element ID
+	Prefix  string // "" for the default namespace
+	URI     string // "" undoes an outer declaration
+}
+
+// Declare adds a namespace declaration to the element just opened, before any of its content.
+func (b *Builder) Declare(prefix, uri string) {
+	doc := &b.draft.doc
+	doc.declarations = append(doc.declarations, Declaration{b.current, prefix, uri})
+}
+
+// Declarations returns those written on the nodes in [from, to), in document
+// order; n, n+1 gives the element n's own. The caller must not change them.
+func (d *Document) Declarations(from, to ID) []Declaration {
+	index := func(n ID) int {
+		i, _ := slices.BinarySearchFunc(d.declarations, n, func(at Declaration, n ID) int { return cmp.Compare(at.Element, n) })
+		return i
+	}
+	return d.declarations[index(from):index(max(from, to))]
+}
