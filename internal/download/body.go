@@ -1,0 +1,163 @@
+package download
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+const (
+	// maxTrustedLength is the most that is allocated on a server's word alone.
+	maxTrustedLength = 1 << 20
+	blockSize        = 64 << 10
+)
+
+var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
+
+// spool gathers bytes of unknown number in pooled blocks, so that they cost one
+// allocation, of exactly their size.
+type spool struct {
+	parts [][]byte
+	size  int64
+}
+
+// space returns room to write into. What is written counts once keep is called.
+func (s *spool) space() []byte {
+	if n := len(s.parts); n == 0 || len(s.parts[n-1]) == blockSize {
+		s.parts = append(s.parts, blocks.Get().(*[blockSize]byte)[:0])
+	}
+	last := s.parts[len(s.parts)-1]
+	return last[len(last):blockSize]
+}
+
+func (s *spool) keep(n int) {
+	last := &s.parts[len(s.parts)-1]
+	*last = (*last)[:len(*last)+n]
+	s.size += int64(n)
+}
+
+func (s *spool) bytes() []byte { return bytes.Join(s.parts, nil) }
+
+func (s *spool) release() {
+	for _, part := range s.parts {
+		blocks.Put((*[blockSize]byte)(part[:blockSize]))
+	}
+	s.parts = nil
+}
+
+// receive reads the body into resp or the sink. The length is -1 if unknown.
+func (x *exchange) receive(resp *Response, from io.Reader, length int64) error {
+	resp.Truncated = true
+	if x.OnHeaders != nil {
+		if err := x.OnHeaders(resp.Status, resp.Header, length); err != nil {
+			return err
+		}
+	}
+	if x.MaxSize > 0 && length > x.MaxSize {
+		return x.fail(KindTooLarge, fmt.Errorf(
+			"the body of %d bytes is larger than the limit of %d; DOWNLOAD_MAXSIZE sets it", length, x.MaxSize))
+	}
+	body := bodyReader{x: x, from: from, length: length}
+	var err error
+	switch {
+	case x.Sink != nil && resp.Status/100 == 2:
+		err = body.copyTo(x.Sink)
+	case 0 <= length && length <= maxTrustedLength:
+		resp.Body, err = body.readExactly()
+	default:
+		resp.Body, err = body.readAll()
+	}
+	resp.Truncated = err != nil
+	if body.cut && x.AllowTruncated {
+		return nil
+	}
+	return err
+}
+
+// bodyReader applies the limits and hooks that every protocol shares.
+type bodyReader struct {
+	x        *exchange
+	from     io.Reader
+	length   int64
+	received int64
+	ended    bool
+	cut      bool
+}
+
+// next reads a piece of the body into p. The piece counts even with an error.
+func (b *bodyReader) next(p []byte) (int, error) {
+	x := b.x
+	n, err := b.from.Read(p)
+	b.received += int64(n)
+	if x.MaxSize > 0 && b.received > x.MaxSize {
+		return 0, x.fail(KindTooLarge, fmt.Errorf(
+			"the body is larger than the limit of %d bytes; DOWNLOAD_MAXSIZE sets it", x.MaxSize))
+	}
+	if n > 0 && x.OnBytes != nil {
+		if err := x.OnBytes(p[:n]); err != nil {
+			return n, err
+		}
+	}
+	b.ended = b.received == b.length || b.length < 0 && errors.Is(err, io.EOF)
+	if b.ended || err == nil && x.ctx.Err() == nil {
+		return n, nil
+	}
+	progress := fmt.Sprint(b.received)
+	if b.length >= 0 {
+		progress += fmt.Sprint(" of ", b.length)
+	}
+	failure := x.fail(KindTruncated, fmt.Errorf(
+		"the body was cut after %s bytes (%w); DOWNLOAD_FAIL_ON_DATALOSS=false accepts it", progress, unexpected(err)))
+	b.cut = failure.Kind == KindTruncated
+	return n, failure
+}
+
+func (b *bodyReader) readExactly() ([]byte, error) {
+	if err := b.x.grow(int(b.length)); err != nil {
+		return nil, err
+	}
+	body := make([]byte, b.length)
+	for filled := 0; filled < len(body); {
+		n, err := b.next(body[filled:])
+		if filled += n; err != nil {
+			return body[:filled], err
+		}
+	}
+	return body, nil
+}
+
+func (b *bodyReader) readAll() ([]byte, error) {
+	var s spool
+	defer s.release()
+	for !b.ended {
+		n, err := b.next(s.space())
+		if err := b.x.grow(n); err != nil {
+			b.cut = false
+			return s.bytes(), err
+		}
+		if s.keep(n); err != nil {
+			return s.bytes(), err
+		}
+	}
+	return s.bytes(), nil
+}
+
+func (b *bodyReader) copyTo(sink io.Writer) error {
+	block := blocks.Get().(*[blockSize]byte)
+	defer blocks.Put(block)
+	for !b.ended {
+		n, err := b.next(block[:])
+		if n > 0 {
+			if _, err := sink.Write(block[:n]); err != nil {
+				b.cut = false
+				return err
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+// Package download performs single HTTP exchanges. Redirects, retries, cookies
+// and politeness belong to the layers above it.
+//
+// HTTP/1.1 is spoken directly, in the caller's goroutine, because net/http
+// refuses responses that browsers read and spends two goroutines on each
+// connection. TLS and HTTP/2 are the standard library's.
+package download
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"io"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+)
+
+// Config holds what all the downloads of a Client share.
+type Config struct {
+	VerifyCertificates bool
+	CAFile             string // PEM certificates to trust beside the system's
+	ClientCertFile     string // PEM
+	ClientKeyFile      string // PEM; empty if ClientCertFile holds the key too
+	HTTP2              bool   // offer HTTP/2 to TLS servers
+
+	// DenyPrivate refuses the addresses that IsPrivate reports. It spares the
+	// address of a proxy, which the user chose, and cannot see what a proxy
+	// resolves a name to.
+	DenyPrivate bool
+
+	DNSCacheSize   int           // names remembered, for five minutes each; 0 turns the cache off
+	DNSTimeout     time.Duration // 0 means a minute
+	ConnectTimeout time.Duration // for TCP, then again for the proxy and TLS handshakes; 0 means 30 seconds
+	MaxIdlePerHost int           // connections kept for reuse; 0 means 64
+	MaxIdle        int           // the same, over all hosts; 0 means 512
+}
+
+// Request describes one download. Do never changes it.
+type Request struct {
+	Method string // empty means GET
+	// URL is a serialised WHATWG URL, whose path and query are sent unchanged.
+	// Credentials in it are sent as Basic, unless Header has an Authorization.
+	URL string
+	// Header is sent as it is, except that Content-Length follows from Body and
+	// Proxy-Authorization goes only to an HTTP proxy.
+	Header http.Header
+	Body   []byte
+
+	Proxy          string        // an http, https, socks5 or socks5h URL, perhaps with credentials
+	BindAddress    string        // the local IP address to connect from
+	Timeout        time.Duration // for the whole download, less the time spent in Grow; 0 means none
+	MaxSize        int64         // of the body as it is received; 0 means no limit
+	AllowTruncated bool          // deliver a cut body, marked Truncated, instead of failing
+
+	// The rest are optional. An error from any of them stops the download, and
+	// Do returns that same error with the response so far.
+
+	// OnHeaders is called before the body is read. The length is -1 if unknown.
+	OnHeaders func(status int, h http.Header, length int64) error
+	// OnBytes is called with each piece of the body, and must not keep it.
+	OnBytes func([]byte) error
+	// Grow is called before n more bytes of the body are held in memory, and may
+	// block. For a whole body, the calls add up to its length.
+	Grow func(n int) error
+	// Sink takes the body of a 2xx response, undecoded, in place of Response.Body.
+	Sink io.Writer
+}
+
+// Response is a server's answer. It belongs to the caller, except that TLS is
+// shared and must not be changed.
+type Response struct {
+	Status     int
+	Header     http.Header
+	Body       []byte               // still in its content coding: see Decompress
+	Protocol   string               // "HTTP/1.0", "HTTP/1.1" or "HTTP/2.0"; empty for file: and data:
+	RemoteAddr netip.AddrPort       // the proxy's, if there is one
+	TLS        *tls.ConnectionState // nil unless the URL is https
+	Latency    time.Duration        // from the call of Do to the end of the headers
+	Truncated  bool                 // the body is not whole
+}
+
+// Client downloads URLs and reuses its connections. It is safe for concurrent use.
+type Client struct {
+	dialer *dialer
+	pool   *pool
+}
+
+// New returns a Client, or an error if the certificate files are unusable.
+func New(cfg Config) (*Client, error) {
+	tlsConfig, err := newTLSConfig(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{
+		dialer: newDialer(cfg, tlsConfig),
+		pool:   newPool(cmp.Or(cfg.MaxIdlePerHost, 64), cmp.Or(cfg.MaxIdle, 512), idleTimeout),
+	}, nil
+}
+
+// Close releases the client's connections and goroutines. A download that is
+// under way releases its own when it ends.
+func (c *Client) Close() {
+	c.pool.close()
+	c.dialer.resolver.close()
+}
+
+// Do downloads an http, https, file or data URL. No status is an error.
+//
+// An error is an *Error, unless it came from one of the request's own hooks or
+// its Sink. Once the headers have arrived, an error comes with the response so
+// far, which is marked Truncated.
+func (c *Client) Do(ctx context.Context, r *Request) (*Response, error) {
+	x := exchange{Request: r, method: cmp.Or(r.Method, http.MethodGet)}
+	x.begin(ctx)
+	defer x.end()
+	if err := x.interruption(); err != nil {
+		return nil, err
+	}
+	switch scheme, _, _ := strings.Cut(r.URL, ":"); scheme {
+	case "http", "https":
+		return c.fetch(&x)
+	case "file":
+		return x.readFile()
+	case "data":
+		return x.readData()
+	default:
+		return nil, errorf(KindScheme, "cannot download this URL: it must start with http:, https:, file: or data:")
+	}
+}
+
+// fetch sends the request on a kept connection if there is one, and otherwise,
+// or if that turns out to be stale, on a new one.
+func (c *Client) fetch(x *exchange) (*Response, error) {
+	if err := x.prepare(); err != nil {
+		return nil, err
+	}
+	if kept := c.pool.take(x.route, x.repeatable()); kept != nil {
+		x.reused = true
+		if resp, err := c.roundTrip(x, kept); !x.stale {
+			return resp, err
+		}
+		x.reused = false
+	}
+	fresh, err := c.connect(x)
+	if err != nil {
+		return nil, x.fail(KindConnect, err)
+	}
+	return c.roundTrip(x, fresh)
+}
+
+func (c *Client) connect(x *exchange) (*conn, error) {
+	fresh, err := c.dialer.open(x.ctx, x.route)
+	if err != nil {
+		return nil, err
+	}
+	if fresh.tls == nil || fresh.tls.NegotiatedProtocol != "h2" {
+		return fresh, nil
+	}
+	if err := fresh.startHTTP2(x.ctx); err != nil {
+		fresh.close()
+		return nil, err
+	}
+	return c.pool.share(fresh), nil
+}
+
+func (c *Client) roundTrip(x *exchange, cn *conn) (resp *Response, err error) {
+	reusable := cn.h2 != nil
+	defer func() { c.pool.release(cn, reusable) }() // deferred, since a hook may panic
+	if cn.h2 != nil {
+		return x.overHTTP2(cn)
+	}
+	resp, reusable, err = x.overHTTP1(cn)
+	return resp, err
+}

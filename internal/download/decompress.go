@@ -1,0 +1,223 @@
+package download
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// AcceptEncoding offers the codings that Decompress undoes.
+const AcceptEncoding = "gzip, deflate, br, zstd"
+
+const (
+	maxCodings    = 5
+	maxZstdWindow = 8 << 20 // RFC 9659
+)
+
+// Decompress undoes the codings in h's Content-Encoding, last first, and updates
+// Content-Encoding and Content-Length to match. It stops at a coding that it
+// does not know, which stays in the header. An empty body is left alone.
+//
+// Whatever follows a whole gzip or deflate stream is ignored, and its trailer
+// may be missing. An error is an *Error and leaves h unchanged: KindTooLarge past
+// maxSize bytes (0 means no limit), KindDecoding for a corrupt stream, and
+// KindTruncated for a cut one, which comes with what could be decoded.
+func Decompress(h http.Header, body []byte, maxSize int64) ([]byte, error) {
+	if len(h["Content-Encoding"]) == 0 || len(body) == 0 {
+		return body, nil
+	}
+	codings := listCodings(h["Content-Encoding"])
+	if len(codings) > maxCodings {
+		return nil, decodingErrorf(KindDecoding, "the body has %d content codings, and the limit is %d", len(codings), maxCodings)
+	}
+	d := decoders.Get().(*decoder)
+	defer decoders.Put(d)
+	for ; len(codings) > 0; codings = codings[:len(codings)-1] {
+		name := codings[len(codings)-1]
+		if methods[name] == nil {
+			break
+		}
+		var err error
+		if body, err = d.decode(name, body, maxSize); err != nil {
+			return body, err
+		}
+	}
+	if len(codings) == 0 {
+		delete(h, "Content-Encoding")
+	} else {
+		h["Content-Encoding"] = []string{strings.Join(codings, ", ")}
+	}
+	if h["Content-Length"] != nil {
+		h["Content-Length"] = []string{strconv.Itoa(len(body))}
+	}
+	return body, nil
+}
+
+func listCodings(values []string) []string {
+	var codings []string
+	for _, value := range values {
+		for name := range strings.SplitSeq(value, ",") {
+			if name = strings.ToLower(trimSpace(name)); name != "" && name != "identity" {
+				codings = append(codings, name)
+			}
+		}
+	}
+	return codings
+}
+
+func decodingErrorf(kind Kind, format string, args ...any) *Error {
+	e := errorf(kind, format, args...)
+	e.sent = true
+	return e
+}
+
+var (
+	methods = map[string]func(*decoder) error{
+		"gzip":    (*decoder).gunzip,
+		"x-gzip":  (*decoder).gunzip,
+		"deflate": (*decoder).undeflate,
+		"br":      (*decoder).unbrotli,
+		"zstd":    (*decoder).unzstd,
+	}
+	decoders    = sync.Pool{New: func() any { return new(decoder) }}
+	errOverflow = errors.New("over the limit")
+)
+
+// decoder holds the decompressors, each made at its first use.
+type decoder struct {
+	data  []byte
+	in    bytes.Reader // of data
+	out   spool
+	limit int64
+	sum   uint32 // CRC-32 of the latest stream's output
+
+	gzip   gzip.Reader
+	flate  io.ReadCloser
+	brotli *brotli.Reader
+	zstd   *zstd.Decoder
+}
+
+func (d *decoder) decode(name string, data []byte, limit int64) ([]byte, error) {
+	d.data, d.out, d.limit = data, spool{}, limit
+	d.in.Reset(data)
+	defer func() {
+		d.out.release()
+		d.data = nil
+		d.in.Reset(nil)
+	}()
+	switch err := methods[name](d); {
+	case err == nil:
+		return d.out.bytes(), nil
+	case errors.Is(err, errOverflow):
+		return nil, decodingErrorf(KindTooLarge, "the body decompresses to more than the limit of %d bytes; DOWNLOAD_MAXSIZE sets it", limit)
+	case errors.Is(unexpected(err), io.ErrUnexpectedEOF):
+		return d.out.bytes(), decodingErrorf(KindTruncated, "the body's %s stream was cut short", name)
+	default:
+		return nil, decodingErrorf(KindDecoding, "the body is not the %s that its Content-Encoding declares: %w", name, err)
+	}
+}
+
+func (d *decoder) unread() []byte { return d.data[len(d.data)-d.in.Len():] }
+
+// drain adds all of a stream to the output.
+func (d *decoder) drain(stream io.Reader) error {
+	for d.sum = 0; ; {
+		space := d.out.space()
+		n, err := stream.Read(space)
+		d.out.keep(n)
+		d.sum = crc32.Update(d.sum, crc32.IEEETable, space[:n])
+		switch {
+		case d.limit > 0 && d.out.size > d.limit:
+			return errOverflow
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+}
+
+func (d *decoder) inflate() error {
+	if d.flate == nil {
+		d.flate = flate.NewReader(&d.in)
+	} else if err := d.flate.(flate.Resetter).Reset(&d.in, nil); err != nil {
+		return err
+	}
+	return d.drain(d.flate)
+}
+
+// gunzip lets gzip.Reader read only the headers: it gives the same error for a
+// missing trailer as for missing data.
+func (d *decoder) gunzip() error {
+	const magic, trailerSize = "\x1f\x8b", 8
+	if !bytes.HasPrefix(d.data, []byte(magic)[:min(len(magic), len(d.data))]) {
+		return gzip.ErrHeader
+	}
+	for {
+		before := d.out.size
+		if err := d.gzip.Reset(&d.in); err != nil {
+			return err
+		}
+		if err := d.inflate(); err != nil {
+			return err
+		}
+		rest := d.unread()
+		// Bytes that do not give the right size are not a trailer.
+		if len(rest) < trailerSize || binary.LittleEndian.Uint32(rest[4:]) != uint32(d.out.size-before) {
+			return nil
+		}
+		if binary.LittleEndian.Uint32(rest) != d.sum {
+			return gzip.ErrChecksum
+		}
+		if rest = rest[trailerSize:]; !bytes.HasPrefix(rest, []byte(magic)) {
+			return nil
+		}
+		d.in.Reset(rest)
+	}
+}
+
+// undeflate reads deflate with or without the zlib wrapper that it should have.
+func (d *decoder) undeflate() error {
+	if b := d.data; len(b) >= 2 && b[0]&0x8f == 8 && binary.BigEndian.Uint16(b)%31 == 0 {
+		d.in.Reset(b[2:])
+	}
+	return d.inflate()
+}
+
+func (d *decoder) unbrotli() error {
+	if d.brotli == nil {
+		d.brotli = brotli.NewReader(&d.in)
+	} else if err := d.brotli.Reset(&d.in); err != nil {
+		return err
+	}
+	err := d.drain(d.brotli)
+	if err != nil {
+		d.brotli = nil // Reset would keep the input that it has buffered
+	}
+	return err
+}
+
+func (d *decoder) unzstd() (err error) {
+	if d.zstd == nil {
+		// With a concurrency of one, the decoder starts no goroutine.
+		d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return err
+		}
+	}
+	if err := d.zstd.Reset(&d.in); err != nil {
+		return err
+	}
+	return d.drain(d.zstd)
+}

@@ -1,0 +1,166 @@
+package download
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	socks "golang.org/x/net/proxy"
+)
+
+// proxy is a parsed proxy URL. The zero value means none.
+type proxy struct {
+	scheme, host   string
+	port           uint16
+	user, password string
+	authorization  string // for the Proxy-Authorization header
+}
+
+func (p proxy) speaksHTTP() bool { return p.scheme == "http" || p.scheme == "https" }
+
+// String leaves the credentials out.
+func (p proxy) String() string { return p.scheme + "://" + hostPort(p.host, p.port) }
+
+var proxyPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
+
+// parseProxy reads a proxy URL, whose credentials outrank authorization. Its
+// errors quote nothing: in a malformed URL, any part may be the password.
+func parseProxy(raw, authorization string) (proxy, error) {
+	if raw = strings.TrimSpace(raw); !strings.Contains(raw, "://") {
+		raw = "http://" + raw
+	}
+	malformed := func() (proxy, error) {
+		return proxy{}, errorf(KindInvalid, "the proxy is not of the form scheme://user:password@host:port; percent-encode any of /?#%% in the password")
+	}
+	u, err := url.Parse(raw)
+	if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return malformed()
+	}
+	if proxyPorts[u.Scheme] == "" {
+		return proxy{}, errorf(KindInvalid, "the proxy's scheme must be http, https, socks5 or socks5h")
+	}
+	port, err := strconv.ParseUint(cmp.Or(u.Port(), proxyPorts[u.Scheme]), 10, 16)
+	if err != nil {
+		return malformed()
+	}
+	p := proxy{scheme: u.Scheme, host: u.Hostname(), port: uint16(port), authorization: authorization}
+	if u.User != nil {
+		p.user = u.User.Username()
+		p.password, _ = u.User.Password()
+		p.authorization = basic(p.user + ":" + p.password)
+	}
+	return p, nil
+}
+
+func (p proxy) failure(err error) *Error { return errorf(KindProxy, "proxy %v: %w", p, err) }
+
+func (p proxy) refusal(status int) *Error {
+	advice := ""
+	if status == http.StatusProxyAuthRequired {
+		advice = "; check the user name and password in its URL"
+	}
+	return p.failure(fmt.Errorf("refused with %d %s%s", status, http.StatusText(status), advice))
+}
+
+// connectByProxy returns a connection on which to speak to the route's host.
+func (d *dialer) connectByProxy(ctx context.Context, r route) (*conn, error) {
+	destination := r.host
+	if r.proxy.scheme == "socks5" { // the one kind that leaves DNS to us
+		addrs, err := d.permittedAddrs(ctx, r.host)
+		if err != nil {
+			return nil, err
+		}
+		// Many proxies have no IPv6, so IPv4 goes first.
+		destination = addrs[0].String()
+		if len(addrs) > 1 && addrs[0].Is6() && addrs[1].Is4() {
+			destination = addrs[1].String()
+		}
+	} else if addr, ok := evidentAddr(r.host); ok && d.denyPrivate && IsPrivate(addr) {
+		return nil, privateError(r.host, addr)
+	}
+
+	addrs, err := d.resolver.resolve(ctx, r.proxy.host)
+	if err != nil {
+		return nil, r.proxy.failure(err)
+	}
+	c, err := d.connect(ctx, r, addrs, r.proxy.port)
+	if err != nil {
+		return nil, r.proxy.failure(err)
+	}
+	if err := d.greetProxy(ctx, c, hostPort(destination, r.port)); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (d *dialer) greetProxy(ctx context.Context, c *conn, destination string) error {
+	p := c.route.proxy
+	if p.scheme == "https" {
+		secured, err := d.handshake(ctx, c.stream, p.host, false)
+		if err != nil {
+			return p.failure(err)
+		}
+		c.stream = secured
+	}
+	if c.route.forwarded() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, d.timeout)
+	defer cancel()
+	stop := context.AfterFunc(ctx, c.close)
+	tunnel := p.tunnelBySOCKS
+	if p.speaksHTTP() {
+		tunnel = p.tunnelByConnect
+	}
+	err := tunnel(c.stream, destination)
+	if !stop() {
+		return p.failure(fmt.Errorf("no tunnel to %s within %v", destination, d.timeout))
+	}
+	return err
+}
+
+func (p proxy) tunnelByConnect(stream net.Conn, destination string) error {
+	w := borrowWire(stream)
+	defer w.giveBack()
+	request := appendField(fmt.Appendf(w.scratch, "CONNECT %s HTTP/1.1\r\n", destination), "Host", destination)
+	if p.authorization != "" {
+		request = appendField(request, "Proxy-Authorization", p.authorization)
+	}
+	if _, err := stream.Write(append(request, "\r\n"...)); err != nil {
+		return p.failure(err)
+	}
+	h, err := w.readHead()
+	if err != nil {
+		return p.failure(fmt.Errorf("no answer to CONNECT: %w", err))
+	}
+	if h.status/100 != 2 {
+		return p.refusal(h.status)
+	}
+	return nil
+}
+
+func (p proxy) tunnelBySOCKS(stream net.Conn, destination string) error {
+	var auth *socks.Auth
+	if p.user != "" {
+		auth = &socks.Auth{User: p.user, Password: p.password}
+	}
+	d, err := socks.SOCKS5("tcp", hostPort(p.host, p.port), auth, connected{stream})
+	if err == nil {
+		_, err = d.Dial("tcp", destination)
+	}
+	if err != nil {
+		return p.failure(err)
+	}
+	return nil
+}
+
+// connected is a dialer that hands over a connection that is open already.
+type connected struct{ conn net.Conn }
+
+func (c connected) Dial(string, string) (net.Conn, error) { return c.conn, nil }
