@@ -1,0 +1,96 @@
+package cookies
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"time"
+)
+
+const formatVersion = 1
+
+type savedSite struct {
+	Version int      `json:"version"`
+	Cookies []record `json:"cookies"`
+}
+
+// octets are saved percent-encoded, because a JSON string holds only UTF-8.
+type octets string
+
+func (o octets) MarshalText() ([]byte, error) { return []byte(url.PathEscape(string(o))), nil }
+
+func (o *octets) UnmarshalText(text []byte) error {
+	s, err := url.PathUnescape(string(text))
+	*o = octets(s)
+	return err
+}
+
+// Changes returns, for each registered domain whose cookies changed since the
+// last call, all of them as JSON for Load, or nil if none are left. Session
+// cookies are included. With no change the map is nil, at the cost of one
+// atomic load. Results must be saved in the order in which they were taken.
+func (j *Jar) Changes() map[string][]byte {
+	if !j.dirty.Load() {
+		return nil
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.dirty.Swap(false) {
+		return nil
+	}
+	changes := make(map[string][]byte, len(j.changed))
+	for name := range j.changed {
+		changes[name] = j.sites[name].save()
+	}
+	j.changed = nil
+	return changes
+}
+
+func (s *site) save() []byte {
+	if s == nil {
+		return nil
+	}
+	saved := savedSite{formatVersion, make([]record, len(s.cookies))}
+	for i, c := range s.cookies {
+		saved.Cookies[i] = c.record
+	}
+	data, _ := json.Marshal(saved) // nothing in a record can fail
+	return data
+}
+
+// Load replaces the cookies of a registered domain with a value from Changes;
+// nil removes them. That is not itself a change. On an error the jar is untouched.
+func (j *Jar) Load(domain string, saved []byte) error {
+	cookies, err := restore(saved)
+	if err != nil {
+		return fmt.Errorf("saved cookies of %s: %w", domain, err)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.hold(domain, cookies, time.Now().Unix())
+	return nil
+}
+
+func restore(data []byte) ([]*cookie, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	var saved savedSite
+	// A newer format may not fit savedSite, so its version is the better error.
+	switch err := json.Unmarshal(data, &saved); {
+	case saved.Version > formatVersion:
+		return nil, fmt.Errorf("format %d is newer than this program's %d; upgrade skitter", saved.Version, formatVersion)
+	case err != nil:
+		return nil, err
+	case len(saved.Cookies) > maxPerSite:
+		return nil, fmt.Errorf("%d cookies are over the limit of %d", len(saved.Cookies), maxPerSite)
+	}
+	cookies := make([]*cookie, len(saved.Cookies))
+	for i, r := range saved.Cookies {
+		cookies[i] = &cookie{record: r}
+		if err := cookies[i].check(); err != nil {
+			return nil, fmt.Errorf("cookie %q: %w", r.Name, err)
+		}
+	}
+	return cookies, nil
+}
