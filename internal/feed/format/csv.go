@@ -1,0 +1,206 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skitter/skitter"
+)
+
+// MaxColumns limits a table's width to what a spreadsheet holds.
+const MaxColumns = 16384
+
+// table is CSV by RFC 4180. Rows are not left to encoding/csv, which drops a
+// cell's carriage returns.
+type table struct {
+	skitter.CSVOptions
+	fixed   []string // the columns that the feed's fields call for
+	columns []string
+	index   map[string]int
+	cells   [][]byte
+	scratch []byte
+}
+
+func newTable(f skitter.Feed) (*table, error) {
+	t := &table{CSVOptions: f.CSV, index: map[string]int{}}
+	t.Delimiter, t.Join = cmp.Or(t.Delimiter, ','), cmp.Or(t.Join, ",")
+	if t.Delimiter >= utf8.RuneSelf || strings.ContainsRune("\"\r\n", t.Delimiter) {
+		return nil, fmt.Errorf("%q cannot part cells; use a delimiter such as a comma, a semicolon or a tab", t.Delimiter)
+	}
+	for _, field := range f.Fields {
+		t.fixed = append(t.fixed, string(t.guard([]byte(cmp.Or(field.As, field.Name)))))
+	}
+	if t.fixed != nil && f.IDField != "" {
+		t.fixed = slices.Insert(t.fixed, 0, string(t.guard([]byte(f.IDField))))
+	}
+	return t, nil
+}
+
+func (t *table) use(columns []string) {
+	if slices.Equal(t.columns, columns) {
+		return
+	}
+	t.columns = slices.Clone(columns)
+	clear(t.index)
+	for i, name := range slices.Backward(columns) {
+		t.index[name] = i
+	}
+}
+
+func (t *table) learn(columns []string, items []skitter.FeedItem) ([]string, error) {
+	t.use(columns)
+	add := func(name []byte) {
+		if _, ok := t.index[string(name)]; !ok {
+			t.index[string(name)] = len(t.columns)
+			t.columns = append(t.columns, string(name))
+		}
+	}
+	for _, name := range t.fixed {
+		add([]byte(name))
+	}
+	if t.fixed != nil {
+		items = nil
+	}
+	for _, item := range items {
+		for name := range Members(item.JSON) {
+			add(t.guard(name))
+		}
+		if len(t.columns) > MaxColumns {
+			return nil, fmt.Errorf("item %d brings the table past %d columns; choose some with the feed's fields", item.ID, MaxColumns)
+		}
+	}
+	return slices.Clone(t.columns), nil
+}
+
+func (t *table) Header() []byte {
+	if t.NoHeader {
+		return nil
+	}
+	var row []byte
+	for i, name := range t.columns {
+		row = t.appendCell(row, i, []byte(name))
+	}
+	return append(row, "\r\n"...)
+}
+
+func (*table) Footer() []byte { return nil }
+
+func (*table) escape(dst []byte, _ rune) ([]byte, bool) { return dst, false }
+
+func (t *table) AppendItem(dst []byte, item skitter.FeedItem, _ bool) ([]byte, error) {
+	t.cells = slices.Grow(t.cells[:0], len(t.columns))[:len(t.columns)]
+	clear(t.cells)
+	for name, value := range Members(item.JSON) {
+		i, ok := t.index[string(t.guard(name))]
+		if !ok {
+			return nil, fmt.Errorf("no column for the field %q", name)
+		}
+		t.cells[i] = value
+	}
+	for i, value := range t.cells {
+		dst = t.appendCell(dst, i, t.text(value))
+	}
+	return append(dst, "\r\n"...), nil
+}
+
+// text returns a JSON value as a cell shows it: a list of plain values joined,
+// anything deeper as JSON.
+func (t *table) text(value []byte) []byte {
+	switch {
+	case len(value) == 0:
+		return nil
+	case value[0] == '"':
+		return t.guard(Text(value))
+	case value[0] != '[':
+		return Text(value)
+	}
+	t.scratch = t.scratch[:0]
+	join := ""
+	for element := range Elements(value) {
+		if bytes.IndexAny(element, "[{") == 0 {
+			return value
+		}
+		t.scratch = append(append(t.scratch, join...), Text(element)...)
+		join = t.Join
+	}
+	return t.guard(t.scratch)
+}
+
+// guard puts an apostrophe before text that a spreadsheet would run.
+func (t *table) guard(text []byte) []byte {
+	if t.Raw || len(text) == 0 {
+		return text
+	}
+	switch text[0] {
+	case '+', '-':
+		if _, err := strconv.ParseFloat(string(text), 64); err == nil && len(bytes.Trim(text, "+-.0123456789eE")) == 0 {
+			return text
+		}
+	case '=', '@', '\t', '\r':
+	default:
+		return text
+	}
+	return append([]byte{'\''}, text...)
+}
+
+func (t *table) appendCell(dst []byte, column int, text []byte) []byte {
+	delimiter := byte(t.Delimiter)
+	if column > 0 {
+		dst = append(dst, delimiter)
+	}
+	quote := len(text) == 0 && len(t.columns) == 1 // readers skip an empty line
+	for _, b := range text {
+		if b == delimiter || b == '"' || b == '\n' || b == '\r' {
+			quote = true
+			break
+		}
+	}
+	if !quote {
+		return append(dst, text...)
+	}
+	dst = append(dst, '"')
+	for _, b := range text {
+		if dst = append(dst, b); b == '"' {
+			dst = append(dst, '"')
+		}
+	}
+	return append(dst, '"')
+}
+
+func (t *table) adopt(text io.Reader, pos *Position, end *ending) (int64, error) {
+	rows := csv.NewReader(text)
+	rows.Comma, rows.ReuseRecord = t.Delimiter, true
+	first, err := rows.Read()
+	if errors.Is(err, io.EOF) {
+		pos.Headed = false // only empty lines
+		return 0, nil
+	}
+	pos.Columns = slices.Clone(first)
+	switch {
+	case err != nil:
+	case len(first) == 1 && strings.ContainsAny(first[0], ",;\t|"):
+		return 0, fmt.Errorf("its cells are not parted by %q, the feed's delimiter", t.Delimiter)
+	case t.NoHeader && len(t.fixed) != len(first):
+		return 0, fmt.Errorf("it has no header, so the feed's fields must name its %d columns", len(first))
+	case t.NoHeader:
+		pos.Columns = t.fixed
+	}
+	for err == nil {
+		_, err = rows.Read()
+	}
+	if !errors.Is(err, io.EOF) {
+		return 0, fmt.Errorf("it is not a table with a header in its first row: %w", err)
+	}
+	if !bytes.HasSuffix(end.last, []byte("\n")) {
+		pos.Lead = "\r\n"
+	}
+	return noFooter, nil
+}
