@@ -1,0 +1,113 @@
+// Package feed delivers a run's items to files, stores and sinks.
+//
+// Each feed reads the job's item log at its own pace and keeps a cursor:
+//
+//	growing   a local file in a format that can be appended to   exactly once
+//	snapshot  any other file or object, written whole            exactly once
+//	sink      a database, which keeps the cursor itself          exactly once
+//	          a webhook or a user's sink                         at least once
+//	stream    standard output, a pipe or a device                at least once
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/settings"
+)
+
+// Item is an entry of the item log.
+type Item = skitter.FeedItem
+
+// Run describes the run whose items are delivered.
+type Run struct {
+	Job     string // the job's unique id
+	Number  int
+	Spider  string
+	Args    map[string]string
+	Started time.Time // the same on resume
+	Durable bool      // false for a temporary job, which needs no cursors and no syncs
+	Key     []string  // the fields that identify an item
+}
+
+// ItemID returns the name of an item that no other item of any job has.
+func (r Run) ItemID(id int64) string { return fmt.Sprintf("%s:%d:%d", r.Job, r.Number, id) }
+
+// Log is a job's item log. It must be safe for concurrent use.
+type Log interface {
+	// Items returns this run's synced items with ID > after, in order. It may
+	// return fewer than limit, but none only if there are none. The caller
+	// keeps the items.
+	Items(after int64, limit int) ([]Item, error)
+	// Cursor returns what SetCursor last stored, in any run, or nil.
+	Cursor(feed string) ([]byte, error)
+	// SetCursor is durable on return. A cursor holds the write in progress,
+	// so it can be a few megabytes.
+	SetCursor(feed string, cursor []byte) error
+}
+
+// Outcome says how a crawl ended.
+type Outcome struct {
+	Finished bool // the run is complete
+	Good     bool // the exit status is 0
+}
+
+// Options are a crawl's surroundings. Each may be left out.
+type Options struct {
+	Logger   *slog.Logger
+	Stdout   io.Writer
+	Settings *settings.Settings // with Settings() declared
+	// Shared lets the crawls of one process write to the same feeds. Leave it
+	// nil for a crawl on its own.
+	Shared *Group
+	FS     disk.FS
+	// Stored is told of each file or object once it is complete. It may be
+	// called concurrently.
+	Stored func(Stored)
+}
+
+// Stored describes a complete file or object.
+type Stored struct {
+	URI    string // without secrets
+	Scheme string // "file", "stdout", "s3"…
+	Format string
+	Items  int // from this run; in a shared file, from every crawl
+}
+
+func (o Options) withDefaults() Options {
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	if o.Stdout == nil {
+		o.Stdout = os.Stdout
+	}
+	if o.Settings == nil {
+		o.Settings = settings.New(Settings()...)
+	}
+	if o.FS == nil {
+		o.FS = disk.OS{}
+	}
+	if o.Stored == nil {
+		o.Stored = func(Stored) {}
+	}
+	return o
+}
+
+// ErrRefused matches, by [errors.Is], an error that the user must mend: a wrong
+// option, a path that cannot be written, a file that was changed. Such an error
+// is not retried. From Open it means exit status 2, and any other error 3.
+var ErrRefused = errors.New("feed refused")
+
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error      { return r.error }
+func (refusal) Is(target error) bool { return target == ErrRefused }
+
+// Refusef is [fmt.Errorf] for an error that matches ErrRefused.
+func Refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }

@@ -1,0 +1,82 @@
+// Package feedtest has a job in memory, for testing feeds and their plug-ins.
+package feedtest
+
+import (
+	"bytes"
+	"crypto/rand"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter/internal/feed"
+)
+
+// Job is a durable job that implements [feed.Log].
+type Job struct {
+	Run feed.Run
+	// OnSetCursor, if set, is called before and after each cursor is stored,
+	// and its error is SetCursor's.
+	OnSetCursor func() error
+
+	mu      sync.Mutex
+	items   []feed.Item
+	lastID  int64
+	cursors map[string][]byte
+}
+
+// NewJob returns a job in its first run, with items given as compact JSON.
+func NewJob(items ...string) *Job {
+	j := &Job{cursors: map[string][]byte{}, Run: feed.Run{
+		Job: rand.Text(), Number: 1, Spider: "shop", Durable: true,
+		Started: time.Date(2026, 1, 2, 15, 4, 5, 0, time.UTC),
+	}}
+	j.Add("item", items...)
+	return j
+}
+
+// Add appends items of one type to the log. Their IDs have gaps, as real ones may.
+func (j *Job) Add(itemType string, items ...string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, item := range items {
+		j.lastID += 2
+		j.items = append(j.items, feed.Item{ID: j.lastID, Type: itemType, JSON: []byte(item)})
+	}
+}
+
+// Again starts the next run.
+func (j *Job) Again(items ...string) {
+	j.Run.Number++
+	j.items = nil
+	j.Add("item", items...)
+}
+
+// Items implements [feed.Log].
+func (j *Job) Items(after int64, limit int) ([]feed.Item, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	i, _ := slices.BinarySearchFunc(j.items, after+1, func(item feed.Item, id int64) int { return int(item.ID - id) })
+	return slices.Clone(j.items[i:min(i+limit, len(j.items))]), nil
+}
+
+// Cursor implements [feed.Log].
+func (j *Job) Cursor(name string) ([]byte, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return bytes.Clone(j.cursors[name]), nil
+}
+
+// SetCursor implements [feed.Log].
+func (j *Job) SetCursor(name string, cursor []byte) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	hook := j.OnSetCursor
+	if hook == nil {
+		hook = func() error { return nil }
+	}
+	if err := hook(); err != nil {
+		return err
+	}
+	j.cursors[name] = bytes.Clone(cursor)
+	return hook()
+}

@@ -1,0 +1,149 @@
+package feed
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/skitter/skitter/internal/disk"
+)
+
+// A shelf is where a snapshot is put.
+type shelf interface {
+	// check finds out whether name can be written, and where it can tell,
+	// whether it still holds what was stored there.
+	check(ctx context.Context, name string, stored *digest) (exists bool, err error)
+	put(ctx context.Context, name string, render func(io.Writer) error) error
+	io.Closer
+}
+
+func openShelf(ctx context.Context, src source, target Target) (shelf, error) {
+	switch src.place {
+	case toFile:
+		return localShelf{src.opts.FS}, nil
+	case toStore:
+		spool, err := src.tempFile()
+		if err != nil {
+			return nil, err
+		}
+		store, err := src.plugin.store(ctx, target)
+		if err != nil {
+			return nil, errors.Join(err, spool.Close())
+		}
+		return storeShelf{src, store, spool}, nil
+	}
+	out, err := openDevice(src)
+	return deviceShelf{out}, err
+}
+
+type localShelf struct{ fs disk.FS }
+
+func (localShelf) check(_ context.Context, name string, stored *digest) (bool, error) {
+	path := realPath(name)
+	if err := checkCreatable(path); err != nil {
+		return false, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, unwritable(err)
+	}
+	defer file.Close()
+	if stored == nil {
+		return true, nil
+	}
+	got, err := digestOf(file, math.MaxInt64)
+	if err == nil && got != *stored {
+		err = changed(path, "changed")
+	}
+	return true, err
+}
+
+func (s localShelf) put(_ context.Context, name string, render func(io.Writer) error) error {
+	path := realPath(name)
+	if err := disk.MkdirAll(s.fs, filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return disk.Replace(s.fs, path, 0o666, render)
+}
+
+func (localShelf) Close() error { return nil }
+
+type storeShelf struct {
+	src   source
+	store Store
+	spool tempFile
+}
+
+func objectKey(uri string) (string, error) {
+	u, err := parseURL(uri)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimPrefix(u.Path, "/"), nil
+}
+
+func (s storeShelf) check(ctx context.Context, name string, _ *digest) (bool, error) {
+	key, err := objectKey(name)
+	if err != nil {
+		return false, err
+	}
+	return s.store.Check(ctx, key)
+}
+
+func (s storeShelf) put(ctx context.Context, name string, render func(io.Writer) error) error {
+	key, err := objectKey(name)
+	if err != nil {
+		return err
+	}
+	var written digest
+	if err := render(io.MultiWriter(io.NewOffsetWriter(s.spool, 0), &written)); err != nil {
+		return err
+	}
+	return s.src.retry(ctx, func() error { return s.store.Put(ctx, key, io.NewSectionReader(s.spool, 0, written.Size)) })
+}
+
+func (s storeShelf) Close() error { return errors.Join(s.store.Close(), s.spool.Close()) }
+
+type deviceShelf struct{ *device }
+
+func (deviceShelf) check(context.Context, string, *digest) (bool, error) { return false, nil }
+
+func (s deviceShelf) put(ctx context.Context, _ string, render func(io.Writer) error) error {
+	// A write that is given up goes on reading its bytes.
+	return render(writerFunc(func(p []byte) (int, error) { return len(p), s.write(ctx, bytes.Clone(p)) }))
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// A tempFile is gone once closed, and but for Windows after a crash too.
+type tempFile struct{ *os.File }
+
+func (src source) tempFile() (tempFile, error) {
+	file, err := os.CreateTemp(src.opts.Settings.String("FEED_TEMPDIR"), "skitter-feed-*")
+	if err != nil {
+		return tempFile{}, Refusef("FEED_TEMPDIR: %w", err)
+	}
+	if runtime.GOOS != "windows" {
+		err = os.Remove(file.Name())
+	}
+	return tempFile{file}, err
+}
+
+func (t tempFile) Close() error {
+	err := t.File.Close()
+	if runtime.GOOS == "windows" {
+		err = errors.Join(err, os.Remove(t.Name()))
+	}
+	return err
+}

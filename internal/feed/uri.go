@@ -1,0 +1,182 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/suggest"
+)
+
+var (
+	parameter = regexp.MustCompile(`%%|%\((\w+)\)(0?\d{0,2})([sd])`)
+	// A scheme has two letters or more, so that C:\items.csv is a path.
+	schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+):(//)?`)
+	formatSuffix = regexp.MustCompile(`:([A-Za-z][A-Za-z0-9]*)$`)
+	unsafeInName = regexp.MustCompile(`[/\\:*?"<>|%\x00-\x1f]|^\.+$`)
+)
+
+// ParseFlag reads the value of -o, or with overwrite of -O: URI[:FORMAT].
+func ParseFlag(value string, overwrite bool) (skitter.Feed, error) {
+	f := skitter.Feed{URI: value, Overwrite: overwrite}
+	if m := formatSuffix.FindStringSubmatchIndex(value); m != nil {
+		uri, name := value[:m[0]], value[m[2]:]
+		// In a URL, or in sqlite:shop, the colon is part of the address.
+		if _, err := findFormat(name); err == nil || schemeOf(value) == "" || uri == "stdout" {
+			f.URI, f.Format = uri, name
+		}
+	}
+	if f.URI == "stdout" && f.Format != "" {
+		f.URI = "-"
+	}
+	_, err := newPlan(f, Options{}.withDefaults().Settings)
+	return f, err
+}
+
+// schemeOf returns "" for a path.
+func schemeOf(uri string) string {
+	m := schemePrefix.FindStringSubmatch(uri)
+	if m == nil {
+		return ""
+	}
+	scheme := strings.ToLower(m[1])
+	if _, ok := schemes.find(scheme); ok || m[2] != "" || pluginOf[scheme] != "" || scheme == "file" || scheme == "stdout" {
+		return scheme
+	}
+	return ""
+}
+
+// filePath returns the path of a file: URL, its parameters untouched.
+func filePath(uri string) (string, error) {
+	rest := uri[len("file:"):]
+	if after, ok := strings.CutPrefix(rest, "//"); ok {
+		if rest = strings.TrimPrefix(after, "localhost"); !strings.HasPrefix(rest, "/") {
+			return "", Refusef("a file: URL has three slashes, as in file:///data/items.csv; or give a plain path")
+		}
+	}
+	if len(rest) > 2 && rest[0] == '/' && rest[2] == ':' {
+		rest = rest[1:] // file:///C:/items.csv
+	}
+	if decoded, err := url.PathUnescape(strings.ReplaceAll(rest, "%(", "%25(")); err == nil {
+		rest = decoded
+	}
+	return rest, nil
+}
+
+func findFormat(name string) (string, error) {
+	switch name = strings.ToLower(name); {
+	case name == "jl" || name == "jsonlines" || name == "ndjson":
+		return "jsonl", nil
+	case name == "tsv" || slices.Contains(formatNames(), name):
+		return name, nil
+	case name == "xlsx" || name == "parquet":
+		return "", notLinked(name)
+	}
+	return "", Refusef("no format %q among %s%s", name, strings.Join(formatNames(), ", "), suggest.Hint(name, formatNames()))
+}
+
+// extensions splits "items.csv.gz" into "csv" and "gz".
+func extensions(name string) (format, compression string) {
+	name = strings.ToLower(name)
+	ext := path.Ext(name)
+	if slices.Contains([]string{".gz", ".zst", ".bz2", ".xz", ".lzma", ".zip"}, ext) {
+		compression, ext = ext[1:], path.Ext(strings.TrimSuffix(name, ext))
+	}
+	return strings.TrimPrefix(ext, "."), compression
+}
+
+// redact returns a URI without what may be secret: the password, the query but
+// for a table's name, and a webhook's path.
+func redact(uri string) string {
+	scheme := schemeOf(uri)
+	if scheme == "" || scheme == "file" {
+		return uri
+	}
+	head, rest, ok := strings.Cut(uri, "//")
+	if !ok {
+		head, rest = "", uri
+	} else {
+		head += "//"
+		// An unescaped password may hold any character, so the last @ counts.
+		if at := strings.LastIndex(rest, "@"); at >= 0 {
+			if _, err := url.Parse(parameter.ReplaceAllString(uri, "0")); err == nil {
+				at = strings.LastIndex(rest[:strings.IndexAny(rest+"/", "/?")], "@")
+			}
+			rest = rest[at+1:]
+		}
+	}
+	rest, query, _ := strings.Cut(rest, "?")
+	if host, hidden, _ := strings.Cut(rest, "/"); isWebhook(scheme) && hidden != "" {
+		return head + host + "/…"
+	}
+	if values, _ := url.ParseQuery(query); values.Has("table") {
+		rest += "?table=" + values.Get("table")
+	}
+	return head + rest
+}
+
+func isWebhook(scheme string) bool { return scheme == "http" || scheme == "https" }
+
+func parseURL(uri string) (*url.URL, error) {
+	u, err := url.Parse(uri)
+	if err != nil {
+		// The parser's own message quotes the URL, and so a password.
+		return nil, Refusef("not a valid URL; check its port, and write / ? # @ and %% in a password as %%2F %%3F %%23 %%40 and %%25")
+	}
+	return u, nil
+}
+
+// fillRun fills in the parameters that last for a run. An argument may be
+// anyone's text, so it cannot choose a folder or a host.
+func fillRun(uri string, params map[string]string, run Run, inURL bool) (string, error) {
+	values := map[string]string{}
+	maps.Copy(values, run.Args)
+	values["name"], values["job"], values["run"] = run.Spider, run.Job, strconv.Itoa(run.Number)
+	for name, value := range values {
+		if values[name] = unsafeInName.ReplaceAllString(value, "_"); inURL {
+			values[name] = strings.ReplaceAll(url.QueryEscape(values[name]), "+", "%20")
+		}
+	}
+	values["time"] = run.Started.UTC().Format("2006-01-02T15-04-05") + "+00-00"
+	maps.Copy(values, params)
+	var errs []error
+	filled := parameter.ReplaceAllStringFunc(uri, func(p string) string {
+		m := parameter.FindStringSubmatch(p)
+		if p == "%%" || m[1] == "batch_id" || m[1] == "batch_time" {
+			return p
+		}
+		value, ok := values[m[1]]
+		if !ok {
+			names := append(slices.Sorted(maps.Keys(values)), "batch_id", "batch_time")
+			errs = append(errs, Refusef("no parameter %q among %s%s", m[1], strings.Join(names, ", "), suggest.Hint(m[1], names)))
+		}
+		return pad(value, m[2])
+	})
+	return filled, errors.Join(errs...)
+}
+
+// fillBatch fills in what fillRun left. Batches count from 0.
+func fillBatch(uri string, batch int, began time.Time) string {
+	return parameter.ReplaceAllStringFunc(uri, func(p string) string {
+		switch m := parameter.FindStringSubmatch(p); m[1] {
+		case "batch_id":
+			return pad(strconv.Itoa(batch+1), m[2])
+		case "batch_time":
+			return began.UTC().Format("2006-01-02T15-04-05.000000") + "+00-00"
+		}
+		return "%"
+	})
+}
+
+func pad(value, width string) string {
+	n, _ := strconv.Atoi(width) // no width is 0
+	return fmt.Sprintf("%0*s", n, value)
+}
