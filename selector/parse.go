@@ -1,0 +1,75 @@
+package selector
+
+import (
+	"fmt"
+
+	"github.com/skitter/skitter/selector/internal/html"
+	"github.com/skitter/skitter/selector/internal/jsondoc"
+	"github.com/skitter/skitter/selector/internal/query"
+	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/selector/internal/xml"
+)
+
+// ParseHTML parses UTF-8 as a browser does and selects the root element. It
+// fails only on more than 512 MiB.
+func ParseHTML(src string, opts ...Option) Selection { return parse(src, opts, htmlItem) }
+
+// ParseXML parses UTF-8, repairing what is not well-formed, and selects the
+// root element, or the document if it has none. It fails only on more than 512 MiB.
+func ParseXML(src string, opts ...Option) Selection {
+	return parse(src, opts, func(src string, _ bool) (item, error) {
+		return rootItem(xml.Parse(src), false), nil
+	})
+}
+
+// ParseJSON selects the value that src holds. Numbers keep their digits, and
+// objects the order of their keys. Invalid JSON is an error that says where.
+func ParseJSON(src string, opts ...Option) Selection { return parse(src, opts, jsonItem) }
+
+// Text selects a plain string, for [Selection.Re] and [Selection.JSON].
+func Text(s string, opts ...Option) Selection {
+	return parse(s, opts, func(s string, _ bool) (item, error) {
+		return item{source: &source{values: []query.Value{query.StringValue(s)}}}, nil
+	})
+}
+
+type parser func(src string, scripting bool) (item, error)
+
+func (read parser) limited(src string, scripting bool) (item, error) {
+	if len(src) > tree.MaxSource {
+		return item{}, fmt.Errorf("the document has %d bytes, over the limit of %d MiB", len(src), tree.MaxSource>>20)
+	}
+	return read(src, scripting)
+}
+
+func parse(src string, opts []Option, read parser) Selection {
+	var s Selection
+	if len(opts) > 0 {
+		s.options = new(s.options.with(opts))
+		s.options.env.FirstOnly = false
+	}
+	o := s.options.with(nil)
+	if o.err != nil {
+		return s.fail(&o, o.err)
+	}
+	root, err := read.limited(src, o.scripting)
+	if err != nil {
+		return s.fail(&o, err)
+	}
+	s.items = []item{root}
+	return s
+}
+
+func htmlItem(src string, scripting bool) (item, error) {
+	return rootItem(html.Parse(src, html.Options{Scripting: scripting}), scripting), nil
+}
+
+func rootItem(t *tree.Document, scripting bool) item {
+	from := &source{markup: &query.Document{Document: t}, scripting: scripting}
+	return item{from, query.At(max(t.RootElement(), tree.Root))}
+}
+
+func jsonItem(src string, _ bool) (item, error) {
+	d, err := jsondoc.Parse(src)
+	return item{source: &source{json: d}}, err
+}
