@@ -1,0 +1,96 @@
+package convert
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"regexp"
+	"strings"
+)
+
+// Decimal returns the one number in text as a JSON number with its exact
+// digits: "$1,234.50" gives 1234.50. Currencies and words around it are dropped.
+//
+// The format shows how the page writes 1234.56; "" means "1,234.56". Pass "" for
+// a number that came from JSON. A minus may stand before or after the amount.
+// Brackets around an amount of money make it negative, as in accounts; around
+// any other number only if the format has them too: "(1,234.56)".
+func Decimal(text, format string) (string, error) {
+	n, err := readNumber(text, format)
+	if err != nil {
+		return "", err
+	}
+	return n.String(), nil
+}
+
+// Int is [Decimal] for whole numbers. "12.00" is one, but nothing is rounded.
+func Int(text, format string) (int64, error) {
+	n, err := readNumber(text, format)
+	if err != nil {
+		return 0, err
+	}
+	if len(n.fraction) == 3 && n.exponent == "" {
+		if other, ok := formatOfWhole(n.written); ok {
+			return 0, fmt.Errorf("%s has a fraction; if it is in thousands, give format: %q", quote(text), other)
+		}
+	}
+	value, ok := new(big.Rat).SetString(n.String())
+	switch {
+	case !ok || !value.IsInt():
+		return 0, fmt.Errorf("%s is not a whole number; read it as a decimal", quote(text))
+	case !value.Num().IsInt64():
+		return 0, fmt.Errorf("%s is too large for an int; read it as a decimal", quote(text))
+	}
+	return value.Num().Int64(), nil
+}
+
+type number struct {
+	written                   string // the digits and their separators
+	negative                  bool
+	whole, fraction, exponent string
+}
+
+func (n number) String() string {
+	text := cmp.Or(strings.TrimLeft(n.whole, "0"), "0")
+	if n.fraction != "" {
+		text += "." + n.fraction
+	}
+	if n.negative && strings.Trim(text, "0.") != "" {
+		text = "-" + text
+	}
+	return text + n.exponent
+}
+
+// A point leads a number unless it ends a word, as in "Rs.500".
+var numberPattern = regexp.MustCompile(`(?:(?:^|[^\pL.,])([.,]))?(\d+(?:[.,' ]\d+)*)([eE][-+]?\d{1,3}\b)?`)
+
+func readNumber(text, format string) (number, error) {
+	f, err := parseNumberFormat(format)
+	if err != nil {
+		return number{}, err
+	}
+	if text, err = prepare(text); err != nil {
+		return number{}, err
+	}
+	at := numberPattern.FindStringSubmatchIndex(text)
+	if at == nil {
+		return number{}, fmt.Errorf("%s holds no number", quote(text))
+	}
+	start, end := at[4], at[5]
+	if at[2] >= 0 {
+		start = at[2]
+	}
+	before, after := text[:start], text[at[1]:]
+	if err := checkAlone(before, after); err != nil {
+		return number{}, fmt.Errorf("%s %w", quote(text), err)
+	}
+	n := number{written: text[start:end], exponent: text[end:at[1]]}
+	var fits bool
+	if n.whole, n.fraction, fits = f.split(n.written); !fits {
+		return number{}, fmt.Errorf("%s %w", quote(text), f.misfit(n.written))
+	}
+	if n.negative, err = isNegative(before, after, f.brackets, len(n.fraction) == 2); err != nil {
+		return number{}, fmt.Errorf("%s %w", quote(text), err)
+	}
+	return n, nil
+}
