@@ -1,0 +1,156 @@
+package skitter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// A Binding calls a spider's code and collects what it yields. It is the one way
+// in, for a crawl and for package skittertest alike; spiders have no use for it.
+type Binding struct {
+	spider    Spider
+	callbacks map[string]Callback
+	names     sync.Map // a method value's code address → its name
+}
+
+// Bind finds the spider's callbacks. Its arguments must be set already.
+func Bind(spider Spider) *Binding {
+	b := &Binding{spider: spider, callbacks: map[string]Callback{}}
+	value := reflect.ValueOf(spider)
+	for i := range value.NumMethod() {
+		if callback, ok := value.Method(i).Interface().(func(*Page) error); ok {
+			b.callbacks[value.Type().Method(i).Name] = callback
+		}
+	}
+	if mapped, ok := spider.(CallbackMap); ok {
+		maps.Copy(b.callbacks, mapped.Callbacks())
+	}
+	return b
+}
+
+// Callbacks returns the names of the spider's callbacks, sorted.
+func (b *Binding) Callbacks() []string { return slices.Sorted(maps.Keys(b.callbacks)) }
+
+// Prepare returns a copy of r as a job stores it: with its callbacks named and
+// its URL normalised. A bad URL is no error here; see [Request.Err].
+func (b *Binding) Prepare(r *Request) (*Request, error) {
+	r = r.Normalized()
+	return r, b.name(r)
+}
+
+// Start runs begin, which is the spider's Start or Prepare method, and passes
+// each of its requests to send.
+func (b *Binding) Start(ctx context.Context, crawler Crawler, begin func(*Start) error, send func(*Request) error) error {
+	c := &Start{scope: scope{ctx: ctx, crawler: crawler, binding: b}, send: send}
+	return c.result(Protect(func() error { return begin(c) }))
+}
+
+// Call runs the callback of resp.Request inside the middlewares, the first one
+// outermost; with a failure it runs the errback. The page's output counts only
+// if the error is nil. After [Page.Retry] the error is that [*Retry].
+func (b *Binding) Call(ctx context.Context, crawler Crawler, resp *Response, failure error, middlewares ...SpiderMiddleware) (*Page, error) {
+	p := &Page{Response: resp, Failure: failure, scope: scope{ctx: ctx, crawler: crawler, binding: b}}
+	p.State = &State{page: p}
+	resp.readBy(&p.scope)
+	name := resp.Request.CallbackName
+	if failure != nil {
+		name = resp.Request.ErrbackName
+	}
+	if err := b.check(name); err != nil {
+		return p, err
+	}
+	next := Callback(func(p *Page) error {
+		err := Protect(func() error { return b.callbacks[name](p) })
+		if p.output.Retry != nil {
+			return p.output.Retry
+		}
+		return p.result(err)
+	})
+	for _, middleware := range slices.Backward(middlewares) {
+		inner := next
+		next = func(p *Page) error { return middleware.Call(p, inner) }
+	}
+	return p, Protect(func() error { return next(p) })
+}
+
+// Protect calls f and turns its panic into a [*PanicError].
+func Protect(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &PanicError{Value: value, Stack: debug.Stack()}
+		}
+	}()
+	return f()
+}
+
+// name replaces the request's method values by their names, and checks them.
+func (b *Binding) name(r *Request) (err error) {
+	if _, refused := errors.AsType[*Refusal](r.err); r.err != nil && !refused {
+		return r.err
+	}
+	if r.Callback != nil {
+		if r.CallbackName, err = b.methodName(r.Callback); err != nil {
+			return err
+		}
+	}
+	if r.Errback != nil {
+		if r.ErrbackName, err = b.methodName(r.Errback); err != nil {
+			return err
+		}
+	}
+	r.Callback, r.Errback = nil, nil
+	if r.CallbackName == "" {
+		r.CallbackName = "Parse"
+	}
+	if r.ErrbackName != "" {
+		if err := b.check(r.ErrbackName); err != nil {
+			return err
+		}
+	}
+	return b.check(r.CallbackName)
+}
+
+func (b *Binding) check(name string) error {
+	if b.callbacks[name] == nil {
+		return fmt.Errorf("spider %s has no callback %q%s", b.spider.Name(), name, suggest.Hint(name, b.Callbacks()))
+	}
+	return nil
+}
+
+// Normalized returns a copy of r with its URL as a browser would write it and
+// its method in capitals. If the URL is invalid, the copy's Err says so.
+func (r *Request) Normalized() *Request {
+	r = r.Clone()
+	r.normalize(weburl.Parse)
+	return r
+}
+
+func (r *Request) normalize(resolve func(string) (string, error)) {
+	r.Retries, r.Redirects = 0, nil
+	if r.Method = strings.ToUpper(r.Method); r.Method == "" {
+		r.Method = http.MethodGet
+	}
+	for name, values := range r.Header {
+		if canonical := http.CanonicalHeaderKey(name); canonical != name {
+			delete(r.Header, name)
+			r.Header[canonical] = append(r.Header[canonical], values...)
+		}
+	}
+	url, err := resolve(r.URL)
+	if err != nil {
+		r.Refuse(FateBadURL, err.Error())
+		return
+	}
+	r.URL = url
+}

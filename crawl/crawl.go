@@ -1,0 +1,110 @@
+// Package crawl runs spiders: any number of times, side by side, in any program.
+//
+//	result, err := crawl.Run(ctx, &Books{Base: url}, crawl.Output("books.jsonl"))
+//
+// It never exits, traps no signal, and reads no file or variable unless asked.
+package crawl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/logging"
+)
+
+// Run crawls with spider until it has finished or is stopped. See [Crawler.Run].
+func Run(ctx context.Context, spider skitter.Spider, opts ...Option) (*Result, error) {
+	c, err := New(spider, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return c.Run(ctx)
+}
+
+// A Crawler is one crawl that is ready to run. Connect to its signals before
+// Run, and control it during.
+type Crawler struct {
+	skitter.Crawler
+
+	engine *engine.Engine
+	log    *logging.Log
+	ran    atomic.Bool
+}
+
+// New checks the spider's arguments, the settings and the feeds, and builds the
+// components. Its error matches [ErrUsage].
+func New(spider skitter.Spider, opts ...Option) (*Crawler, error) {
+	c, err := build(spider, collect(opts))
+	return c, classify(ErrUsage, err)
+}
+
+func build(spider skitter.Spider, o *options) (*Crawler, error) {
+	plan, warnings, err := o.plan(spider)
+	if err != nil {
+		return nil, err
+	}
+	if plan.Feeds, err = o.allFeeds(plan.Settings); err != nil {
+		return nil, err
+	}
+	plan.FeedOptions = feed.Options{Stdout: o.stdout, Settings: plan.Settings, Shared: o.sharedFeeds, FS: o.fs}
+	if err := feed.Check(plan.Feeds, plan.FeedOptions); err != nil {
+		return nil, err
+	}
+	log, err := logging.New(plan.Settings, o.log, spider.Name(), plan.Stats)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		log.Warn(warning)
+	}
+	plan.Logger, plan.FeedOptions.Logger = log.Logger, log.Logger
+	plan.Signals = skitter.NewSignals(o.parentSignals, log.Logger)
+	plan.Opened = func(run job.Run) { log.SetRun(run.Number) }
+	for _, connect := range o.handlers {
+		connect(plan.Signals)
+	}
+	e, err := engine.New(plan)
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return &Crawler{Crawler: e, engine: e, log: log}, nil
+}
+
+// Run crawls until nothing is left, a limit is reached or the crawl is closed.
+// If ctx ends, the pages in flight are abandoned, feeds are left valid, and the
+// error matches ctx's; a job in JOBDIR resumes from there.
+//
+// Any other error matches [ErrUsage], [ErrSpider] or [ErrSystem]. There is a
+// result whenever the job could be opened. A Crawler runs once.
+func (c *Crawler) Run(ctx context.Context) (*Result, error) {
+	if c.ran.Swap(true) {
+		return nil, classify(ErrUsage, errors.New("this Crawler has run already; make another with crawl.New"))
+	}
+	defer c.log.Close() //nolint:errcheck // each record was written as it came
+	outcome, err := c.engine.Run(ctx)
+	if err != nil {
+		if _, refused := errors.AsType[*job.RefusedError](err); refused || errors.Is(err, feed.ErrRefused) {
+			return nil, classify(ErrUsage, err)
+		}
+		return nil, classify(ErrSystem, err)
+	}
+	result := newResult(c, outcome)
+	switch {
+	case outcome.SystemError != nil:
+		return result, classify(ErrSystem, outcome.SystemError)
+	case outcome.SpiderError != nil:
+		return result, classify(ErrSpider, outcome.SpiderError)
+	case ctx.Err() != nil && !result.Finished:
+		return result, fmt.Errorf("the crawl was cut off: %w", ctx.Err())
+	}
+	return result, nil
+}
+
+// Load returns how many requests are queued, and how many pages are in hand.
+func (c *Crawler) Load() (queued int64, inFlight int) { return c.engine.Load() }

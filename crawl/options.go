@@ -1,0 +1,133 @@
+package crawl
+
+import (
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/logging"
+	"github.com/skitter/skitter/settings"
+)
+
+// An Option configures a crawl. Of two that disagree, the later wins.
+type Option func(*options)
+
+type options struct {
+	base        *settings.Settings
+	settings    map[string]any
+	args        map[string]string
+	components  []skitter.Component
+	feeds       []skitter.Feed
+	handlers    []func(*skitter.Signals)
+	again       bool
+	retryFailed bool
+	stdout      io.Writer
+	log         logging.Destination
+	errs        []error
+
+	// What the crawls of a runner share.
+	hosts         *frontier.Hosts
+	sharedFeeds   *feed.Group
+	parentSignals *skitter.Signals
+
+	// Where tests make writes fail.
+	fs      disk.FS
+	openJob func(dir string, options job.Options) (job.Store, error)
+}
+
+func collect(opts []Option) *options {
+	o := &options{
+		base: settings.New(), settings: map[string]any{}, args: map[string]string{},
+		stdout: os.Stdout, hosts: &frontier.Hosts{}, openJob: openJob,
+	}
+	for _, opt := range opts {
+		opt(o)
+	}
+	return o
+}
+
+func openJob(dir string, options job.Options) (job.Store, error) {
+	store, err := job.Open(dir, options)
+	if err != nil {
+		return nil, err
+	}
+	return store, nil
+}
+
+// Set gives a setting a value, at the priority of the command line.
+func Set(name string, value any) Option {
+	return func(o *options) { o.settings[name] = value }
+}
+
+// Settings starts from a copy of base, whose values keep their priorities.
+func Settings(base *settings.Settings) Option {
+	return func(o *options) { o.base = base }
+}
+
+// Args sets the spider's arguments, as -a does.
+func Args(args map[string]string) Option {
+	return func(o *options) { maps.Copy(o.args, args) }
+}
+
+// Use adds components. One that has the name of an earlier or a built-in one
+// takes its place.
+func Use(components ...skitter.Component) Option {
+	return func(o *options) { o.components = append(o.components, components...) }
+}
+
+// Output adds a feed that is replaced, as -O does: URI[:FORMAT].
+func Output(uri string) Option { return flagFeed(uri, true) }
+
+// Append adds a feed that is added to, as -o does: URI[:FORMAT].
+func Append(uri string) Option { return flagFeed(uri, false) }
+
+func flagFeed(uri string, overwrite bool) Option {
+	return func(o *options) {
+		f, err := feed.ParseFlag(uri, overwrite)
+		o.feeds, o.errs = append(o.feeds, f), append(o.errs, err)
+	}
+}
+
+// Feed adds a feed with all its options.
+func Feed(f skitter.Feed) Option {
+	return func(o *options) { o.feeds = append(o.feeds, f) }
+}
+
+// On connects handle to the crawl's signals of type S.
+func On[S any](handle func(S)) Option {
+	return func(o *options) {
+		o.handlers = append(o.handlers, func(s *skitter.Signals) { skitter.Connect(s, handle) })
+	}
+}
+
+// Again begins a new run if the job's last one has finished, and else resumes it.
+func Again() Option {
+	return func(o *options) { o.again = true }
+}
+
+// RetryFailed queues the failed requests of the job's last run again.
+func RetryFailed() Option {
+	return func(o *options) { o.retryFailed = true }
+}
+
+// Logger has the crawl log through logger, at LOG_LEVEL and above. The default is
+// [slog.Default].
+func Logger(logger *slog.Logger) Option {
+	return func(o *options) { o.log = logging.Destination{Handler: logger.Handler()} }
+}
+
+// LogTo writes the log to w in LOG_FORMAT, unless LOG_FILE is set.
+func LogTo(w io.Writer) Option {
+	return func(o *options) { o.log = logging.Destination{Writer: w} }
+}
+
+// Stdout is where the feed "-" goes. The default is [os.Stdout].
+func Stdout(w io.Writer) Option {
+	return func(o *options) { o.stdout = w }
+}

@@ -1,0 +1,130 @@
+package crawl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/logging"
+	"github.com/skitter/skitter/internal/middleware"
+	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/settings"
+)
+
+// kinds are in the order of building: extensions first, for the others to find.
+var kinds = []skitter.ComponentKind{skitter.Extensions, skitter.DownloaderMiddlewares, skitter.SpiderMiddlewares, skitter.ItemPipelines}
+
+func builtins() []skitter.Component { return middleware.All() }
+
+// DefaultSettings returns every setting that skitter itself declares, at its default.
+func DefaultSettings() *settings.Settings {
+	s := settings.New()
+	declare(s, builtins())
+	return s
+}
+
+func declare(s *settings.Settings, components []skitter.Component) {
+	s.Declare(slices.Concat(engine.Settings(), logging.Settings(), feed.Settings())...)
+	for _, kind := range kinds {
+		s.Declare(settings.Definition{
+			Name: string(kind), Default: map[string]any{}, Help: "Orders of components of this kind, by name; null turns one off.",
+		})
+	}
+	for _, component := range components {
+		s.Declare(component.Settings...)
+	}
+}
+
+// plan settles the spider's arguments, the settings and the components.
+func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []string, err error) {
+	if err := errors.Join(o.errs...); err != nil {
+		return plan, nil, err
+	}
+	if spider == nil || spider.Name() == "" {
+		return plan, nil, errors.New("a crawl needs a spider with a name")
+	}
+	plan = engine.Plan{Spider: spider, Again: o.again, RetryFailed: o.retryFailed, Hosts: o.hosts, Stats: &skitter.Stats{}}
+	if plan.Args, err = setArguments(spider, o.args); err != nil {
+		return plan, nil, err
+	}
+	if configured, ok := spider.(skitter.Configured); ok {
+		plan.Config = configured.Config()
+	}
+	components := slices.Concat(builtins(), o.components, plan.Config.Components)
+	s := o.base.Copy()
+	declare(s, components)
+	s.Declare(plan.Config.Declare...)
+	if err := errors.Join(s.SetMap(plan.Config.Settings, settings.Spider), s.SetMap(o.settings, settings.CommandLine)); err != nil {
+		return plan, nil, err
+	}
+	if warnings, err = s.Check(); err != nil {
+		return plan, nil, err
+	}
+	s.Freeze()
+	dir := s.String("JOBDIR")
+	if dir == "" && (o.again || o.retryFailed) {
+		return plan, nil, errors.New("--again and --retry-failed work on a stored job; set JOBDIR")
+	}
+	if o.again && o.retryFailed {
+		return plan, nil, errors.New("--again begins a new run and --retry-failed goes back to the last; give one of them")
+	}
+	plan.Settings = s
+	plan.OpenJob = func(options job.Options) (job.Store, error) { return o.openJob(dir, options) }
+	plan.Components, err = arrange(components, s)
+	return plan, warnings, err
+}
+
+// arrange applies the settings that order components or turn them off.
+func arrange(all []skitter.Component, s *settings.Settings) ([]skitter.Component, error) {
+	var arranged []skitter.Component
+	for _, kind := range kinds {
+		var orders map[string]*int
+		if err := s.Decode(string(kind), &orders); err != nil {
+			return nil, err
+		}
+		chosen, names := ofKind(all, kind)
+		for name := range orders {
+			if !slices.Contains(names, name) {
+				return nil, fmt.Errorf("%s: no such component %q%s", kind, name,
+					cmp.Or(suggest.Hint(name, names), fmt.Sprintf("; there are %q", names)))
+			}
+		}
+		chosen = slices.DeleteFunc(chosen, func(c skitter.Component) bool {
+			order, listed := orders[c.Name]
+			return listed && order == nil
+		})
+		for i, c := range chosen {
+			if order := orders[c.Name]; order != nil {
+				chosen[i].Order = *order
+			}
+		}
+		slices.SortStableFunc(chosen, func(a, b skitter.Component) int { return cmp.Compare(a.Order, b.Order) })
+		arranged = append(arranged, chosen...)
+	}
+	return arranged, nil
+}
+
+// ofKind returns the last component of each name.
+func ofKind(all []skitter.Component, kind skitter.ComponentKind) (chosen []skitter.Component, names []string) {
+	for _, c := range all {
+		if c.Kind != kind {
+			continue
+		}
+		if i := slices.Index(names, c.Name); i >= 0 {
+			chosen[i] = c
+		} else {
+			chosen, names = append(chosen, c), append(names, c.Name)
+		}
+	}
+	return chosen, names
+}
+
+func (o *options) allFeeds(s *settings.Settings) ([]skitter.Feed, error) {
+	configured, err := feed.FromSettings(s)
+	return feed.Merge(configured, o.feeds), err
+}

@@ -1,0 +1,91 @@
+package crawl
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// The kinds of error, for [errors.Is].
+var (
+	// ErrSpider is a crawl that ran and went wrong: no start request succeeded,
+	// the spider failed, or too much else did. It is exit status 1.
+	ErrSpider = errors.New("spider error")
+	// ErrUsage is wrong arguments, settings, feeds or job; nothing was fetched.
+	// It is exit status 2.
+	ErrUsage = errors.New("wrong usage")
+	// ErrSystem is a failure of the disk, the job's store or a feed. It is exit
+	// status 3.
+	ErrSystem = errors.New("system error")
+)
+
+// A classified error matches its kind without repeating it in its text.
+type classified struct {
+	error
+	kind error
+}
+
+func (c classified) Unwrap() []error { return []error{c.error, c.kind} }
+
+func classify(kind, err error) error {
+	if err == nil {
+		return nil
+	}
+	return classified{err, kind}
+}
+
+// A Result is how a run stands. Its counts cover the whole run, earlier
+// processes included; Elapsed and Problems are this one's.
+type Result struct {
+	Spider string
+	Run    int
+	// Reason is "finished", "shutdown", "cancelled", a CLOSESPIDER_ setting in lower
+	// case, "start_error", "spider_error", "system_error", or what Close was given.
+	Reason string
+	// Finished says that nothing is left to download.
+	Finished bool
+	// Resumed says that an earlier process began the run, and AlreadyFinished that
+	// it also left nothing to do but catch the feeds up.
+	Resumed, AlreadyFinished bool
+	Elapsed                  time.Duration
+
+	Items    int64 // that feeds may read
+	Withheld int64 // scraped past CLOSESPIDER_ITEMCOUNT, and kept for the job's next process
+	Dropped  int64 // by a pipeline, or for a repeated key
+	Invalid  int64
+	Pending  int64 // requests without a fate
+	Fates    map[skitter.Fate]int64
+	Problems []Problem // the commonest first
+	Stats    map[string]any
+}
+
+// A Problem is a group of like errors, with one of them as its sample.
+type Problem struct {
+	Kind    string // a fate, or "invalid_item"
+	Message string
+	URL     string
+	Count   int64
+}
+
+func newResult(c *Crawler, o *engine.Outcome) *Result {
+	r := &Result{
+		Spider: c.Spider().Name(), Run: o.Run.Number, Reason: o.Ending.Reason, Finished: o.Ending.Status.Complete(),
+		Resumed: o.Run.Resumed, AlreadyFinished: o.Run.Status.Complete(), Elapsed: o.Elapsed,
+		Items: o.Progress.Items - o.Progress.Withheld, Withheld: o.Progress.Withheld, Pending: o.Progress.Pending,
+		Dropped: o.Counts[job.CountDropped], Invalid: o.Counts[job.CountInvalid],
+		Fates: map[skitter.Fate]int64{}, Stats: c.Stats().Snapshot(),
+	}
+	for key, n := range o.Counts {
+		if fate, ok := strings.CutPrefix(key, job.CountFate); ok && n > 0 {
+			r.Fates[skitter.Fate(fate)] = n
+		}
+	}
+	for _, p := range o.Problems {
+		r.Problems = append(r.Problems, Problem{Kind: p.Kind, Message: p.Message, URL: p.URL, Count: p.Count})
+	}
+	return r
+}

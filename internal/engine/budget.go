@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"context"
+	"sync"
+)
+
+// A budget bounds the bytes of all bodies in hand. One page at a time may overdraw
+// it, so that half-read bodies never wait for each other for ever.
+type budget struct {
+	limit int
+
+	mu        sync.Mutex
+	used      int
+	overdrawn *share
+	freed     chan struct{} // closed when bytes come back
+}
+
+// newBudget returns nil for no limit.
+func newBudget(limit int) *budget {
+	if limit == 0 {
+		return nil
+	}
+	return &budget{limit: limit}
+}
+
+// A share is one page's part of a budget, which may be nil.
+type share struct {
+	budget *budget
+	size   int
+}
+
+func (s *share) growTo(ctx context.Context, size int) error {
+	for s.budget != nil && size > s.size {
+		freed := s.tryGrowTo(size)
+		if freed == nil {
+			return nil
+		}
+		select {
+		case <-freed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// tryGrowTo returns nil, or what to wait on before trying again.
+func (s *share) tryGrowTo(size int) <-chan struct{} {
+	b := s.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.used+size-s.size > b.limit && b.overdrawn != s {
+		if b.overdrawn != nil {
+			if b.freed == nil {
+				b.freed = make(chan struct{})
+			}
+			return b.freed
+		}
+		b.overdrawn = s
+	}
+	b.used += size - s.size
+	s.size = size
+	return nil
+}
+
+func (s *share) release() {
+	b := s.budget
+	if b == nil || s.size == 0 {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used -= s.size
+	s.size = 0
+	if b.overdrawn == s {
+		b.overdrawn = nil
+	}
+	if b.freed != nil {
+		close(b.freed)
+		b.freed = nil
+	}
+}

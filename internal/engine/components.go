@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/skitter/skitter"
+)
+
+// components are a crawl's built parts, each list in its order.
+type components struct {
+	all       []component
+	opened    int // how many of all have been opened
+	download  skitter.Downloader
+	spider    []skitter.SpiderMiddleware
+	pipelines []component
+	filters   []skitter.RequestFilter
+}
+
+type component struct {
+	name  string
+	value any
+}
+
+func (c *components) build(e *Engine) error {
+	var downloader []skitter.DownloaderMiddleware
+	for _, recipe := range e.plan.Components {
+		value, err := recipe.Build(e)
+		if errors.Is(err, skitter.ErrNotConfigured) {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("component %s: %w", recipe.Name, err)
+		}
+		built := component{recipe.Name, value}
+		c.all = append(c.all, built)
+		switch recipe.Kind {
+		case skitter.DownloaderMiddlewares:
+			downloader = append(downloader, value.(skitter.DownloaderMiddleware))
+		case skitter.SpiderMiddlewares:
+			c.spider = append(c.spider, value.(skitter.SpiderMiddleware))
+		case skitter.ItemPipelines:
+			c.pipelines = append(c.pipelines, built)
+		}
+		if filter, ok := value.(skitter.RequestFilter); ok {
+			c.filters = append(c.filters, filter)
+		}
+	}
+	if filter, ok := e.plan.Spider.(skitter.RequestFilter); ok {
+		c.filters = append(c.filters, filter)
+	}
+	c.download = e.network.transfer
+	for _, middleware := range slices.Backward(downloader) {
+		next := c.download
+		c.download = func(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+			resp, err := middleware.Download(ctx, r, next)
+			return settle(r, resp, err)
+		}
+	}
+	return nil
+}
+
+// settle fills in what a middleware that answers by itself may have left out.
+func settle(r *skitter.Request, resp *skitter.Response, err error) (*skitter.Response, error) {
+	if err != nil {
+		return nil, err
+	}
+	if resp == nil {
+		return nil, errors.New("a downloader middleware returned neither a response nor an error")
+	}
+	if resp.Request == nil {
+		resp.Request = r
+	}
+	if resp.URL == "" {
+		resp.URL = r.URL
+	}
+	return resp, nil
+}
+
+func (c *components) named(name string) any {
+	for _, built := range c.all {
+		if built.name == name {
+			return built.value
+		}
+	}
+	return nil
+}
+
+func (c *components) open(ctx context.Context) error {
+	for _, built := range c.all {
+		if opener, ok := built.value.(skitter.Opener); ok {
+			if err := skitter.Protect(func() error { return opener.Open(ctx) }); err != nil {
+				return fmt.Errorf("opening %s: %w", built.name, err)
+			}
+		}
+		c.opened++
+	}
+	return nil
+}
+
+func (c *components) close(ctx context.Context) error {
+	var errs []error
+	for _, built := range slices.Backward(c.all[:c.opened]) {
+		if closer, ok := built.value.(skitter.Closer); ok {
+			if err := skitter.Protect(func() error { return closer.Close(ctx) }); err != nil {
+				errs = append(errs, fmt.Errorf("closing %s: %w", built.name, err))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// filter returns why r must not be downloaded, or nil.
+func (c *components) filter(r *skitter.Request) *skitter.Refusal {
+	err := r.Err()
+	if err == nil {
+		err = skitter.Protect(func() error {
+			for _, filter := range c.filters {
+				if err := filter.FilterRequest(r); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok {
+		return refusal
+	}
+	if _, panicked := errors.AsType[*skitter.PanicError](err); panicked {
+		return &skitter.Refusal{Fate: skitter.FateCallbackError, Reason: "request filter: " + err.Error()}
+	}
+	return &skitter.Refusal{Fate: skitter.FateIgnored, Reason: err.Error()}
+}

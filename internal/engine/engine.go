@@ -1,0 +1,188 @@
+// Package engine runs one crawl: it leases requests from the frontier, takes each
+// through the middlewares and the spider, and commits the result to the job.
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/item"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/retry"
+	"github.com/skitter/skitter/settings"
+)
+
+// Plan is all that a crawl is made from.
+type Plan struct {
+	Spider     skitter.Spider
+	Config     skitter.Config
+	Args       map[string]string   // in effect, without secrets
+	Settings   *settings.Settings  // checked and frozen
+	Components []skitter.Component // those that are on, in order
+
+	Feeds       []skitter.Feed
+	FeedOptions feed.Options
+	Again       bool
+	RetryFailed bool
+	OpenJob     func(job.Options) (job.Store, error)
+
+	Hosts   *frontier.Hosts
+	Signals *skitter.Signals
+	Stats   *skitter.Stats
+	Logger  *slog.Logger
+	// Opened is told which run this is, before anything is logged of it.
+	Opened func(job.Run)
+}
+
+// An Engine is one crawl, and the [skitter.Crawler] that its parts see.
+type Engine struct {
+	plan       Plan
+	binding    *skitter.Binding
+	encoder    item.Encoder
+	frontier   *frontier.Frontier
+	network    *network
+	retries    *retry.Policy
+	limits     *limits
+	components components
+	sessions   sessions
+	problems   problems
+	workers    workers
+	funnels    funnels
+
+	logDuplicates bool
+
+	// These are set by Run before running is.
+	store   job.Store
+	feeds   *feed.Set
+	running atomic.Bool
+
+	closing      context.Context // ends when no more pages are to start
+	beginClosing context.CancelFunc
+	idle         chan struct{}
+
+	mu          sync.Mutex
+	reason      string
+	spiderError error
+	systemError error
+	cutOff      context.CancelFunc // abandons the pages in flight
+	paused      bool
+	lagging     bool
+}
+
+var _ skitter.Crawler = (*Engine)(nil)
+
+// New builds the crawl's components. Its errors are the user's to mend.
+func New(plan Plan) (*Engine, error) {
+	config, err := frontierConfig(plan.Settings)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		plan: plan, binding: skitter.Bind(plan.Spider), encoder: item.Encoder{Key: plan.Config.Key},
+		frontier: frontier.New(plan.Hosts, config), workers: workers{limit: int32(config.Pages)},
+		idle: make(chan struct{}, 1), logDuplicates: plan.Settings.Bool("DUPEFILTER_DEBUG"),
+	}
+	e.closing, e.beginClosing = context.WithCancel(context.Background())
+	e.retries, e.limits, e.problems.logger = retry.New(e), newLimits(e), plan.Logger
+	if e.network, err = newNetwork(e, config.Pages); err != nil {
+		return nil, err
+	}
+	return e, e.components.build(e)
+}
+
+// Spider implements [skitter.Crawler].
+func (e *Engine) Spider() skitter.Spider { return e.plan.Spider }
+
+// Config implements [skitter.Crawler].
+func (e *Engine) Config() skitter.Config { return e.plan.Config }
+
+// Settings implements [skitter.Crawler].
+func (e *Engine) Settings() *settings.Settings { return e.plan.Settings }
+
+// Signals implements [skitter.Crawler].
+func (e *Engine) Signals() *skitter.Signals { return e.plan.Signals }
+
+// Stats implements [skitter.Crawler].
+func (e *Engine) Stats() *skitter.Stats { return e.plan.Stats }
+
+// Logger implements [skitter.Crawler].
+func (e *Engine) Logger() *slog.Logger { return e.plan.Logger }
+
+// Component implements [skitter.Crawler].
+func (e *Engine) Component(name string) any { return e.components.named(name) }
+
+// Slot implements [skitter.Crawler].
+func (e *Engine) Slot(name string) skitter.Slot { return e.frontier.Slot(name) }
+
+var errNotRunning = errors.New("the crawl is not running; do this between SpiderOpened and the closing of the components")
+
+// State implements [skitter.Crawler].
+func (e *Engine) State(key string) (json.RawMessage, error) {
+	if !e.running.Load() {
+		return nil, errNotRunning
+	}
+	value, err := e.store.State(key)
+	if err != nil {
+		e.abort(err)
+	}
+	return value, err
+}
+
+// Pause implements [skitter.Crawler].
+func (e *Engine) Pause() { e.hold(&e.paused, true) }
+
+// Resume implements [skitter.Crawler].
+func (e *Engine) Resume() { e.hold(&e.paused, false) }
+
+// hold sets one of the two causes for which no page starts.
+func (e *Engine) hold(cause *bool, on bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if *cause != on {
+		*cause = on
+		e.frontier.SetPaused(e.paused || e.lagging)
+	}
+}
+
+// Close implements [skitter.Crawler].
+func (e *Engine) Close(reason string) { e.close(reason, nil) }
+
+// Fail implements [skitter.Crawler].
+func (e *Engine) Fail(err error) { e.close(ReasonFailed, err) }
+
+func (e *Engine) close(reason string, spiderError error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if reason == "" {
+		reason = ReasonCancelled
+	}
+	if e.reason == "" {
+		e.reason = reason
+	}
+	if e.spiderError == nil {
+		e.spiderError = spiderError
+	}
+	e.frontier.Stop()
+	e.beginClosing()
+}
+
+// abort ends the crawl at once for a system error.
+func (e *Engine) abort(err error) {
+	e.close(ReasonSystemError, nil)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.systemError == nil {
+		e.systemError = err
+	}
+	e.cutOff()
+}
+
+// Load returns how many requests are queued and in hand.
+func (e *Engine) Load() (queued int64, inFlight int) { return e.frontier.Size() }

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"sync/atomic"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/charset"
+	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// network is the far end of the downloader middlewares.
+type network struct {
+	engine    *Engine
+	client    *download.Client
+	budget    *budget
+	transfers chan struct{} // fetches count towards CONCURRENT_REQUESTS too
+	defaults  skitter.Options
+	warnSize  int
+	answered  atomic.Bool
+}
+
+func newNetwork(e *Engine, concurrency int) (*network, error) {
+	s := e.Settings()
+	n := &network{
+		engine: e, budget: newBudget(s.Int("SCRAPER_SLOT_MAX_ACTIVE_SIZE")), transfers: make(chan struct{}, concurrency),
+		warnSize: s.Int("DOWNLOAD_WARNSIZE"),
+		defaults: skitter.Options{
+			Timeout: s.Duration("DOWNLOAD_TIMEOUT"), MaxSize: int64(s.Int("DOWNLOAD_MAXSIZE")), AllowTruncated: !s.Bool("DOWNLOAD_FAIL_ON_DATALOSS"),
+			BindAddress: s.String("DOWNLOAD_BIND_ADDRESS"), Encoding: s.String("RESPONSE_ENCODING"),
+		},
+	}
+	if _, _, err := charset.Lookup(n.defaults.Encoding); n.defaults.Encoding != "" && err != nil {
+		return nil, fmt.Errorf("RESPONSE_ENCODING: %w", err)
+	}
+	if _, err := netip.ParseAddr(n.defaults.BindAddress); n.defaults.BindAddress != "" && err != nil {
+		return nil, fmt.Errorf("DOWNLOAD_BIND_ADDRESS: %q is not an IP address", n.defaults.BindAddress)
+	}
+	var err error
+	n.client, err = download.New(downloadConfig(s))
+	return n, err
+}
+
+// applyDefaults lets middlewares read a request's limits without the settings.
+func (n *network) applyDefaults(r *skitter.Request) {
+	r.Timeout = cmp.Or(r.Timeout, n.defaults.Timeout)
+	r.MaxSize = cmp.Or(r.MaxSize, n.defaults.MaxSize)
+	r.BindAddress = cmp.Or(r.BindAddress, n.defaults.BindAddress)
+	r.Encoding = cmp.Or(r.Encoding, n.defaults.Encoding)
+	r.AllowTruncated = r.AllowTruncated || n.defaults.AllowTruncated
+}
+
+func (n *network) transfer(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+	e := n.engine
+	a, ok := ctx.Value(attemptKey{}).(*attempt)
+	if !ok {
+		return nil, errors.New("a downloader middleware must pass on the context that it was given, or one derived from it")
+	}
+	select {
+	case n.transfers <- struct{}{}:
+		defer func() { <-n.transfers }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if err := a.permit.Start(ctx, r.SlotName()); err != nil {
+		return nil, err
+	}
+	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
+	got, err := n.client.Do(ctx, n.wireRequest(ctx, a, r))
+	if errors.Is(err, errStopped) {
+		err = nil
+	}
+	a.permit.Answered(err == nil && got.Status != http.StatusTooManyRequests && got.Status != http.StatusServiceUnavailable)
+	skitter.Send(e.Signals(), skitter.RequestLeftDownloader{Crawler: e, Request: r})
+	if err != nil {
+		return nil, err
+	}
+	if n.warnSize > 0 && len(got.Body) > n.warnSize {
+		e.Logger().Warn("the body is larger than DOWNLOAD_WARNSIZE", "url", weburl.Redacted(r.URL), "bytes", len(got.Body))
+	}
+	resp := &skitter.Response{
+		URL: r.URL, Status: got.Status, Header: got.Header, Body: got.Body, Request: r,
+		Protocol: got.Protocol, RemoteAddr: got.RemoteAddr, TLS: got.TLS, Latency: got.Latency, Truncated: got.Truncated,
+	}
+	skitter.Send(e.Signals(), skitter.ResponseDownloaded{Crawler: e, Response: resp})
+	return resp, nil
+}
+
+func (n *network) wireRequest(ctx context.Context, a *attempt, r *skitter.Request) *download.Request {
+	if r.Referer != "" && r.Header["Referer"] == nil {
+		r.Header["Referer"] = []string{r.Referer}
+	}
+	wire := &download.Request{
+		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
+		BindAddress: r.BindAddress, Timeout: r.Timeout, MaxSize: r.MaxSize, AllowTruncated: r.AllowTruncated,
+		Grow: func(n int) error { return a.share.growTo(ctx, a.share.size+n) },
+	}
+	if r.Proxy != skitter.NoProxy {
+		wire.Proxy = r.Proxy
+	}
+	n.watch(wire, r)
+	return wire
+}
+
+// errStopped ends a download whose response so far is wanted.
+var errStopped = errors.New("download stopped")
+
+// watch hooks up the signals that may stop a download.
+func (n *network) watch(wire *download.Request, r *skitter.Request) {
+	e := n.engine
+	stoppable := func(send func(stop func(error))) (err error) {
+		send(func(cause error) { err = cmp.Or(cause, errStopped) })
+		return err
+	}
+	if skitter.Connected[skitter.HeadersReceived](e.Signals()) {
+		wire.OnHeaders = func(status int, header http.Header, length int64) error {
+			return stoppable(func(stop func(error)) {
+				skitter.Send(e.Signals(), skitter.HeadersReceived{Crawler: e, Request: r, Status: status, Header: header, Length: length, Stop: stop})
+			})
+		}
+	}
+	if skitter.Connected[skitter.BytesReceived](e.Signals()) {
+		wire.OnBytes = func(data []byte) error {
+			return stoppable(func(stop func(error)) {
+				skitter.Send(e.Signals(), skitter.BytesReceived{Crawler: e, Request: r, Data: data, Stop: stop})
+			})
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/skitter/skitter/internal/job"
+)
+
+// An Outcome is how one process left a crawl.
+type Outcome struct {
+	Run      job.Run // as it was found
+	Ending   job.Ending
+	Progress job.Progress
+	Counts   map[string]int64
+	Elapsed  time.Duration
+	Problems []Problem
+
+	SpiderError, SystemError error
+}
+
+func (e *Engine) outcome(run job.Run, ending job.Ending, elapsed time.Duration) *Outcome {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	o := &Outcome{
+		Run: run, Ending: ending, Progress: e.store.Progress(), Counts: e.store.Counts(), Elapsed: elapsed, Problems: e.problems.list(),
+		SpiderError: e.spiderError, SystemError: e.systemError,
+	}
+	if o.SpiderError == nil && ending.Error != "" {
+		o.SpiderError = errors.New(ending.Error) // an earlier process's verdict still stands
+	}
+	return o
+}
+
+// judge says how the run stands now that no page is in hand.
+func (e *Engine) judge(drained bool) job.Ending {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	ending := job.Ending{Status: job.Stopped, Reason: e.reason}
+	if drained && e.systemError == nil {
+		ending.Status = job.Crawled
+	}
+	if e.spiderError == nil && e.systemError == nil && !isInterruption(e.reason) {
+		e.spiderError = e.verdict(drained)
+	}
+	if e.spiderError != nil {
+		ending.Error = e.spiderError.Error()
+	}
+	e.Stats().Set("finish_reason", e.reason)
+	return ending
+}
+
+// verdict returns why the run's figures make it a spider error, or nil.
+func (e *Engine) verdict(drained bool) error {
+	count := e.store.Counts()
+	if drained && count[job.CountStartDone] == 0 {
+		if count[job.CountStartEnded] > 0 {
+			return errors.New("no start request succeeded" + e.problems.commonest(ofStart))
+		}
+		if !e.network.answered.Load() {
+			return errors.New("the spider sent no start request")
+		}
+	}
+	most := e.Settings().Float("MAX_FAILED_SHARE")
+	if failed, tried := count[job.CountFailed], count[job.CountTried]; float64(failed) > most*float64(tried) {
+		return fmt.Errorf("%d of %d requests failed, over MAX_FAILED_SHARE (%g)%s", failed, tried, most, e.problems.commonest(ofFailure))
+	}
+	invalid := count[job.CountInvalid]
+	if items := invalid + count[job.CountItems] + count[job.CountDropped]; float64(invalid) > most*float64(items) {
+		return fmt.Errorf("%d of %d items were invalid, over MAX_FAILED_SHARE (%g)%s", invalid, items, most, e.problems.commonest(ofItem))
+	}
+	return nil
+}

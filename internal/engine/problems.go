@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// A Problem is a group of like errors, with the first as its sample.
+type Problem struct {
+	Kind    string // a fate, or "invalid_item"
+	Message string
+	URL     string
+	Count   int64
+
+	of subject
+}
+
+// A subject is what a problem bears on, as a set of bits.
+type subject uint8
+
+const (
+	ofStart subject = 1 << iota
+	ofFailure
+	ofItem
+)
+
+const (
+	maxGroups      = 200 // later kinds of error are counted together
+	loggedPerGroup = 3   // the rest of a group is logged at debug level
+	maxReason      = 2000
+)
+
+// problems groups a crawl's errors, so that a million alike make one line.
+type problems struct {
+	logger *slog.Logger
+	mu     sync.Mutex
+	groups map[string]*Problem
+}
+
+// particulars are what differs between errors of one kind.
+var particulars = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+://\S+|[\w-]+(?:\.[\w-]+)+|\d+`)
+
+func (p *problems) note(level slog.Level, problem Problem, cause error) {
+	problem.URL, problem.Count = clip(weburl.Redacted(problem.URL)), 1
+	key := problem.Kind + " " + problem.Message
+	if problem.Kind != string(skitter.FateHTTPError) {
+		key = particulars.ReplaceAllString(key, "")
+	}
+	if p.add(key, problem) > loggedPerGroup {
+		level = slog.LevelDebug
+	}
+	attrs := []slog.Attr{slog.String("kind", problem.Kind), slog.String("url", problem.URL)}
+	if panicked, ok := errors.AsType[*skitter.PanicError](cause); ok {
+		attrs = append(attrs, slog.String("stack", string(panicked.Stack)))
+	}
+	p.logger.LogAttrs(context.Background(), level, problem.Message, attrs...)
+}
+
+func (p *problems) add(key string, problem Problem) (count int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.groups == nil {
+		p.groups = map[string]*Problem{}
+	}
+	if p.groups[key] == nil && len(p.groups) >= maxGroups {
+		key, problem.Message = problem.Kind, "other causes, such as: "+problem.Message
+	}
+	group := p.groups[key]
+	if group == nil {
+		p.groups[key] = &problem
+		return 1
+	}
+	group.of |= problem.of
+	group.Count++
+	return group.Count
+}
+
+// list returns the groups, the largest first.
+func (p *problems) list() []Problem {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var list []Problem
+	for _, group := range p.groups {
+		list = append(list, *group)
+	}
+	slices.SortFunc(list, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Message, b.Message))
+	})
+	return list
+}
+
+// commonest returns the main cause, to end a sentence with.
+func (p *problems) commonest(of subject) string {
+	for _, problem := range p.list() {
+		if problem.of&of != 0 {
+			return fmt.Sprintf(": %s (%s)", problem.Message, problem.URL)
+		}
+	}
+	return ""
+}
+
+// clip bounds text that a page may have chosen, before it is stored or shown.
+func clip(text string) string {
+	if len(text) > maxReason {
+		return strings.ToValidUTF8(text[:maxReason], "") + "…"
+	}
+	return text
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// report logs a fate, and notes it for the summary unless it is a routine one.
+func (e *Engine) report(url string, isStart bool, outcome *job.Outcome, cause error) {
+	problem := Problem{Kind: string(outcome.Fate), Message: outcome.Reason, URL: url}
+	level := slog.LevelWarn
+	switch outcome.Fate {
+	case skitter.FateDone:
+		level = slog.LevelDebug
+	case skitter.FateDuplicate:
+		e.warnOfFunnel(url)
+		level = slog.LevelDebug
+	case skitter.FateFailed, skitter.FateCallbackError:
+		level = slog.LevelError
+	case skitter.FateHTTPError, skitter.FateBadURL:
+		if !outcome.Failed && !isStart {
+			level = slog.LevelInfo
+		}
+	case skitter.FateTooLarge, skitter.FateRedirectLoop:
+	default:
+		if !isStart {
+			level = slog.LevelDebug
+		}
+	}
+	if level == slog.LevelDebug {
+		if e.Logger().Enabled(context.Background(), level) {
+			e.Logger().Debug(problem.Kind, "url", weburl.Redacted(url), "status", outcome.Status, "reason", outcome.Reason)
+		}
+		return
+	}
+	if isStart {
+		problem.of |= ofStart
+	}
+	if outcome.Failed {
+		problem.of |= ofFailure
+	}
+	e.problems.note(level, problem, cause)
+}
+
+// funnels counts the requests that were redirected to each seen URL.
+type funnels struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+const (
+	funnelSize = 5
+	maxFunnels = 1000
+)
+
+// warnOfFunnel speaks up when many requests end at one URL, which is how a lost
+// login or a ban looks from here.
+func (e *Engine) warnOfFunnel(url string) {
+	url, _, _ = strings.Cut(url, "?")
+	f := &e.funnels
+	f.mu.Lock()
+	if f.counts == nil || len(f.counts) >= maxFunnels {
+		f.counts = map[string]int{}
+	}
+	f.counts[url]++
+	n := f.counts[url]
+	f.mu.Unlock()
+	if n >= funnelSize {
+		e.problems.note(slog.LevelWarn, Problem{
+			Kind: string(skitter.FateDuplicate), Message: "many requests were redirected to this one page; is it a login or a block?", URL: url,
+		}, nil)
+	}
+}

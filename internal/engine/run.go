@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// The reasons for which the engine itself closes a crawl.
+const (
+	ReasonFinished    = "finished"
+	ReasonCancelled   = "cancelled"
+	ReasonShutdown    = "shutdown"
+	ReasonFailed      = "spider_error"
+	ReasonStartError  = "start_error"
+	ReasonSystemError = "system_error"
+)
+
+const (
+	tick      = 50 * time.Millisecond // for feeds that lag and limits in time
+	idleAgain = time.Second
+	// feedGrace is how long feeds may go on catching up once the context has ended.
+	feedGrace = 10 * time.Second
+)
+
+// Run crawls until nothing is left, the crawl is closed, or ctx ends, which
+// abandons the pages in flight. The error means that nothing was begun.
+func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
+	defer e.beginClosing()
+	defer e.network.client.Close()
+	began := time.Now()
+	pages, cutOff := context.WithCancel(ctx)
+	defer cutOff()
+	e.mu.Lock()
+	e.cutOff = cutOff
+	e.mu.Unlock()
+	if err := e.open(ctx); err != nil {
+		return nil, err
+	}
+	run := e.store.Run()
+	ending := run.Ending
+	if !run.Status.Complete() {
+		ending = e.crawl(pages)
+	}
+	ending = e.deliver(ctx, ending)
+	outcome := e.outcome(run, ending, time.Since(began))
+	outcome.SystemError = errors.Join(outcome.SystemError, e.store.Close())
+	if !run.Status.Complete() {
+		skitter.Send(e.Signals(), skitter.SpiderClosed{Crawler: e, Reason: ending.Reason})
+		skitter.Send(e.Signals(), skitter.EngineStopped{Crawler: e})
+	}
+	return outcome, nil
+}
+
+// open finds all that can be refused, before anything is changed.
+func (e *Engine) open(ctx context.Context) (err error) {
+	p := e.plan
+	e.store, err = p.OpenJob(job.Options{
+		Spider: p.Spider.Name(), Args: p.Args, Callbacks: e.binding.Callbacks(),
+		Again: p.Again, RetryFailed: p.RetryFailed, ItemLimit: e.limits.items, Stats: p.Stats,
+	})
+	if err != nil {
+		return err
+	}
+	run := e.store.Run()
+	p.Opened(run)
+	p.FeedOptions.Stored = func(stored feed.Stored) {
+		p.Stats.Inc("feedexport/success_count/"+stored.Scheme, 1)
+		skitter.Send(p.Signals, skitter.FeedStored{Crawler: e, URI: stored.URI, Items: int64(stored.Items)})
+	}
+	e.feeds, err = feed.Open(ctx, p.Feeds, feed.Run{
+		Job: run.Job, Number: run.Number, Spider: p.Spider.Name(), Args: p.Args, Started: run.Started, Durable: run.Durable, Key: p.Config.Key,
+	}, e.store, p.FeedOptions)
+	if err != nil {
+		return errors.Join(err, e.store.Close())
+	}
+	return nil
+}
+
+// crawl takes the run as far as it will go, and returns how it then stands.
+func (e *Engine) crawl(ctx context.Context) job.Ending {
+	if err := e.store.Begin(job.Listener{Queued: e.frontier.Push, Synced: e.feeds.Notify, Failed: e.abort}); err != nil {
+		e.abort(err)
+		return job.Ending{Status: job.Stopped, Reason: ReasonSystemError}
+	}
+	if run := e.store.Run(); run.Resumed {
+		progress := e.store.Progress()
+		e.Logger().Info("resuming the job", "pending", progress.Pending, "items", progress.Items)
+	}
+	e.running.Store(true)
+	defer context.AfterFunc(ctx, func() { e.Close(ReasonCancelled) })()
+	drained := false
+	if err := e.components.open(ctx); err != nil {
+		e.abort(err)
+	} else {
+		skitter.Send(e.Signals(), skitter.SpiderOpened{Crawler: e})
+		skitter.Send(e.Signals(), skitter.EngineStarted{Crawler: e})
+		drained = e.drive(ctx)
+	}
+	// Synced first, so that components have seen every ItemScraped when they close.
+	err := e.store.Sync()
+	err = errors.Join(err, e.components.close(context.WithoutCancel(ctx)))
+	if err == nil {
+		err = e.store.Commit(&job.Commit{Cookies: e.sessions.changes})
+	}
+	if err != nil {
+		e.abort(err)
+	}
+	e.running.Store(false)
+	return e.judge(drained && e.store.Progress().Pending == 0)
+}
+
+// drive runs the spider until the crawl closes, and reports whether it ran dry.
+func (e *Engine) drive(ctx context.Context) (drained bool) {
+	starting, stopStarting := context.WithCancel(ctx)
+	defer stopStarting()
+	defer context.AfterFunc(e.closing, stopStarting)()
+	e.limits.begin()
+	if preparer, ok := e.plan.Spider.(skitter.Preparer); ok && e.closing.Err() == nil {
+		e.start(starting, preparer.Prepare, false)
+	}
+	if e.closing.Err() != nil {
+		return false
+	}
+	started := make(chan struct{})
+	var starter sync.WaitGroup
+	starter.Go(func() {
+		defer close(started)
+		e.start(starting, e.plan.Spider.Start, true)
+	})
+	e.workers.add(ctx, e)
+	drained = e.supervise(started)
+	starter.Wait()
+	e.workers.group.Wait()
+	return drained
+}
+
+func (e *Engine) supervise(started <-chan struct{}) (drained bool) {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	maxLag := int64(e.Settings().Int("FEED_MAX_LAG"))
+	var again <-chan time.Time
+	for {
+		select {
+		case <-e.closing.Done():
+			return false
+		case err := <-e.feeds.Failed():
+			e.abort(err)
+			continue
+		case now := <-ticker.C:
+			e.limits.checkTime(now)
+			progress := e.store.Progress()
+			e.hold(&e.lagging, maxLag > 0 && progress.Readable-max(e.feeds.Delivered(), progress.First-1) > maxLag)
+			continue
+		case <-started:
+			started = nil
+		case <-e.idle:
+		case <-again:
+		}
+		if started == nil && e.staysIdle() {
+			e.Close(ReasonFinished)
+			return true
+		}
+		again = time.After(idleAgain)
+	}
+}
+
+// staysIdle reports whether nothing is left, even after handlers had their say.
+func (e *Engine) staysIdle() bool {
+	isIdle := func() bool {
+		_, leased := e.frontier.Size()
+		return leased == 0 && e.store.Progress().Pending == 0 && e.closing.Err() == nil
+	}
+	if !isIdle() || e.store.Sync() != nil || !isIdle() {
+		return false
+	}
+	keepOpen := false
+	skitter.Send(e.Signals(), skitter.SpiderIdle{Crawler: e, KeepOpen: func() { keepOpen = true }})
+	return !keepOpen && isIdle()
+}
+
+// deliver catches the feeds up. A run is finished only once they have, so that a
+// rerun, even with --again, first gives a feed that failed what it is owed.
+func (e *Engine) deliver(ctx context.Context, ending job.Ending) job.Ending {
+	grace, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(feedGrace, giveUp) })()
+
+	stored := e.store.Run().Status
+	end := func() {
+		if ending.Status != stored || stored == job.Stopped {
+			if err := e.store.End(ending); err != nil {
+				e.abort(err)
+			}
+			stored = ending.Status
+		}
+	}
+	end()
+	sound := e.failure() == nil
+	outcome := feed.Outcome{Finished: sound && ending.Status.Complete(), Good: sound && ending.Error == "" && !isInterruption(ending.Reason)}
+	if err := e.feeds.Close(grace, outcome); err != nil {
+		e.Stats().Inc("feedexport/failed_count", 1)
+		e.abort(err)
+		return ending
+	}
+	if outcome.Finished {
+		ending.Status = job.Finished
+		end()
+	}
+	skitter.Send(e.Signals(), skitter.FeedsClosed{Crawler: e})
+	return ending
+}
+
+func isInterruption(reason string) bool { return reason == ReasonCancelled || reason == ReasonShutdown }
+
+func (e *Engine) failure() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.systemError
+}

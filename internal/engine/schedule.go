@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// link asks the signal's handlers and the filters about a request that is to be
+// committed.
+func (e *Engine) link(r *skitter.Request) job.Link {
+	if skitter.Connected[skitter.RequestScheduled](e.Signals()) {
+		skitter.Send(e.Signals(), skitter.RequestScheduled{Crawler: e, Request: r, Refuse: func(reason string) {
+			r.Refuse(skitter.FateIgnored, reason)
+		}})
+	}
+	link := job.Link{Request: r, Fingerprint: r.Fingerprint(), Unfiltered: r.DontFilter, Refusal: e.components.filter(r)}
+	if link.Refusal != nil {
+		r.URL = clip(r.URL)
+		link.Refusal = &skitter.Refusal{Fate: link.Refusal.Fate, Reason: clip(link.Refusal.Reason)}
+	}
+	return link
+}
+
+// announceLinks tells of the committed links that will not be downloaded.
+func (e *Engine) announceLinks(c *job.Commit) {
+	listening := skitter.Connected[skitter.RequestDropped](e.Signals())
+	for i := range c.Links {
+		link := &c.Links[i]
+		fate := skitter.FateDuplicate
+		switch {
+		case link.Refusal != nil:
+			fate = link.Refusal.Fate
+			if link.Added && link.Request.ErrbackName == "" {
+				e.reportRefused(link, c.Request == 0)
+			}
+		case link.Added:
+			continue
+		case e.logDuplicates:
+			e.Logger().Info("already seen", "url", weburl.Redacted(link.Request.URL))
+		}
+		if listening {
+			skitter.Send(e.Signals(), skitter.RequestDropped{Crawler: e, Request: link.Request, Fate: fate})
+		}
+	}
+}
+
+func (e *Engine) reportRefused(link *job.Link, isStart bool) {
+	outcome := outcomeOf(link.Refusal)
+	e.report(link.Request.URL, isStart, &outcome, nil)
+	skitter.Send(e.Signals(), skitter.RequestFinished{
+		Crawler: e, Request: link.Request, Fate: outcome.Fate, Reason: outcome.Reason, Failed: outcome.Failed,
+	})
+}
+
+// commit reports whether c was stored. Cookies go with every commit, whatever its fate.
+func (e *Engine) commit(c *job.Commit) bool {
+	c.Cookies = e.sessions.changes
+	err := e.store.Commit(c)
+	if err != nil && !errors.Is(err, job.ErrNotLeased) {
+		e.abort(err)
+	}
+	return err == nil
+}
+
+// Send implements [skitter.Crawler].
+func (e *Engine) Send(r *skitter.Request) error {
+	if !e.running.Load() {
+		return errNotRunning
+	}
+	r, err := e.binding.Prepare(r)
+	if err != nil {
+		return err
+	}
+	return e.enqueue(&job.Commit{Links: []job.Link{e.link(r)}})
+}
+
+func (e *Engine) enqueue(c *job.Commit) error {
+	if !e.commit(c) {
+		return e.failure()
+	}
+	e.announceLinks(c)
+	return nil
+}
+
+var errClosing = errors.New("the crawl is closing")
+
+// start runs the spider's Start or Prepare. Only Start is lazy, since no page is
+// taken until Prepare has returned.
+func (e *Engine) start(ctx context.Context, begin func(*skitter.Start) error, lazy bool) {
+	var repeats repeats
+	err := e.binding.Start(ctx, e, begin, func(r *skitter.Request) error {
+		if e.closing.Err() != nil || lazy && e.frontier.WaitForRoom(ctx) != nil {
+			return errClosing
+		}
+		link := e.link(r)
+		if link.Unfiltered {
+			link.Unfiltered, link.Fingerprint = false, repeats.next(link.Fingerprint)
+		}
+		return e.enqueue(&job.Commit{Start: true, Links: []job.Link{link}})
+	})
+	if err == nil || e.closing.Err() != nil {
+		return
+	}
+	if ctx.Err() != nil {
+		e.Close(ReasonCancelled)
+		return
+	}
+	if panicked, ok := errors.AsType[*skitter.PanicError](err); ok {
+		e.Logger().Error("the spider's start panicked", "error", err, "stack", string(panicked.Stack))
+	}
+	e.countSpiderError(nil, err)
+	e.close(ReasonStartError, fmt.Errorf("start: %w", err))
+}
+
+// repeats numbers the start requests that skip the seen set, so that a resumed job
+// still knows which of them it has had.
+type repeats struct {
+	mu     sync.Mutex
+	counts map[skitter.Fingerprint]uint64
+}
+
+func (r *repeats) next(f skitter.Fingerprint) skitter.Fingerprint {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts == nil {
+		r.counts = map[skitter.Fingerprint]uint64{}
+	}
+	r.counts[f]++
+	sum := sha256.Sum256(binary.AppendUvarint(f[:], r.counts[f]))
+	return skitter.Fingerprint(sum[:16])
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/cookies"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// sessions are the crawl's cookie jars, each loaded from the job on first use.
+type sessions struct {
+	jars sync.Map // name → *session
+
+	mu      sync.Mutex
+	changed map[*session]struct{}
+}
+
+// A session is a jar that tells its crawl when it needs saving.
+type session struct {
+	*cookies.Jar
+	name  string
+	owner *sessions
+	load  sync.Once
+}
+
+// Cookies implements [skitter.Crawler].
+func (e *Engine) Cookies(name string) skitter.CookieJar {
+	value, ok := e.sessions.jars.Load(name)
+	if !ok {
+		value, _ = e.sessions.jars.LoadOrStore(name, &session{Jar: cookies.New(), name: name, owner: &e.sessions})
+	}
+	s := value.(*session)
+	if e.running.Load() {
+		s.load.Do(func() {
+			if err := s.restore(e.store); err != nil {
+				e.abort(fmt.Errorf("cookies of session %q: %w", name, err))
+			}
+		})
+	}
+	return s
+}
+
+func (s *session) restore(store job.Store) error {
+	saved, err := store.Cookies(s.name)
+	for domain, data := range saved {
+		if err == nil {
+			err = s.Load(domain, data)
+		}
+	}
+	return err
+}
+
+func (s *session) Store(url string, setCookie []string) {
+	if len(setCookie) > 0 {
+		s.Jar.Store(url, setCookie)
+		s.touch()
+	}
+}
+
+func (s *session) Set(url string, cookie *http.Cookie) error {
+	defer s.touch()
+	return s.Jar.Set(url, cookie)
+}
+
+func (s *session) Clear() {
+	s.Jar.Clear()
+	s.touch()
+}
+
+func (s *session) touch() {
+	s.owner.mu.Lock()
+	defer s.owner.mu.Unlock()
+	if s.owner.changed == nil {
+		s.owner.changed = map[*session]struct{}{}
+	}
+	s.owner.changed[s] = struct{}{}
+}
+
+// changes returns what has changed in any jar since it was last called.
+func (all *sessions) changes() []job.Cookies {
+	all.mu.Lock()
+	changed := all.changed
+	all.changed = nil
+	all.mu.Unlock()
+	var changes []job.Cookies
+	for s := range changed {
+		for domain, data := range s.Changes() {
+			changes = append(changes, job.Cookies{Session: s.name, Domain: domain, JSON: data})
+		}
+	}
+	return changes
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/retry"
+	"github.com/skitter/skitter/settings"
+)
+
+const maxConcurrency = 100_000
+
+// Settings returns the settings that the engine itself reads.
+func Settings() []settings.Definition {
+	return append([]settings.Definition{
+		{Name: "JOBDIR", Default: "", Help: "The folder that keeps the job, so that the same command resumes it. Without one the job is temporary."},
+		{Name: "MAX_FAILED_SHARE", Default: 0.01, Max: 1, Help: "The share of a run's requests that may fail, or of its items that may be invalid, before it is a spider error."},
+		{Name: "FEED_MAX_LAG", Default: 10_000, Help: "How many items a feed may fall behind before the crawl waits for it; 0 never waits."},
+
+		{Name: "CONCURRENT_REQUESTS", Default: 128, Max: maxConcurrency, Help: "Pages in hand at once, from download to commit; 0 is 100,000."},
+		{Name: "CONCURRENT_REQUESTS_PER_DOMAIN", Default: 8, Max: maxConcurrency, Help: "Downloads at once from one host."},
+		{Name: "DOWNLOAD_DELAY", Default: time.Duration(0), Help: "The gap between the starts of requests to one host."},
+		{Name: "RANDOMIZE_DOWNLOAD_DELAY", Default: true, Help: "Vary that gap between half and one and a half times."},
+		{Name: "DOWNLOAD_SLOTS", Default: map[string]any{}, Help: "Exceptions by host or slot name, each with concurrency, delay and randomize_delay."},
+		{Name: "SCHEDULER_ORDER", Default: "fifo", Choices: []string{"fifo", "lifo"}, Help: "Which of equal priorities goes first: the oldest (breadth first) or the newest (depth first)."},
+		{Name: "SCRAPER_SLOT_MAX_ACTIVE_SIZE", Default: 128 << 20, Help: "Bytes of bodies in hand at once, past which downloads wait; 0 is no limit."},
+		{Name: "DUPEFILTER_DEBUG", Default: false, Help: "Log each request that is dropped as already seen."},
+
+		{Name: "DOWNLOAD_TIMEOUT", Default: 3 * time.Minute, Help: "The time for one whole download; 0 is no limit."},
+		{Name: "DOWNLOAD_CONNECT_TIMEOUT", Default: 30 * time.Second, Help: "The time to connect, and then again for the handshakes."},
+		{Name: "DOWNLOAD_MAXSIZE", Default: 64 << 20, Help: "The largest body in bytes, as received and once decompressed; 0 is no limit."},
+		{Name: "DOWNLOAD_WARNSIZE", Default: 32 << 20, Help: "A body larger than this gets a warning; 0 is never."},
+		{Name: "DOWNLOAD_FAIL_ON_DATALOSS", Default: true, Help: "A cut body is an error. If false it reaches the callback, marked Truncated."},
+		{Name: "DOWNLOAD_VERIFY_CERTIFICATES", Default: true, Help: "Check the servers' TLS certificates."},
+		{Name: "DOWNLOAD_CA_FILE", Default: "", Help: "A PEM file of certificates to trust beside the system's."},
+		{Name: "DOWNLOAD_CLIENT_CERT_FILE", Default: "", Help: "A PEM client certificate for servers that ask for one."},
+		{Name: "DOWNLOAD_CLIENT_KEY_FILE", Default: "", Help: "Its PEM key, unless the certificate's file holds it."},
+		{Name: "DOWNLOAD_HTTP2", Default: true, Help: "Offer HTTP/2 to TLS servers."},
+		{Name: "DOWNLOAD_DENY_PRIVATE", Default: false, Help: "Refuse to connect to loopback, private and link-local addresses."},
+		{Name: "DOWNLOAD_BIND_ADDRESS", Default: "", Help: "The local IP address to connect from."},
+		{Name: "DNSCACHE_ENABLED", Default: true, Help: "Remember resolved names for five minutes."},
+		{Name: "DNSCACHE_SIZE", Default: 10_000, Help: "How many names to remember."},
+		{Name: "DNS_TIMEOUT", Default: time.Minute, Help: "The time to resolve a name."},
+		{Name: "RESPONSE_ENCODING", Default: "", Help: "Read every page in this charset, whatever it declares."},
+
+		{Name: "CLOSESPIDER_PAGECOUNT", Default: 0, Help: "Stop after this many pages; 0 is never."},
+		{Name: "CLOSESPIDER_ITEMCOUNT", Default: 0, Help: "Stop once feeds have exactly this many items; 0 is never."},
+		{Name: "CLOSESPIDER_TIMEOUT", Default: time.Duration(0), Help: "Stop after this long; 0 is never."},
+		{Name: "CLOSESPIDER_ERRORCOUNT", Default: 0, Help: "Stop, as a spider error, after this many failed requests and invalid items; 0 is never."},
+		{Name: "CLOSESPIDER_PAGECOUNT_NO_ITEM", Default: 0, Help: "Stop after this many pages in a row without an item; 0 is never."},
+		{Name: "CLOSESPIDER_TIMEOUT_NO_ITEM", Default: time.Duration(0), Help: "Stop after this long without an item; 0 is never."},
+	}, retry.Settings()...)
+}
+
+func frontierConfig(s *settings.Settings) (frontier.Config, error) {
+	config := frontier.Config{
+		Pages:      s.Int("CONCURRENT_REQUESTS"),
+		Pace:       frontier.Pace{Concurrency: s.Int("CONCURRENT_REQUESTS_PER_DOMAIN"), Delay: s.Duration("DOWNLOAD_DELAY"), Jitter: s.Bool("RANDOMIZE_DOWNLOAD_DELAY")},
+		Slots:      map[string]frontier.Pace{},
+		DepthFirst: s.String("SCHEDULER_ORDER") == "lifo",
+	}
+	if config.Pages == 0 {
+		config.Pages = maxConcurrency
+	}
+	if config.Pace.Concurrency < 1 {
+		return config, fmt.Errorf("CONCURRENT_REQUESTS_PER_DOMAIN is %d; it must be at least 1", config.Pace.Concurrency)
+	}
+	var slots map[string]struct {
+		Concurrency *int           `json:"concurrency"`
+		Delay       *time.Duration `json:"delay"`
+		Jitter      *bool          `json:"randomize_delay"`
+	}
+	if err := s.Decode("DOWNLOAD_SLOTS", &slots); err != nil {
+		return config, err
+	}
+	for name, slot := range slots {
+		pace := frontier.Pace{
+			Concurrency: valueOr(slot.Concurrency, config.Pace.Concurrency),
+			Delay:       valueOr(slot.Delay, config.Pace.Delay),
+			Jitter:      valueOr(slot.Jitter, config.Pace.Jitter),
+		}
+		if pace.Concurrency < 1 || pace.Delay < 0 {
+			return config, fmt.Errorf("DOWNLOAD_SLOTS: %s needs a concurrency of at least 1 and a delay of at least 0", name)
+		}
+		// A host's slot is in lower case, however it is typed here.
+		config.Slots[name], config.Slots[strings.ToLower(name)] = pace, pace
+	}
+	return config, nil
+}
+
+func valueOr[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}
+
+func downloadConfig(s *settings.Settings) download.Config {
+	config := download.Config{
+		VerifyCertificates: s.Bool("DOWNLOAD_VERIFY_CERTIFICATES"),
+		CAFile:             s.String("DOWNLOAD_CA_FILE"),
+		ClientCertFile:     s.String("DOWNLOAD_CLIENT_CERT_FILE"),
+		ClientKeyFile:      s.String("DOWNLOAD_CLIENT_KEY_FILE"),
+		HTTP2:              s.Bool("DOWNLOAD_HTTP2"),
+		DenyPrivate:        s.Bool("DOWNLOAD_DENY_PRIVATE"),
+		DNSTimeout:         s.Duration("DNS_TIMEOUT"),
+		ConnectTimeout:     s.Duration("DOWNLOAD_CONNECT_TIMEOUT"),
+		MaxIdlePerHost:     max(64, s.Int("CONCURRENT_REQUESTS_PER_DOMAIN")),
+	}
+	if s.Bool("DNSCACHE_ENABLED") {
+		config.DNSCacheSize = s.Int("DNSCACHE_SIZE")
+	}
+	return config
+}

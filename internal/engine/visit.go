@@ -1,0 +1,231 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// A visit is one lease of one request. It ends in a fate, a step (a retry or a
+// redirect), or with the lease given back.
+type visit struct {
+	*Engine
+	ctx     context.Context
+	ticket  frontier.Ticket
+	entry   *job.Entry
+	request *skitter.Request // this attempt's copy, at the end of its redirects
+	url     string           // that copy's, before any middleware changed it
+	tally   tally
+}
+
+func (e *Engine) process(ctx context.Context, lease frontier.Lease) tally {
+	a := &attempt{permit: lease.Permit, share: share{budget: e.network.budget}}
+	defer a.share.release()
+	entry, err := e.store.Lease(lease.ID)
+	if err != nil {
+		a.permit.Release()
+		e.abort(err)
+		return tally{}
+	}
+	v := visit{Engine: e, ctx: ctx, ticket: lease.Ticket, entry: entry, request: nextAttempt(entry.Request)}
+	v.url = v.request.URL
+	if entry.Refusal != nil {
+		a.permit.Release()
+		v.fail(nil, entry.Refusal)
+	} else if resp, err := e.attempt(ctx, a, v.request); err != nil {
+		v.steer(err)
+	} else {
+		v.call(resp)
+	}
+	return v.tally
+}
+
+// steer acts on the error that came out of the downloader middlewares.
+func (v *visit) steer(err error) {
+	sent := v.entry.Request
+	if v.interrupted(err) {
+		return
+	}
+	if retry, ok := errors.AsType[*skitter.Retry](err); ok {
+		v.retry(retry, sent.Redirects, v.ticket.Slot)
+		return
+	}
+	redirect, ok := errors.AsType[*skitter.Redirect](err)
+	if !ok {
+		v.fail(nil, err)
+		return
+	}
+	next, refusal := v.redirected(sent, redirect)
+	if refusal != nil {
+		v.fail(nil, refusal)
+		return
+	}
+	to := nextAttempt(next)
+	v.step(&job.Step{
+		Kind: job.Redirected, Status: redirect.Status, Reason: "to " + clip(weburl.Redacted(to.URL)),
+		Retries: sent.Retries, Redirects: next.Redirects, Slot: to.SlotName(), Priority: v.ticket.Priority + redirect.Priority,
+	})
+}
+
+// interrupted gives the lease back if the page was cut off or postponed. Whatever
+// a page made after the cut may be incomplete, error or no error.
+func (v *visit) interrupted(err error) bool {
+	postpone, postponed := errors.AsType[*skitter.Postpone](err)
+	if !postponed && v.ctx.Err() == nil {
+		return false
+	}
+	if postponed {
+		v.ticket.NotBefore = time.Now().Add(postpone.After)
+	}
+	v.store.Release(v.ticket.ID)
+	v.frontier.Push(v.ticket)
+	return true
+}
+
+func (v *visit) retry(retry *skitter.Retry, redirects []skitter.Redirect, slot string) {
+	v.step(&job.Step{
+		Kind: job.Retried, Reason: clip(retry.Reason), Retries: v.entry.Request.Retries + 1, Redirects: redirects,
+		Slot: slot, Priority: v.ticket.Priority + retry.Priority, NotBefore: time.Now().Add(retry.After),
+	})
+}
+
+func (v *visit) step(step *job.Step) {
+	step.URL = v.url
+	if v.Logger().Enabled(v.ctx, slog.LevelDebug) {
+		v.Logger().Debug(string(step.Kind)+" "+step.Reason, "url", weburl.Redacted(v.url))
+	}
+	v.commit(&job.Commit{Request: v.entry.ID, Step: step})
+}
+
+// call runs the request's callback on its response.
+func (v *visit) call(resp *skitter.Response) {
+	page, err := v.binding.Call(v.ctx, v.Engine, resp, nil, v.components.spider...)
+	if unwanted, ok := errors.AsType[*skitter.HTTPError](err); ok && unwanted.Response == resp {
+		v.fail(resp, unwanted)
+		return
+	}
+	v.conclude(page, err, job.Outcome{Fate: skitter.FateDone, Status: resp.Status})
+}
+
+// fail ends a request that its callback will not see, by way of its errback.
+func (v *visit) fail(resp *skitter.Response, failure error) {
+	outcome := outcomeOf(failure)
+	if v.request.ErrbackName == "" {
+		if !v.interrupted(nil) {
+			v.finish(&job.Commit{Outcome: &outcome}, failure)
+		}
+		return
+	}
+	if resp == nil {
+		resp = &skitter.Response{URL: v.url, Header: http.Header{}, Request: v.request}
+	}
+	page, err := v.binding.Call(v.ctx, v.Engine, resp, failure, v.components.spider...)
+	if errors.Is(err, failure) {
+		*page.Output(), err = skitter.Output{}, nil // the errback passed it on
+	}
+	v.conclude(page, err, outcome)
+}
+
+func outcomeOf(failure error) job.Outcome {
+	outcome := job.Outcome{Fate: skitter.FateFailed, Reason: clip(failure.Error()), Failed: true}
+	if refusal, ok := errors.AsType[*skitter.Refusal](failure); ok {
+		outcome.Fate = refusal.Fate
+	} else if unwanted, ok := errors.AsType[*skitter.HTTPError](failure); ok {
+		outcome.Fate, outcome.Status = skitter.FateHTTPError, unwanted.Response.Status
+	} else if broken, ok := errors.AsType[*download.Error](failure); ok && broken.Kind == download.KindTooLarge {
+		outcome.Fate = skitter.FateTooLarge
+	}
+	switch outcome.Fate {
+	case skitter.FateFailed, skitter.FateCallbackError:
+	case skitter.FateHTTPError:
+		status := outcome.Status
+		outcome.Failed = status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusTooManyRequests || status >= 500
+	default:
+		outcome.Failed = false
+	}
+	return outcome
+}
+
+// conclude commits what a callback or errback came to.
+func (v *visit) conclude(page *skitter.Page, err error, outcome job.Outcome) {
+	if v.interrupted(err) {
+		return
+	}
+	c := &job.Commit{Outcome: &outcome}
+	var out yield
+	if err == nil {
+		out, err = v.gather(page, c)
+	}
+	if asked, ok := errors.AsType[*skitter.Retry](err); ok {
+		if retry := v.retries.Next(v.entry.Request, "callback", asked.Reason, asked.After); retry != nil {
+			v.retry(retry, nil, v.entry.Request.SlotName()) // from the first URL: a ban may be a redirect
+			return
+		}
+		err = &skitter.Refusal{Fate: skitter.FateFailed, Reason: fmt.Sprintf("%s (after %d retries)", asked.Reason, v.entry.Request.Retries)}
+	}
+	if err != nil {
+		c = &job.Commit{Outcome: v.blame(page, err)}
+	}
+	if !v.interrupted(nil) && v.finish(c, err) {
+		v.announce(page, c, out)
+	}
+}
+
+// blame turns a callback's error into a fate.
+func (v *visit) blame(page *skitter.Page, err error) *job.Outcome {
+	// Only its own refusal: a wrapped one is about something that it fetched.
+	if refusal, ok := err.(*skitter.Refusal); ok { //nolint:errorlint // see above
+		outcome := outcomeOf(refusal)
+		outcome.Status = page.Status
+		return &outcome
+	}
+	v.countSpiderError(page.Response, err)
+	name := v.request.CallbackName
+	if page.Failure != nil {
+		name = v.request.ErrbackName
+	}
+	return &job.Outcome{Fate: skitter.FateCallbackError, Status: page.Status, Reason: clip(name + ": " + err.Error()), Failed: true}
+}
+
+func (e *Engine) countSpiderError(resp *skitter.Response, err error) {
+	kind := strings.TrimPrefix(fmt.Sprintf("%T", err), "*")
+	e.Stats().Inc("spider_exceptions/count", 1)
+	e.Stats().Inc("spider_exceptions/"+kind, 1)
+	skitter.Send(e.Signals(), skitter.SpiderError{Crawler: e, Response: resp, Err: err})
+}
+
+// finish commits a fate, and reports it.
+func (v *visit) finish(c *job.Commit, cause error) bool {
+	c.Request = v.entry.ID
+	outcome := c.Outcome
+	if len(v.entry.Request.Redirects) > 0 {
+		outcome.FinalURL = v.url
+	}
+	if !v.commit(c) {
+		return false
+	}
+	v.tally.page = outcome.Status != 0
+	if outcome.Failed {
+		v.tally.failures++
+	}
+	for _, item := range c.Items {
+		if item.ID != 0 {
+			v.tally.items++
+		}
+	}
+	v.report(v.url, v.entry.Parent == 0, outcome, cause)
+	skitter.Send(v.Signals(), skitter.RequestFinished{
+		Crawler: v.Engine, Request: v.request, Fate: outcome.Fate, Reason: outcome.Reason, Failed: outcome.Failed, Items: v.tally.items,
+	})
+	return true
+}

@@ -1,0 +1,249 @@
+// Package frontier decides which request goes next, and when a host may be asked
+// again. It holds only the ids of queued requests; the job holds the rest.
+//
+// A request is leased only when its host can take it, so no goroutine sleeps in a
+// slot and a slow host keeps no other waiting.
+package frontier
+
+import (
+	"container/heap"
+	"context"
+	"sync"
+	"time"
+)
+
+// A Ticket is a request's place in the queue.
+type Ticket struct {
+	ID        int64
+	Slot      string
+	Priority  int
+	NotBefore time.Time
+}
+
+// Pace is how hard one crawl may press one slot.
+type Pace struct {
+	Concurrency int
+	Delay       time.Duration
+	Jitter      bool // vary the delay between half and one and a half times
+}
+
+// Config is fixed for the life of a frontier.
+type Config struct {
+	Pages      int // leases out at once
+	Pace       Pace
+	Slots      map[string]Pace // exceptions to Pace
+	DepthFirst bool            // of equal priorities, the newest goes first
+}
+
+// A Frontier is one crawl's queue. Its state is guarded by the lock of its Hosts.
+type Frontier struct {
+	config Config
+	hosts  *Hosts
+
+	queues  map[string]*queue
+	ready   readyQueues // those that may have a request to lease now
+	alarms  alarms
+	timer   *time.Timer
+	turn    uint64
+	work    *sync.Cond
+	queued  int64
+	leased  int
+	paused  bool
+	stopped bool
+
+	backlog int64         // how many queued requests count as plenty
+	room    chan struct{} // has a token once the queue is well below that
+}
+
+// The start requests that are read ahead: at least, and at most while workers
+// stand idle because the hosts found so far are slow.
+const (
+	minBacklog = 1000
+	maxBacklog = 100_000
+)
+
+// New returns an empty frontier. Frontiers that share hosts share their limits.
+func New(hosts *Hosts, config Config) *Frontier {
+	f := &Frontier{
+		config: config, hosts: hosts, queues: map[string]*queue{}, work: sync.NewCond(&hosts.mu),
+		backlog: max(minBacklog, 4*int64(config.Pages)), room: make(chan struct{}, 1),
+	}
+	f.timer = time.AfterFunc(time.Hour, f.ring)
+	f.timer.Stop()
+	return f
+}
+
+// Push queues tickets.
+func (f *Frontier) Push(tickets ...Ticket) {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	if f.stopped {
+		return
+	}
+	for _, t := range tickets {
+		q := f.queueFor(t.Slot)
+		f.queued++
+		if !t.NotBefore.IsZero() && time.Now().Before(t.NotBefore) {
+			q.delayed++
+			f.setAlarm(alarm{at: t.NotBefore, queue: q, id: t.ID, priority: t.Priority})
+			continue
+		}
+		q.tickets.push(f.place(t.ID, t.Priority))
+		f.offer(q)
+	}
+}
+
+// A Lease is the right to work on one request.
+type Lease struct {
+	Ticket
+	Permit *Permit // a place is reserved at its host
+	Last   bool    // nothing else was queued
+}
+
+// Next waits for a request whose host can take it. It returns false once the
+// frontier is stopped. Each lease must be followed by Finish.
+func (f *Frontier) Next() (Lease, bool) {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	for !f.stopped {
+		if f.paused || len(f.ready) == 0 || f.leased >= f.config.Pages {
+			f.work.Wait()
+			continue
+		}
+		if q := heap.Pop(&f.ready).(*queue); f.admits(q) {
+			return f.lease(q), true
+		}
+	}
+	return Lease{}, false
+}
+
+// Finish ends a lease and reports whether nothing is now leased or queued.
+func (f *Frontier) Finish() (idle bool) {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	if f.leased--; f.leased == f.config.Pages-1 {
+		f.work.Signal()
+	}
+	return f.leased == 0 && f.queued == 0
+}
+
+// Size returns how many requests are queued and leased.
+func (f *Frontier) Size() (queued int64, leased int) {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	return f.queued, f.leased
+}
+
+// SetPaused stops or restarts leasing.
+func (f *Frontier) SetPaused(paused bool) {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	f.paused = paused
+	f.work.Broadcast()
+}
+
+// Stop ends leasing for good. Permits go on working.
+func (f *Frontier) Stop() {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	f.stopped = true
+	f.timer.Stop()
+	for _, q := range f.queues {
+		f.discard(q)
+	}
+	f.work.Broadcast()
+}
+
+// WaitForRoom blocks while there is plenty to do.
+func (f *Frontier) WaitForRoom(ctx context.Context) error {
+	for starved := false; !f.hasRoom(starved); {
+		select {
+		case <-f.room:
+			starved = false
+		case <-time.After(250 * time.Millisecond):
+			starved = true
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return ctx.Err()
+}
+
+func (f *Frontier) hasRoom(starved bool) bool {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	if starved && f.queued >= f.backlog && !f.paused && f.leased < f.config.Pages && f.backlog < maxBacklog {
+		f.backlog += minBacklog
+	}
+	return f.queued < f.backlog
+}
+
+// admits reports whether q's host can take a request now. If not, q is offered
+// again by an alarm or by the host's next release.
+func (f *Frontier) admits(q *queue) bool {
+	h := q.host
+	if h.claims >= h.limit(q.pace) || h.waiting > 0 {
+		return false
+	}
+	// Half of the pages are kept for hosts that are idle or have proved quick, so
+	// that stalled ones cannot take them all.
+	if h.claims > 0 && h.quickAnswers < provedQuick && f.leased >= f.config.Pages/2 && len(f.queues) > 1 && f.config.Pages > 2*q.pace.Concurrency {
+		return false
+	}
+	if h.spaced(q.pace) && h.claims > h.transfers {
+		return false // the gap begins when the request that is leased starts
+	}
+	if at := h.readyAt(q.pace); !at.IsZero() && time.Now().Before(at) {
+		if q.alarmAt.IsZero() || at.Before(q.alarmAt) {
+			q.alarmAt = at
+			f.setAlarm(alarm{at: at, queue: q})
+		}
+		return false
+	}
+	return true
+}
+
+func (f *Frontier) lease(q *queue) Lease {
+	next := q.tickets.pop()
+	q.host.claims++
+	f.leased++
+	if f.queued--; f.queued == f.backlog-minBacklog/2 {
+		select {
+		case f.room <- struct{}{}:
+		default:
+		}
+	}
+	if q.tickets.len == 0 && q.delayed == 0 {
+		f.discard(q)
+	}
+	f.offer(q)
+	if len(f.ready) > 0 {
+		f.work.Signal()
+	}
+	return Lease{
+		Ticket: Ticket{ID: f.id(next), Slot: q.host.name, Priority: int(next.priority)},
+		Permit: &Permit{frontier: f, host: q.host},
+		Last:   f.queued == 0,
+	}
+}
+
+// offer puts q in line for a lease, if it has a request and its host is not full.
+func (f *Frontier) offer(q *queue) {
+	switch {
+	case q.tickets.len == 0:
+	case q.index >= 0:
+		heap.Fix(&f.ready, q.index)
+	case q.host.claims < q.host.limit(q.pace):
+		f.turn++
+		q.turn = f.turn
+		heap.Push(&f.ready, q)
+		f.work.Signal()
+	}
+}
+
+func (f *Frontier) pace(slot string) Pace {
+	if pace, ok := f.config.Slots[slot]; ok {
+		return pace
+	}
+	return f.config.Pace
+}

@@ -1,0 +1,146 @@
+package frontier
+
+import (
+	"strings"
+	"sync"
+	"time"
+)
+
+// Hosts is what is known of every host's load. Crawls that share it are polite
+// together. The zero value is ready.
+type Hosts struct {
+	mu      sync.Mutex
+	byName  map[string]*host
+	sweepAt int // the size at which idle hosts are next forgotten
+}
+
+type host struct {
+	name   string
+	queues []*queue
+
+	claims    int           // permits that are reserved or transferring
+	transfers int           // those that are transferring
+	waiting   int           // permits that wait to start; they go before new leases
+	changed   chan struct{} // closed to wake them
+
+	lastStart, lastEnd time.Time
+	heldUntil          time.Time
+	jitter             float64 // drawn at the last start
+	delay              time.Duration
+	hasDelay           bool // delay replaces the configured one
+	floor              time.Duration
+
+	// While a host is overloaded, first its concurrency is capped and then a gap opens.
+	ceiling      int
+	penalty      time.Duration
+	slowedAt     time.Time
+	quickAnswers int // in a row
+}
+
+const (
+	forgetAfter  = time.Minute
+	quickAnswer  = 2 * time.Second
+	provedQuick  = 2 // more than robots.txt alone
+	leastPenalty = 50 * time.Millisecond
+)
+
+func (hs *Hosts) get(name string) *host {
+	h := hs.byName[name]
+	if h == nil {
+		if len(hs.byName) >= hs.sweepAt {
+			hs.sweep()
+		}
+		h = &host{name: strings.Clone(name)}
+		hs.byName[h.name] = h
+	}
+	return h
+}
+
+func (hs *Hosts) sweep() {
+	if hs.byName == nil {
+		hs.byName = map[string]*host{}
+	}
+	cutoff := time.Now().Add(-forgetAfter)
+	for name, h := range hs.byName {
+		if len(h.queues)+h.claims+h.waiting == 0 && h.lastEnd.Before(cutoff) && h.readyAt(Pace{}).Before(cutoff) {
+			delete(hs.byName, name)
+		}
+	}
+	hs.sweepAt = max(1024, 2*len(hs.byName))
+}
+
+func (h *host) limit(pace Pace) int {
+	if h.ceiling > 0 {
+		return min(h.ceiling, pace.Concurrency)
+	}
+	return pace.Concurrency
+}
+
+func (h *host) delayFor(pace Pace) time.Duration {
+	if h.hasDelay {
+		return h.delay
+	}
+	return pace.Delay
+}
+
+func (h *host) spaced(pace Pace) bool { return h.delayFor(pace) > 0 || h.floor > 0 || h.penalty > 0 }
+
+// readyAt returns when the next request may start, or zero for at once.
+func (h *host) readyAt(pace Pace) time.Time {
+	if !h.spaced(pace) {
+		return h.heldUntil
+	}
+	delay := h.delayFor(pace)
+	if pace.Jitter {
+		delay = time.Duration(float64(delay) * h.jitter)
+	}
+	at := later(h.heldUntil, h.lastStart.Add(max(delay, h.penalty, h.floor)))
+	if h.floor > 0 {
+		// Counted from the answer too: connecting may have held the last request up.
+		at = later(at, h.lastEnd.Add(h.floor))
+	}
+	return at
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// wake lets whatever waits for the host look again.
+func (h *host) wake() {
+	if h.changed != nil {
+		close(h.changed)
+		h.changed = nil
+	}
+	for _, q := range h.queues {
+		q.frontier.offer(q)
+	}
+}
+
+func (h *host) slow(pace Pace, maxGap time.Duration) {
+	if !h.slowedAt.Before(h.lastStart) {
+		return // these answers are to requests made before the host was last slowed
+	}
+	h.slowedAt = time.Now()
+	if limit := h.limit(pace); limit > 1 {
+		h.ceiling = limit / 2
+		return
+	}
+	h.penalty = min(max(leastPenalty, h.penalty*3/2), maxGap)
+}
+
+func (h *host) recover(pace Pace) {
+	switch {
+	case h.penalty >= leastPenalty:
+		h.penalty = h.penalty * 3 / 4
+	case h.penalty > 0:
+		h.penalty = 0
+	case h.ceiling >= pace.Concurrency:
+		h.ceiling = 0
+	case h.ceiling > 0:
+		h.ceiling++
+	}
+}

@@ -1,0 +1,109 @@
+package frontier
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+// A Permit is one attempt's claim on a host. A lease only reserves a place; the
+// limits are enforced by Start, just before the network, so that an attempt
+// answered from a cache costs the host nothing. Only a transferring permit can
+// make Start wait, which is why fetching inside a callback cannot deadlock.
+type Permit struct {
+	frontier *Frontier
+	host     *host // nil without a claim
+	started  time.Time
+	healthy  bool
+	ended    time.Time
+}
+
+// Permit returns a permit with no reservation, for a request outside the queue.
+func (f *Frontier) Permit() *Permit { return &Permit{frontier: f} }
+
+// Start waits until the slot may be asked. After a lease that is seldom a wait.
+func (p *Permit) Start(ctx context.Context, slot string) error {
+	hosts, pace := p.frontier.hosts, p.frontier.pace(slot)
+	hosts.mu.Lock()
+	defer hosts.mu.Unlock()
+	if p.host != nil && (p.host.name != slot || !p.started.IsZero()) {
+		p.release()
+	}
+	h := hosts.get(slot)
+	now := time.Now()
+	for ; h.transfers >= h.limit(pace) || now.Before(h.readyAt(pace)); now = time.Now() {
+		if err := hosts.wait(ctx, h, h.readyAt(pace).Sub(now)); err != nil {
+			h.wake()
+			return err
+		}
+	}
+	if p.host == nil {
+		h.claims++
+	}
+	h.transfers++
+	h.lastStart, h.jitter = now, 0.5+rand.Float64()
+	p.host, p.started, p.healthy, p.ended = h, now, false, now
+	h.wake()
+	return nil
+}
+
+// wait unlocks until h changes or, if it is positive, gap has passed.
+func (hs *Hosts) wait(ctx context.Context, h *host, gap time.Duration) error {
+	if h.changed == nil {
+		h.changed = make(chan struct{})
+	}
+	changed := h.changed
+	var due <-chan time.Time
+	if gap > 0 {
+		due = time.After(gap)
+	}
+	h.waiting++
+	hs.mu.Unlock()
+	select {
+	case <-changed:
+	case <-due:
+	case <-ctx.Done():
+	}
+	hs.mu.Lock()
+	h.waiting--
+	return ctx.Err()
+}
+
+// Answered notes how the transfer went. The permit keeps its place, so that
+// middlewares can slow the host before the next request starts.
+func (p *Permit) Answered(healthy bool) { p.healthy, p.ended = healthy, time.Now() }
+
+// Yield ends a transfer, and keeps a mere reservation.
+func (p *Permit) Yield() {
+	p.frontier.hosts.mu.Lock()
+	defer p.frontier.hosts.mu.Unlock()
+	if !p.started.IsZero() {
+		p.release()
+	}
+}
+
+// Release gives up the claim, if there is one.
+func (p *Permit) Release() {
+	p.frontier.hosts.mu.Lock()
+	defer p.frontier.hosts.mu.Unlock()
+	if p.host != nil {
+		p.release()
+	}
+}
+
+func (p *Permit) release() {
+	h := p.host
+	h.claims--
+	if !p.started.IsZero() {
+		h.transfers--
+		h.lastEnd = later(h.lastEnd, p.ended)
+		if h.quickAnswers++; !p.healthy || p.ended.Sub(p.started) > quickAnswer {
+			h.quickAnswers = 0
+		}
+		if p.healthy {
+			h.recover(p.frontier.pace(h.name))
+		}
+	}
+	p.host, p.started = nil, time.Time{}
+	h.wake()
+}

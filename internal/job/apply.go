@@ -1,0 +1,182 @@
+package job
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/frontier"
+)
+
+// Commit implements [Store].
+func (j *Local) Commit(c *Commit) error {
+	tickets, err := j.apply(c)
+	if len(tickets) > 0 {
+		j.listener.Queued(tickets...)
+	}
+	return err
+}
+
+func (j *Local) apply(c *Commit) ([]frontier.Ticket, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	// A Durable function may itself send a request, and the writer is waiting for it.
+	for j.open.size > maxBatchSize && j.failure == nil && (c.Request != 0 || !j.notifying) {
+		j.changed.Wait()
+	}
+	if j.failure != nil {
+		return nil, j.failure
+	}
+	entry := j.leased[c.Request]
+	if c.Request != 0 && entry == nil {
+		return nil, ErrNotLeased
+	}
+	if c.Outcome != nil && c.Outcome.Final != nil && j.seen.has(*c.Outcome.Final) {
+		c.DiscardAsDuplicate()
+	}
+	// The state goes first, being the only part that can fail.
+	if err := j.applyState(c); err != nil {
+		return nil, err
+	}
+	delete(j.leased, c.Request)
+	var tickets []frontier.Ticket
+	now := time.Now().UnixMilli()
+	if c.Step != nil {
+		tickets = append(tickets, j.applyStep(entry, c.Step, now))
+	} else if c.Outcome != nil {
+		j.pending--
+		delete(j.attempts, entry.ID)
+		j.applyOutcome(entry, *c.Outcome, now)
+	}
+	tickets = j.applyLinks(c, tickets, now)
+	j.applyItems(c)
+	if c.Cookies != nil {
+		j.open.addCookies(c.Cookies())
+	}
+	if c.Durable != nil {
+		j.open.durable = append(j.open.durable, c.Durable)
+	}
+	j.open.size += rowSize
+	j.writer.nudge(j.open.size > fullBatchSize || len(j.open.durable) > fullBatchCallbacks)
+	return tickets, nil
+}
+
+func (j *Local) applyState(c *Commit) error {
+	if len(c.State) == 0 {
+		return nil
+	}
+	values := map[string]json.RawMessage{}
+	for _, change := range c.State {
+		old, known := values[change.Key]
+		var err error
+		if !known && change.Value == nil {
+			if old, err = j.state(change.Key); err != nil {
+				return err
+			}
+		}
+		if values[change.Key], err = change.Apply(old); err != nil {
+			c.discardOutput(skitter.FateCallbackError, err.Error())
+			return nil //nolint:nilerr // the spider's mistake is the page's fate, not the store's failure
+		}
+	}
+	j.open.addState(values)
+	return nil
+}
+
+func (j *Local) applyStep(entry *Entry, step *Step, now int64) frontier.Ticket {
+	request := *entry.Request
+	request.Retries, request.Redirects = step.Retries, step.Redirects
+	next := &Entry{ID: entry.ID, Parent: entry.Parent, Request: &request}
+	j.last.attempt++
+	j.attempts[entry.ID] = j.last.attempt
+	j.cache.put(next)
+	j.open.attempts = append(j.open.attempts, attemptRow{id: j.last.attempt, at: now, entry: next, Step: step})
+	j.open.size += next.size()
+	return step.ticket(entry.ID)
+}
+
+func (j *Local) applyOutcome(entry *Entry, outcome Outcome, now int64) {
+	if outcome.Final != nil {
+		j.seen.add(*outcome.Final)
+	}
+	outcome.counts(entry.Parent == 0, func(key string) { j.count(key, 1) })
+	j.open.fates = append(j.open.fates, fateRow{request: entry.ID, at: now, Outcome: outcome})
+}
+
+func (j *Local) applyLinks(c *Commit, tickets []frontier.Ticket, now int64) []frontier.Ticket {
+	var queued, filtered int64
+	for i := range c.Links {
+		link := &c.Links[i]
+		if link.Added = j.admit(link); !link.Added {
+			if !c.Start && link.Refusal == nil {
+				filtered++
+			}
+			continue
+		}
+		j.last.request++
+		r := link.Request
+		entry := &Entry{ID: j.last.request, Parent: c.Request, Request: r, Refusal: link.Refusal}
+		row := requestRow{entry: entry, slot: r.SlotName(), fingerprint: link.Fingerprint, unfiltered: link.Unfiltered}
+		j.open.requests = append(j.open.requests, row)
+		j.open.size += entry.size()
+		if link.Refusal != nil && r.ErrbackName == "" {
+			j.applyOutcome(entry, Outcome{Fate: link.Refusal.Fate, Reason: link.Refusal.Reason, Failed: link.Refusal.Fate == skitter.FateCallbackError}, now)
+			continue
+		}
+		queued++
+		j.cache.put(entry)
+		tickets = append(tickets, frontier.Ticket{ID: entry.ID, Slot: row.slot, Priority: r.Priority})
+	}
+	j.pending += queued
+	j.count(CountEnqueued, queued)
+	j.count(CountFiltered, filtered)
+	return tickets
+}
+
+// admit makes the seen test. A refusal is stored once, under a fingerprint of its
+// own: a link that is too deep here may still be reached by a shorter way.
+func (j *Local) admit(link *Link) bool {
+	if link.Unfiltered {
+		return true
+	}
+	if link.Refusal != nil {
+		if j.seen.has(link.Fingerprint) {
+			return false
+		}
+		link.Fingerprint[1] ^= 0xff
+	}
+	return j.seen.add(link.Fingerprint)
+}
+
+func (j *Local) applyItems(c *Commit) {
+	drops := c.Drops
+	for i := range c.Items {
+		item := &c.Items[i]
+		if item.Key != "" && !j.keys.add(item.Identity) {
+			drops = append(drops, Drop{Reason: "the run already has the key " + item.Key})
+			j.count(CountRepeatedKey, 1)
+			continue
+		}
+		j.last.item++
+		item.ID = j.last.item
+		j.count(CountItems, 1)
+		j.open.items = append(j.open.items, itemRow{request: c.Request, Item: *item})
+		j.open.size += rowSize + len(item.JSON)
+	}
+	for _, drop := range drops {
+		if drop.Invalid {
+			j.count(CountInvalid, 1)
+		} else {
+			j.count(CountDropped, 1)
+		}
+		j.open.drops = append(j.open.drops, dropRow{request: c.Request, Drop: drop})
+		j.open.size += rowSize + len(drop.Reason)
+	}
+}
+
+func (j *Local) count(key string, n int64) {
+	if n != 0 {
+		j.counts[key] += n
+		j.options.Stats.Inc(key, n)
+	}
+}

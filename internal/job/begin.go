@@ -1,0 +1,64 @@
+package job
+
+import (
+	"database/sql"
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/skitter/skitter/internal/frontier"
+)
+
+// Begin implements [Store].
+func (j *Local) Begin(listener Listener) error {
+	j.listener = listener
+	if err := j.db.transact(j.writeBeginning); err != nil {
+		return j.db.explain(err)
+	}
+	j.resume = nil
+	j.startWriter()
+	return j.db.explain(j.queuePending())
+}
+
+func (j *Local) writeBeginning(tx *sql.Tx) error {
+	w := rowWriter{tx: tx}
+	now := time.Now().UnixMilli()
+	w.exec(`UPDATE job SET spider = ?, args = ?`, j.options.Spider, w.text(json.Marshal(j.options.Args)))
+	if j.resume.isNew {
+		w.exec(`INSERT INTO runs (run, status, started, updated, first_request, first_item) VALUES (?, ?, ?, ?, ?, ?)`,
+			j.run.Number, string(Running), j.run.Started.UnixMilli(), now, j.firstRequest, j.firstItem)
+	}
+	limit := sql.NullInt64{Int64: j.itemLimit, Valid: j.itemLimit != math.MaxInt64}
+	w.exec(`UPDATE runs SET status = ?, reason = '', error = '', item_limit = ? WHERE run = ?`, string(Running), limit, j.run.Number)
+	j.reopen(&w, now)
+	if w.err != nil {
+		return w.err
+	}
+	return j.saveProgress(tx, j.counts, nil)
+}
+
+// queuePending hands over each request that has no fate, where its latest attempt left it.
+func (j *Local) queuePending() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return each(j.db.read, func(rows *sql.Rows) error {
+		var t frontier.Ticket
+		var attempt, notBefore sql.NullInt64
+		if err := rows.Scan(&t.ID, &t.Slot, &t.Priority, &attempt, &notBefore); err != nil {
+			return err
+		}
+		if attempt.Valid {
+			j.attempts[t.ID] = attempt.Int64
+		}
+		if notBefore.Valid {
+			t.NotBefore = time.UnixMilli(notBefore.Int64)
+		}
+		j.pending++
+		j.listener.Queued(t)
+		return nil
+	}, `SELECT r.id, coalesce(a.slot, r.slot), coalesce(a.priority, r.priority), a.id, a.not_before
+		FROM requests r LEFT JOIN (
+			SELECT max(id) AS id, request, slot, priority, not_before FROM attempts WHERE request >= ?1 GROUP BY request
+		) a ON a.request = r.id
+		WHERE r.id >= ?1 AND r.id NOT IN (SELECT request FROM fates)`, j.firstRequest)
+}

@@ -1,0 +1,39 @@
+package job
+
+// cacheBudget is the memory kept for queued requests that are on disk too. A crawl
+// whose queue fits never reads a request back.
+const cacheBudget = 12 << 20
+
+// An entryCache holds every queued request that is not written yet, and as many
+// others as its budget allows.
+type entryCache struct {
+	entries map[int64]*Entry
+	size    int
+}
+
+func (c *entryCache) put(e *Entry) {
+	c.entries[e.ID] = e
+	c.size += e.size()
+}
+
+func (c *entryCache) take(id int64) *Entry {
+	e := c.entries[id]
+	if e != nil {
+		delete(c.entries, id)
+		c.size -= e.size()
+	}
+	return e
+}
+
+// written lets go of e, which is now on disk, if room is short.
+func (c *entryCache) written(e *Entry) {
+	if c.size > cacheBudget && c.entries[e.ID] == e {
+		c.take(e.ID)
+	}
+}
+
+// size estimates the entry's memory.
+func (e *Entry) size() int {
+	r := e.Request
+	return 512 + len(r.URL) + len(r.Body) + len(r.Data) + 256*(len(r.Header)+len(r.Cookies))
+}

@@ -1,0 +1,158 @@
+package job
+
+import (
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/frontier"
+)
+
+// An Entry is a request in the job. It never changes: a step makes a new one.
+type Entry struct {
+	ID     int64
+	Parent int64 // 0 for a request that no page led to
+	// Request is as it was sent, but for its Retries and Redirects so far.
+	Request *skitter.Request
+	// Refusal is set for a request that is queued only to run its errback.
+	Refusal *skitter.Refusal
+}
+
+// A Commit is one transaction. With a Request it has either a Step or an Outcome.
+type Commit struct {
+	Request int64 // the leased request; 0 for start requests and the like
+	Step    *Step
+	Outcome *Outcome
+
+	Links   []Link
+	Items   []Item
+	Drops   []Drop
+	State   []skitter.StateChange
+	Cookies func() []Cookies // called in commit order, so that the newest are stored last
+	// Start marks links from the spider's Start, whose repeats are not counted.
+	Start bool
+	// Durable is called, in commit order, once the commit is.
+	Durable func()
+}
+
+// A Step is an attempt after which the request goes on.
+type Step struct {
+	Kind   StepKind
+	URL    string // that was asked for
+	Status int
+	Reason string
+	// The request's progress from now on, and its new place in the queue.
+	Retries   int
+	Redirects []skitter.Redirect
+	Slot      string
+	Priority  int
+	NotBefore time.Time
+}
+
+// StepKind says why a request went on.
+type StepKind string
+
+// The kinds of step.
+const (
+	Retried    StepKind = "retry"
+	Redirected StepKind = "redirect"
+	Reopened   StepKind = "reopened" // it had failed, and was queued again on request
+)
+
+// An Outcome is how a request ended.
+type Outcome struct {
+	Fate   skitter.Fate
+	Status int
+	Reason string
+	Failed bool // it counts towards MAX_FAILED_SHARE
+
+	// FinalURL is where redirects led. If Final is set it is tested against the
+	// seen set; if it is there, the commit turns into [skitter.FateDuplicate].
+	FinalURL string
+	Final    *skitter.Fingerprint
+}
+
+// A Link is a request to add.
+type Link struct {
+	Request     *skitter.Request
+	Fingerprint skitter.Fingerprint
+	Unfiltered  bool             // neither tested against the seen set nor added to it
+	Refusal     *skitter.Refusal // it gets this fate, by way of its errback if it has one
+
+	Added bool // verdict: false for a duplicate
+}
+
+// An Item is one to log.
+type Item struct {
+	Type     string
+	Key      string              // a JSON object, or empty
+	Identity skitter.Fingerprint // of Key and its scope
+	JSON     []byte
+
+	ID int64 // verdict: 0 if the run already has this key
+}
+
+// A Drop is an item that did not reach the log.
+type Drop struct {
+	Reason  string
+	Invalid bool // rather than dropped on purpose
+}
+
+// Cookies are one session's cookies for one domain; nil JSON deletes them.
+type Cookies struct {
+	Session, Domain string
+	JSON            []byte
+}
+
+// The stats that a job counts itself, in step with its commits.
+const (
+	CountItems       = "item_scraped_count"
+	CountDropped     = "item_dropped_count"
+	CountInvalid     = "item_invalid_count"
+	CountRepeatedKey = "item_dropped_reasons_count/repeated_key"
+	CountEnqueued    = "scheduler/enqueued"
+	CountFiltered    = "dupefilter/filtered"
+	CountFate        = "fate/" // followed by the fate
+	CountTried       = "request_tried_count"
+	CountFailed      = "request_failed_count"
+	CountStartDone   = "start/done_count"
+	CountStartEnded  = "start/ended_count"
+)
+
+// RetriedFates are those that --retry-failed takes up again.
+var RetriedFates = []skitter.Fate{
+	skitter.FateFailed, skitter.FateHTTPError, skitter.FateCallbackError, skitter.FateTooLarge, skitter.FateRedirectLoop,
+}
+
+// counts calls add with each count that the outcome raises.
+func (o *Outcome) counts(isStart bool, add func(key string)) {
+	add(CountFate + string(o.Fate))
+	if o.Failed || o.Status != 0 || o.Fate == skitter.FateDone {
+		add(CountTried)
+	}
+	if o.Failed {
+		add(CountFailed)
+	}
+	if isStart {
+		add(CountStartEnded)
+		if o.Fate == skitter.FateDone || o.Fate == skitter.FateDuplicate {
+			add(CountStartDone)
+		}
+	}
+}
+
+// discardOutput leaves only the fate and the cookies.
+func (c *Commit) discardOutput(fate skitter.Fate, reason string) {
+	c.Outcome.Fate, c.Outcome.Reason, c.Outcome.Final = fate, reason, nil
+	c.Outcome.Failed = fate == skitter.FateCallbackError
+	c.Links, c.Items, c.Drops, c.State, c.Durable = nil, nil, nil, nil, nil
+}
+
+// DiscardAsDuplicate turns the commit into the fate of a request that was
+// redirected to a page already seen.
+func (c *Commit) DiscardAsDuplicate() {
+	c.discardOutput(skitter.FateDuplicate, "redirected to a page that this run has seen")
+}
+
+func (s *Step) ticket(id int64) frontier.Ticket {
+	return frontier.Ticket{ID: id, Slot: s.Slot, Priority: s.Priority, NotBefore: s.NotBefore}
+}

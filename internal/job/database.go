@@ -1,0 +1,265 @@
+package job
+
+import (
+	"crypto/rand"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const (
+	// Format is the version of the stored job that this code reads and writes.
+	Format = 1
+
+	applicationID = 0x736b6a62 // "skjb"
+	databaseFile  = "job.db"
+	lockFile      = "lock"
+
+	// Smaller databases are checked whole on opening; in larger ones damage shows
+	// when it is read.
+	checkedSize = 256 << 20
+)
+
+//go:embed schema.sql
+var schema string
+
+// A database is a job's SQLite file, held for writing.
+type database struct {
+	dir   string // empty for a temporary job
+	lock  *flock.Flock
+	write *sql.DB
+	read  *sql.DB // its own connections, so that reading never waits for a sync
+}
+
+func openDatabase(dir string) (*database, error) {
+	d := &database{dir: dir}
+	open := d.openFolder
+	if dir == "" {
+		open = d.openTemporary
+	}
+	if err := open(); err != nil {
+		return nil, errors.Join(d.explain(err), d.close())
+	}
+	return d, nil
+}
+
+// openTemporary uses SQLite's nameless database, which spills to a file that is
+// unlinked from the start, so that not even kill -9 leaves it behind. It lives
+// and dies with its one connection.
+func (d *database) openTemporary() (err error) {
+	if d.write, err = sql.Open("sqlite", ""); err != nil {
+		return err
+	}
+	d.write.SetMaxOpenConns(1)
+	d.read = d.write
+	if _, err := d.write.Exec(`PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192`); err != nil {
+		return err
+	}
+	return d.create()
+}
+
+func (d *database) openFolder() error {
+	if err := d.claimFolder(); err != nil {
+		return err
+	}
+	path := filepath.Join(d.dir, databaseFile)
+	var err error
+	if d.write, err = sql.Open("sqlite", fileURI(path, "_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(67108864)")); err != nil {
+		return err
+	}
+	d.write.SetMaxOpenConns(1)
+	isNew, err := checkFormat(d.write, d.dir)
+	if err != nil {
+		return err
+	}
+	if isNew {
+		err = d.createInFolder()
+	} else {
+		err = d.verify(path)
+	}
+	if err != nil {
+		return err
+	}
+	if d.read, err = sql.Open("sqlite", fileURI(path, "mode=ro")); err == nil {
+		d.read.SetMaxOpenConns(2)
+	}
+	return err
+}
+
+func fileURI(path, query string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query + "&_pragma=busy_timeout(10000)"}
+	return uri.String()
+}
+
+// claimFolder makes or finds the folder and locks it against other processes.
+func (d *database) claimFolder() error {
+	entries, err := os.ReadDir(d.dir)
+	if errors.Is(err, os.ErrNotExist) {
+		err = os.MkdirAll(d.dir, 0o700)
+	}
+	if isFull(err) {
+		return err
+	} else if err != nil {
+		return refuse("JOBDIR cannot be used: %v; name a new or empty folder", err)
+	}
+	if _, err := os.Stat(filepath.Join(d.dir, databaseFile)); err != nil {
+		for _, entry := range entries {
+			if name := entry.Name(); name != lockFile && name != "lost+found" && !strings.HasPrefix(name, ".") {
+				return refuse("%s is not a job: it holds %s but no %s; name a new or empty folder as JOBDIR", d.dir, name, databaseFile)
+			}
+		}
+	}
+	lock := flock.New(filepath.Join(d.dir, lockFile))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return refuse("job %s is in use by another process; wait for it, stop it, or name another JOBDIR", d.dir)
+	}
+	d.lock = lock
+	return nil
+}
+
+// checkFormat refuses what this code must not touch. An empty database is new: a
+// process may have died while making it.
+func checkFormat(db *sql.DB, dir string) (isNew bool, err error) {
+	var application, format, tables int
+	err = db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&application, &format, &tables)
+	switch {
+	case err != nil:
+		return false, err
+	case tables == 0:
+		return true, nil
+	case application != applicationID:
+		return false, refuse("%s is not a job: its %s belongs to another program", dir, databaseFile)
+	case format > Format:
+		return false, refuse("job %s has format %d, newer than this skitter's %d; upgrade skitter", dir, format, Format)
+	}
+	return false, nil
+}
+
+func (d *database) createInFolder() error {
+	// Cookies and request headers are stored here.
+	if err := os.Chmod(d.dir, 0o700); err != nil {
+		return err
+	}
+	if _, err := d.write.Exec(`PRAGMA journal_mode = WAL`); err != nil {
+		return err
+	}
+	if err := d.create(); err != nil {
+		return err
+	}
+	// SQLite syncs the job's folder, but not the entry for it. Some systems cannot.
+	if parent, err := os.Open(filepath.Dir(filepath.Clean(d.dir))); err == nil {
+		_ = parent.Sync()
+		return parent.Close()
+	}
+	return nil
+}
+
+func (d *database) create() error {
+	return d.transact(func(tx *sql.Tx) error {
+		stamp := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, Format)
+		if _, err := tx.Exec(schema + stamp); err != nil {
+			return err
+		}
+		_, err := tx.Exec(`INSERT INTO job (id) VALUES (?)`, strings.ToLower(rand.Text()))
+		return err
+	})
+}
+
+var errDamaged = errors.New("the database is malformed")
+
+// verify also syncs what a killed process wrote, before feeds may read it.
+func (d *database) verify(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Size() < checkedSize {
+		var verdict string
+		if err := d.write.QueryRow(`PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
+			return err
+		}
+		if verdict != "ok" {
+			return fmt.Errorf("%w: %s", errDamaged, strings.Join(strings.Fields(verdict), " "))
+		}
+	}
+	_, err := d.write.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
+	return err
+}
+
+func (d *database) transact(work func(*sql.Tx) error) error {
+	tx, err := d.write.Begin()
+	if err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		_ = tx.Rollback() // SQLite may have done so already; err is what matters
+		return err
+	}
+	return tx.Commit()
+}
+
+func (d *database) close() error {
+	var errs []error
+	if d.read != nil && d.read != d.write {
+		errs = append(errs, d.read.Close())
+	}
+	if d.write != nil {
+		errs = append(errs, d.write.Close())
+	}
+	if d.lock != nil {
+		errs = append(errs, d.lock.Unlock())
+	}
+	return errors.Join(errs...)
+}
+
+// explain names the job in err, and says what to do about it.
+func (d *database) explain(err error) error {
+	if _, refused := errors.AsType[*RefusedError](err); refused || err == nil {
+		return err
+	}
+	if d.dir == "" {
+		return fmt.Errorf("temporary job: %w; check the room in TMPDIR, or set JOBDIR", err)
+	}
+	code := 0
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		code = failure.Code() & 0xff
+	}
+	switch {
+	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB, errors.Is(err, errDamaged):
+		return fmt.Errorf("job %s is damaged: %w; restore it from a copy, or start afresh in another JOBDIR", d.dir, err)
+	case code == sqlite3.SQLITE_FULL, code == sqlite3.SQLITE_IOERR, isFull(err):
+		return fmt.Errorf("job %s: %w; the disk may be full: make room, and the same command resumes", d.dir, err)
+	}
+	return fmt.Errorf("job %s: %w", d.dir, err)
+}
+
+func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) }
+
+// each calls scan for every row of a query.
+func each(db *sql.DB, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := db.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

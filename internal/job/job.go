@@ -1,0 +1,131 @@
+// Package job holds all that a crawl knows: its queue, seen set, fates, items,
+// state and cookies.
+//
+// Its one write is the commit, which stores what a page yielded together with the
+// page's fate, or neither. Commits become durable in the order in which they were
+// made, so a crash loses only the newest ones, whole, and their pages are simply
+// done again. Feeds read only what is durable.
+package job
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/frontier"
+)
+
+// A Store is an open job, set to one run. It is safe for concurrent use.
+type Store interface {
+	feed.Log
+
+	// Run describes the run as it was when the job was opened.
+	Run() Run
+	// Begin is the first write: until then a refusal leaves the job untouched. It
+	// hands the pending requests to the listener.
+	Begin(Listener) error
+
+	// Lease returns a queued request, which is the caller's until it commits or
+	// releases it.
+	Lease(id int64) (*Entry, error)
+	// Release gives a lease back with no fate. The caller queues it again.
+	Release(id int64)
+	// Commit applies c, whole or not at all, and fills in its verdicts. Its new
+	// requests are queued at once; it becomes durable a moment later.
+	Commit(c *Commit) error
+	// Sync waits until every commit so far is durable.
+	Sync() error
+
+	// Seen reports whether the run has met this fingerprint.
+	Seen(skitter.Fingerprint) (bool, error)
+	// State returns the committed value at key, or nil.
+	State(key string) (json.RawMessage, error)
+	// Cookies returns a session's saved cookies, by domain.
+	Cookies(session string) (map[string][]byte, error)
+	// Progress returns how far the run has come.
+	Progress() Progress
+	// Counts returns the run's exact figures, which no component can have changed.
+	Counts() map[string]int64
+
+	// End records how the run stands, with the stats, durably.
+	End(Ending) error
+	Close() error
+}
+
+// Options say which job to open, and for what.
+type Options struct {
+	Spider    string
+	Args      map[string]string
+	Callbacks []string // pending requests must need no other
+
+	Again       bool  // begin a new run if the last has finished
+	RetryFailed bool  // queue the run's failed requests again
+	ItemLimit   int64 // feeds get at most this many more items; 0 for all
+
+	// Stats is filled from the job, saved with it, and kept up with its counts.
+	Stats *skitter.Stats
+}
+
+// A Listener hears from a job. Its functions must not block.
+type Listener struct {
+	Queued func(...frontier.Ticket)
+	Synced func()      // more items are durable
+	Failed func(error) // the store is broken; every later write fails
+}
+
+// Status is how a run stands.
+type Status string
+
+// A run goes from Running to Crawled to Finished, resting at Stopped on the way
+// when it is interrupted.
+const (
+	Running  Status = "running" // or killed
+	Stopped  Status = "stopped"
+	Crawled  Status = "crawled" // nothing is pending, but a feed may be behind
+	Finished Status = "finished"
+)
+
+// Complete reports whether a run has nothing left to download.
+func (s Status) Complete() bool { return s == Crawled || s == Finished }
+
+// A Run is one pass of the spider over its sites.
+type Run struct {
+	Job     string // the job's unique id
+	Number  int
+	Started time.Time
+	Durable bool // the job outlives the process
+	Resumed bool // an earlier process began it
+	Ending
+}
+
+// An Ending is how a process left a run.
+type Ending struct {
+	Status Status
+	Reason string
+	Error  string // why it is a spider error; empty if it is none
+}
+
+// Progress is a run's position.
+type Progress struct {
+	Pending  int64 // requests without a fate
+	First    int64 // the id of the run's first item
+	Items    int64 // in the log
+	Readable int64 // the id of the last item that feeds may read
+	AtLimit  bool  // the item limit is reached
+	Withheld int64 // items past it, which the next process delivers
+}
+
+// ErrNotLeased is the refusal of a commit whose lease is gone or spent.
+var ErrNotLeased = errors.New("the request is not leased")
+
+// A RefusedError says that a job is sound, but not for this use. Nothing was changed.
+type RefusedError struct {
+	message string
+}
+
+func (e *RefusedError) Error() string { return e.message }
+
+func refuse(format string, args ...any) error { return &RefusedError{fmt.Sprintf(format, args...)} }

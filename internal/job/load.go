@@ -1,0 +1,170 @@
+package job
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter"
+)
+
+// A resumption is what opening a job found out and Begin acts on.
+type resumption struct {
+	isNew    bool
+	reopened []reopening
+}
+
+// load reads the run into memory and refuses a job that does not fit. It writes nothing.
+func (j *Local) load() error {
+	j.resume = &resumption{}
+	if err := j.checkIdentity(); err != nil {
+		return err
+	}
+	err := j.db.read.QueryRow(`SELECT
+		max((SELECT coalesce(max(id), 0) FROM requests), (SELECT coalesce(max(first_request), 1) - 1 FROM runs)),
+		(SELECT coalesce(max(id), 0) FROM attempts),
+		max((SELECT coalesce(max(id), 0) FROM items), (SELECT coalesce(max(first_item), 1) - 1 FROM runs))`,
+	).Scan(&j.last.request, &j.last.attempt, &j.last.item)
+	if err != nil {
+		return err
+	}
+	j.syncedItem = j.last.item
+	if err := j.chooseRun(); err != nil {
+		return err
+	}
+	if j.run.Resumed && !j.run.Status.Complete() {
+		if err := errors.Join(j.checkCallbacks(), j.loadSeen()); err != nil {
+			return err
+		}
+	}
+	j.loadRequest, err = j.db.read.Prepare(selectEntry)
+	return err
+}
+
+func (j *Local) checkIdentity() error {
+	var spider sql.NullString
+	var encoded []byte
+	if err := j.db.read.QueryRow(`SELECT id, spider, args FROM job`).Scan(&j.run.Job, &spider, &encoded); err != nil || !spider.Valid {
+		return err
+	}
+	if spider.String != j.options.Spider {
+		return refuse("job %s belongs to the spider %q, not %q; give each spider its own JOBDIR", j.db.dir, spider.String, j.options.Spider)
+	}
+	var args map[string]string
+	if err := json.Unmarshal(encoded, &args); err != nil {
+		return fmt.Errorf("%w: arguments: %w", errDamaged, err)
+	}
+	// An argument that the spider has gained or lost since is no mismatch.
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if now, ok := j.options.Args[name]; ok && now != args[name] {
+			return refuse("job %s was begun with other arguments: %s was %q and is now %q; pass the same, or name another JOBDIR",
+				j.db.dir, name, args[name], now)
+		}
+	}
+	return nil
+}
+
+func (j *Local) chooseRun() error {
+	var started int64
+	var limit sql.NullInt64
+	var counts, stats []byte
+	run := &j.run
+	run.Durable = j.db.dir != ""
+	err := j.db.read.QueryRow(`SELECT run, status, reason, error, started, first_request, first_item, item_limit, counts, stats
+		FROM runs ORDER BY run DESC LIMIT 1`).
+		Scan(&run.Number, &run.Status, &run.Reason, &run.Error, &started, &j.firstRequest, &j.firstItem, &limit, &counts, &stats)
+	switch {
+	case errors.Is(err, sql.ErrNoRows), err == nil && run.Status == Finished && j.options.Again:
+		run.Number, run.Started, run.Ending = run.Number+1, time.Now().Truncate(time.Millisecond), Ending{Status: Running}
+		j.firstRequest, j.firstItem, j.resume.isNew = j.last.request+1, j.last.item+1, true
+		j.limitItems(j.last.item)
+		return nil
+	case err != nil:
+		return err
+	}
+	run.Started, run.Resumed = time.UnixMilli(started), true
+	if err := json.Unmarshal(counts, &j.counts); err != nil {
+		return fmt.Errorf("%w: counts: %w", errDamaged, err)
+	}
+	if err := restoreStats(j.options.Stats, stats, j.counts); err != nil {
+		return err
+	}
+	if j.options.RetryFailed {
+		if err := j.findFailed(); err != nil {
+			return err
+		}
+	}
+	if !run.Status.Complete() {
+		released := j.last.item
+		if limit.Valid {
+			released = min(released, limit.Int64)
+		}
+		j.limitItems(released)
+	}
+	return nil
+}
+
+// limitItems applies the item limit, which counts from what feeds could read before.
+func (j *Local) limitItems(released int64) {
+	if n := j.options.ItemLimit; n > 0 && n < j.itemLimit-released {
+		j.itemLimit = released + n
+	}
+}
+
+// checkCallbacks refuses a spider that could not finish what is pending.
+func (j *Local) checkCallbacks() error {
+	missing := map[string]int{}
+	note := func(name string, n int) {
+		if name != "" && !slices.Contains(j.options.Callbacks, name) {
+			missing[name] += n
+		}
+	}
+	for _, r := range j.resume.reopened {
+		note(r.callback, 1)
+		note(r.errback, 1)
+	}
+	err := each(j.db.read, func(rows *sql.Rows) error {
+		var callback, errback string
+		var n int
+		err := rows.Scan(&callback, &errback, &n)
+		note(callback, n)
+		note(errback, n)
+		return err
+	}, `SELECT callback, coalesce(errback, ''), count(*) FROM requests
+		WHERE id >= ? AND id NOT IN (SELECT request FROM fates) GROUP BY 1, 2`, j.firstRequest)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	var needs []string
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		needs = append(needs, fmt.Sprintf("%q (%d)", name, missing[name]))
+	}
+	return refuse("job %s has pending requests for a callback that the spider no longer has: %s; restore it, or name another JOBDIR",
+		j.db.dir, strings.Join(needs, ", "))
+}
+
+func (j *Local) loadSeen() error {
+	into := func(set *seenSet) func(*sql.Rows) error {
+		var raw sql.RawBytes
+		return func(rows *sql.Rows) error {
+			if err := rows.Scan(&raw); err != nil {
+				return err
+			}
+			if len(raw) != len(skitter.Fingerprint{}) {
+				return fmt.Errorf("%w: a fingerprint has %d bytes", errDamaged, len(raw))
+			}
+			set.add(skitter.Fingerprint(raw))
+			return nil
+		}
+	}
+	return errors.Join(
+		each(j.db.read, into(&j.seen), `SELECT fingerprint FROM requests WHERE id >= ? AND fingerprint NOT NULL`, j.firstRequest),
+		each(j.db.read, into(&j.seen), `SELECT final_fingerprint FROM fates WHERE request >= ? AND final_fingerprint NOT NULL`, j.firstRequest),
+		each(j.db.read, into(&j.keys), `SELECT identity FROM items WHERE id >= ? AND identity NOT NULL`, j.firstItem),
+	)
+}

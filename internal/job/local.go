@@ -1,0 +1,190 @@
+package job
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"maps"
+	"math"
+	"sync"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+)
+
+// Local is the store for one machine: SQLite, with the seen set and the newest
+// requests in memory. A commit takes effect in memory at once and joins a batch,
+// which one goroutine writes as a single transaction.
+type Local struct {
+	db       *database
+	options  Options
+	run      Run
+	listener Listener
+	resume   *resumption // what Begin has yet to do
+
+	firstRequest, firstItem int64
+	itemLimit               int64 // the last item that feeds may read
+	loadRequest             *sql.Stmt
+
+	mu          sync.Mutex
+	changed     *sync.Cond // a batch was taken or written, or the store failed
+	seen, keys  seenSet
+	cache       entryCache
+	leased      map[int64]*Entry
+	attempts    map[int64]int64 // a pending request's latest row in attempts
+	counts      map[string]int64
+	last        lastIDs
+	pending     int64
+	syncedItem  int64
+	open, doing *batch // the one that is filling, and the one being written
+	notifying   bool
+	failure     error
+	writer      writer
+}
+
+type lastIDs struct{ request, attempt, item int64 }
+
+var _ Store = (*Local)(nil)
+
+// Open opens or makes the job in dir, or a temporary one if dir is empty.
+func Open(dir string, options Options) (*Local, error) {
+	db, err := openDatabase(dir)
+	if err != nil {
+		return nil, err
+	}
+	j := &Local{
+		db: db, options: options, itemLimit: math.MaxInt64, open: &batch{},
+		cache:  entryCache{entries: map[int64]*Entry{}},
+		leased: map[int64]*Entry{}, attempts: map[int64]int64{}, counts: map[string]int64{},
+	}
+	j.changed = sync.NewCond(&j.mu)
+	if err := j.load(); err != nil {
+		return nil, errors.Join(db.explain(err), db.close())
+	}
+	return j, nil
+}
+
+// Run implements [Store].
+func (j *Local) Run() Run { return j.run }
+
+// Lease implements [Store].
+func (j *Local) Lease(id int64) (*Entry, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	entry := j.cache.take(id)
+	if entry == nil {
+		attempt := j.attempts[id]
+		j.mu.Unlock()
+		var err error
+		entry, err = scanEntry(j.loadRequest.QueryRow(attempt, id), id)
+		j.mu.Lock()
+		if err != nil {
+			return nil, j.db.explain(err)
+		}
+	}
+	j.leased[id] = entry
+	return entry, nil
+}
+
+// Release implements [Store].
+func (j *Local) Release(id int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if entry := j.leased[id]; entry != nil {
+		delete(j.leased, id)
+		j.cache.put(entry)
+	}
+}
+
+// Seen implements [Store].
+func (j *Local) Seen(f skitter.Fingerprint) (bool, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.seen.has(f), nil
+}
+
+// State implements [Store].
+func (j *Local) State(key string) (json.RawMessage, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.state(key)
+}
+
+func (j *Local) state(key string) (json.RawMessage, error) {
+	for _, b := range []*batch{j.open, j.doing} {
+		if b != nil && b.state[key] != nil {
+			return b.state[key], nil
+		}
+	}
+	return j.lookup(`SELECT value FROM state WHERE key = ?`, key)
+}
+
+// lookup returns the one value that a query finds, or nil.
+func (j *Local) lookup(query, key string) ([]byte, error) {
+	var value []byte
+	if err := j.db.read.QueryRow(query, key).Scan(&value); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return nil, j.db.explain(err)
+	}
+	return value, nil
+}
+
+// Cookies implements [Store].
+func (j *Local) Cookies(session string) (map[string][]byte, error) {
+	saved := map[string][]byte{}
+	err := each(j.db.read, func(rows *sql.Rows) error {
+		var domain string
+		var data []byte
+		err := rows.Scan(&domain, &data)
+		saved[domain] = data
+		return err
+	}, `SELECT domain, json FROM cookies WHERE session = ?`, session)
+	return saved, j.db.explain(err)
+}
+
+// Progress implements [Store].
+func (j *Local) Progress() Progress {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return Progress{
+		Pending:  j.pending,
+		First:    j.firstItem,
+		Items:    j.last.item - j.firstItem + 1,
+		Readable: min(j.syncedItem, j.itemLimit),
+		AtLimit:  j.last.item >= j.itemLimit,
+		Withheld: max(0, j.last.item-j.itemLimit),
+	}
+}
+
+// Counts implements [Store].
+func (j *Local) Counts() map[string]int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return maps.Clone(j.counts)
+}
+
+// Items implements [feed.Log].
+func (j *Local) Items(after int64, limit int) ([]feed.Item, error) {
+	after, last := max(after, j.firstItem-1), j.Progress().Readable
+	if after >= last {
+		return nil, nil
+	}
+	items, err := readItems(j.db.read, after, last, limit)
+	return items, j.db.explain(err)
+}
+
+// Cursor implements [feed.Log].
+func (j *Local) Cursor(name string) ([]byte, error) {
+	return j.lookup(`SELECT cursor FROM feeds WHERE name = ?`, name)
+}
+
+// SetCursor implements [feed.Log].
+func (j *Local) SetCursor(name string, cursor []byte) error {
+	_, err := j.db.write.Exec(`REPLACE INTO feeds VALUES (?, ?)`, name, cursor)
+	return j.db.explain(err)
+}
+
+// Close writes what is committed and lets go of the job.
+func (j *Local) Close() error {
+	j.writer.stop()
+	return j.db.explain(errors.Join(j.loadRequest.Close(), j.db.close()))
+}

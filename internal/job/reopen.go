@@ -1,0 +1,53 @@
+package job
+
+import (
+	"database/sql"
+	"encoding/json"
+)
+
+// A reopening is a failed request that is to be queued again.
+type reopening struct {
+	id                int64
+	isStart           bool
+	callback, errback string
+	outcome           Outcome
+	step              Step
+}
+
+// findFailed lists what --retry-failed takes up. A request whose errback gave
+// items is left alone, since doing it again would repeat them.
+func (j *Local) findFailed() error {
+	fates, err := json.Marshal(RetriedFates)
+	if err != nil {
+		return err
+	}
+	err = each(j.db.read, func(rows *sql.Rows) error {
+		r := reopening{step: Step{Kind: Reopened}}
+		err := rows.Scan(&r.id, &r.isStart, &r.callback, &r.errback, &r.step.URL, &r.step.Slot, &r.step.Priority,
+			&r.outcome.Fate, &r.outcome.Status, &r.step.Reason, &r.outcome.Failed)
+		r.step.Status = r.outcome.Status
+		j.resume.reopened = append(j.resume.reopened, r)
+		return err
+	}, `SELECT r.id, r.parent IS NULL, r.callback, coalesce(r.errback, ''), r.url, r.slot, r.priority,
+			f.fate, coalesce(f.status, 0), coalesce(f.reason, ''), f.failed
+		FROM fates f JOIN requests r ON r.id = f.request
+		WHERE f.request >= ? AND f.fate IN (SELECT value FROM json_each(?))
+			AND (r.errback IS NULL OR r.id NOT IN (SELECT request FROM items WHERE id >= ?))`,
+		j.firstRequest, string(fates), j.firstItem)
+	if len(j.resume.reopened) > 0 {
+		j.run.Ending = Ending{Status: Stopped}
+	}
+	return err
+}
+
+// reopen turns each fate into an attempt, so that the request's story stays whole.
+func (j *Local) reopen(w *rowWriter, now int64) {
+	for _, r := range j.resume.reopened {
+		j.last.attempt++
+		w.attempt(j.last.attempt, r.id, now, &r.step)
+		r.outcome.counts(r.isStart, func(key string) { j.count(key, -1) })
+	}
+	for _, r := range j.resume.reopened {
+		w.exec(`DELETE FROM fates WHERE request = ?`, r.id)
+	}
+}

@@ -1,0 +1,60 @@
+package job
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/skitter/skitter"
+)
+
+// encodeStats never fails: a user's value that is not JSON is stored as text.
+func encodeStats(snapshot map[string]any) []byte {
+	data, err := json.Marshal(snapshot)
+	if err == nil {
+		return data
+	}
+	for key, value := range snapshot {
+		if _, err := json.Marshal(value); err != nil {
+			snapshot[key] = fmt.Sprint(value)
+		}
+	}
+	return encodeStats(snapshot)
+}
+
+// restoreStats fills stats from a stored snapshot. The counts replace their
+// figures there, which may be ahead of the commits that were kept.
+func restoreStats(stats *skitter.Stats, snapshot []byte, counts map[string]int64) error {
+	var values map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(snapshot))
+	decoder.UseNumber()
+	if err := decoder.Decode(&values); err != nil {
+		return fmt.Errorf("%w: stats: %w", errDamaged, err)
+	}
+	for key, value := range values {
+		if isCount(key) {
+			continue
+		}
+		if number, ok := value.(json.Number); ok {
+			var err error
+			if value, err = number.Int64(); err != nil {
+				value, _ = number.Float64()
+			}
+		}
+		stats.Set(key, value)
+	}
+	for key, n := range counts {
+		stats.Set(key, n)
+	}
+	return nil
+}
+
+func isCount(key string) bool {
+	switch key {
+	case CountItems, CountDropped, CountInvalid, CountRepeatedKey, CountEnqueued, CountFiltered,
+		CountTried, CountFailed, CountStartDone, CountStartEnded:
+		return true
+	}
+	return strings.HasPrefix(key, CountFate)
+}

@@ -1,0 +1,172 @@
+package job
+
+import (
+	"database/sql"
+	"encoding/json"
+	"maps"
+	"time"
+)
+
+const (
+	// groupFor is how long a batch waits for more commits. Nothing but feeds waits
+	// for the write, and a crash repeats this much work at most.
+	groupFor = 50 * time.Millisecond
+	// Stats with more keys than this, as in a broad crawl, are saved once a second.
+	manyStats = 200
+)
+
+// A writer is the goroutine that makes batches durable.
+type writer struct {
+	filling, full chan struct{}
+	quit, done    chan struct{}
+	statsDue      time.Time
+}
+
+func (j *Local) startWriter() {
+	j.writer = writer{
+		filling: make(chan struct{}, 1), full: make(chan struct{}, 1),
+		quit: make(chan struct{}), done: make(chan struct{}),
+	}
+	go j.writeBatches()
+}
+
+// nudge tells the writer that there is a batch, and whether to take it now.
+func (w *writer) nudge(now bool) {
+	post(w.filling)
+	if now {
+		post(w.full)
+	}
+}
+
+func post(signal chan struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+func (w *writer) stop() {
+	if w.quit != nil {
+		close(w.quit)
+		<-w.done
+	}
+}
+
+func (j *Local) writeBatches() {
+	w := &j.writer
+	defer close(w.done)
+	for {
+		select {
+		case <-w.filling:
+		case <-w.quit:
+			j.writeBatch()
+			return
+		}
+		select {
+		case <-time.After(groupFor):
+		case <-w.full:
+		case <-w.quit:
+		}
+		j.writeBatch()
+	}
+}
+
+func (j *Local) writeBatch() {
+	j.mu.Lock()
+	b, lastItem := j.open, j.last.item
+	if b.size == 0 || j.failure != nil {
+		j.mu.Unlock()
+		return
+	}
+	j.open, j.doing = &batch{}, b
+	counts := maps.Clone(j.counts)
+	j.changed.Broadcast()
+	j.mu.Unlock()
+
+	stats := j.statsIfDue()
+	err := j.db.explain(j.db.transact(func(tx *sql.Tx) error {
+		if err := b.write(tx, j.run.Number); err != nil {
+			return err
+		}
+		return j.saveProgress(tx, counts, stats)
+	}))
+	if err == nil {
+		j.announce(b, lastItem)
+	}
+
+	j.mu.Lock()
+	j.doing, j.notifying, j.failure = nil, false, err
+	j.changed.Broadcast()
+	j.mu.Unlock()
+	if err != nil {
+		j.listener.Failed(err)
+	}
+}
+
+// announce tells all concerned that b is durable.
+func (j *Local) announce(b *batch, lastItem int64) {
+	j.mu.Lock()
+	j.syncedItem, j.notifying = lastItem, true
+	for _, row := range b.requests {
+		j.cache.written(row.entry)
+	}
+	for _, row := range b.attempts {
+		j.cache.written(row.entry)
+	}
+	j.changed.Broadcast()
+	j.mu.Unlock()
+	if len(b.items) > 0 {
+		j.listener.Synced()
+	}
+	for _, durable := range b.durable {
+		durable()
+	}
+}
+
+func (j *Local) statsIfDue() []byte {
+	if !j.run.Durable || time.Now().Before(j.writer.statsDue) {
+		return nil
+	}
+	snapshot := j.options.Stats.Snapshot()
+	if len(snapshot) > manyStats {
+		j.writer.statsDue = time.Now().Add(time.Second)
+	}
+	return encodeStats(snapshot)
+}
+
+// saveProgress leaves the stats as they are if stats is nil.
+func (j *Local) saveProgress(tx *sql.Tx, counts map[string]int64, stats []byte) error {
+	encoded, err := json.Marshal(counts)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(`UPDATE runs SET updated = ?, counts = ?, stats = coalesce(?, stats) WHERE run = ?`,
+		time.Now().UnixMilli(), string(encoded), orNull(string(stats)), j.run.Number)
+	return err
+}
+
+// Sync implements [Store].
+func (j *Local) Sync() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	last := j.open
+	if last.size == 0 {
+		last = j.doing
+	} else {
+		j.writer.nudge(true)
+	}
+	for last != nil && (j.open == last || j.doing == last) && j.failure == nil {
+		j.changed.Wait()
+	}
+	return j.failure
+}
+
+// End implements [Store].
+func (j *Local) End(e Ending) error {
+	if err := j.Sync(); err != nil {
+		return err
+	}
+	_, err := j.db.write.Exec(`UPDATE runs SET status = ?, reason = ?, error = ?, updated = ?, stats = ? WHERE run = ?`,
+		string(e.Status), e.Reason, e.Error, time.Now().UnixMilli(), string(encodeStats(j.options.Stats.Snapshot())), j.run.Number)
+	return j.db.explain(err)
+}

@@ -1,0 +1,64 @@
+// Package retry decides whether and when a request is tried again, for the retry
+// middleware and for callbacks alike.
+package retry
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/settings"
+)
+
+// Settings returns the settings that a Policy reads.
+func Settings() []settings.Definition {
+	return []settings.Definition{
+		{Name: "RETRY_ENABLED", Default: true, Help: "Try a request again after a failure that may pass."},
+		{Name: "RETRY_TIMES", Default: 2, Help: "Retries of one request, beyond its first attempt."},
+		{Name: "RETRY_PRIORITY_ADJUST", Default: -1, Signed: true, Help: "Added to a request's priority at each retry."},
+		{Name: "RETRY_BACKOFF_BASE", Default: 500 * time.Millisecond, Help: "The wait before the first retry. It doubles for each one after, and up to half is added at random."},
+		{Name: "RETRY_BACKOFF_MAX", Default: time.Minute, Help: "Where the doubling of that wait stops."},
+	}
+}
+
+// A Policy is one crawl's rules for retrying.
+type Policy struct {
+	stats      *skitter.Stats
+	enabled    bool
+	times      int
+	priority   int
+	base, most time.Duration
+}
+
+// New reads the policy from the crawl's settings.
+func New(c skitter.Crawler) *Policy {
+	s := c.Settings()
+	return &Policy{
+		stats: c.Stats(), enabled: s.Bool("RETRY_ENABLED"), times: s.Int("RETRY_TIMES"), priority: s.Int("RETRY_PRIORITY_ADJUST"),
+		base: s.Duration("RETRY_BACKOFF_BASE"), most: s.Duration("RETRY_BACKOFF_MAX"),
+	}
+}
+
+// Next returns r's next retry, no sooner than floor, or nil if it gets none. Kind
+// ends a stats key, so it should be one of few.
+func (p *Policy) Next(r *skitter.Request, kind, reason string, floor time.Duration) *skitter.Retry {
+	if !p.enabled || r.DontRetry {
+		return nil
+	}
+	times := p.times
+	if r.MaxRetries != 0 {
+		times = r.MaxRetries
+	}
+	if r.Retries >= times {
+		p.stats.Inc("retry/max_reached", 1)
+		return nil
+	}
+	p.stats.Inc("retry/count", 1)
+	p.stats.Inc("retry/reason_count/"+kind, 1)
+	wait := p.base
+	for i := 0; i < r.Retries && 0 < wait && wait < p.most; i++ {
+		wait *= 2
+	}
+	wait = min(wait, p.most)
+	return &skitter.Retry{Reason: reason, After: max(wait, floor) + rand.N(wait/2+1), Priority: p.priority}
+}

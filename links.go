@@ -1,0 +1,56 @@
+package skitter
+
+import (
+	"strings"
+
+	"github.com/skitter/skitter/selector"
+)
+
+// Links returns the absolute URL of each match, without its fragment or
+// repeats. A link is a match's href, else its text; an <a> or <area> with no
+// href is none. One that is no valid URL comes back as written, so that sending
+// it records why.
+func (r *Response) Links(matches selector.Selection) []string { return r.links(matches, false) }
+
+func (r *Response) links(matches selector.Selection, keepFragments bool) []string {
+	if matches.Len() == 0 {
+		return nil
+	}
+	base := r.read().base()
+	var links []string
+	// Most of a page's links repeat, so they are weeded out before resolving.
+	written, resolved := map[string]struct{}{}, map[string]struct{}{}
+	for match := range matches.All() {
+		href, ok := linkIn(match)
+		if !keepFragments {
+			href, _, _ = strings.Cut(href, "#")
+		}
+		if _, repeat := written[href]; repeat || !ok {
+			continue
+		}
+		written[href] = struct{}{}
+		link, err := base.Resolve(href)
+		if err != nil {
+			link = href
+		}
+		if _, repeat := resolved[link]; !repeat {
+			resolved[link] = struct{}{}
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+func linkIn(match selector.Selection) (string, bool) {
+	if match.Kind() != selector.KindElement {
+		return match.Get(), match.Kind() != selector.KindNull
+	}
+	if href, ok := match.Attr("href"); ok {
+		return href, true
+	}
+	if name := match.Name(); name == "a" || name == "area" {
+		return "", false
+	}
+	text := match.Text()
+	return text, text != ""
+}

@@ -1,0 +1,147 @@
+package skitter
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/selector"
+)
+
+// A Page is a response in the hands of a callback, and the transaction that
+// collects what the callback yields. Its methods may be called from several
+// goroutines, but not once the callback has returned.
+type Page struct {
+	*Response
+	// Failure is nil in a callback. In an errback it is a [*Refusal], an
+	// [*HTTPError] or the download's error; without an answer, Status is 0.
+	Failure error
+	// State is the spider's memory across pages and runs.
+	State *State
+
+	scope
+	output Output
+}
+
+// Output is all that a page has yielded. Spider middlewares may edit it once the
+// callback has returned.
+type Output struct {
+	Items    []any
+	Requests []*Request
+	Invalid  []error // one for each item that was dropped as invalid
+	State    []StateChange
+	Retry    *Retry // set by [Page.Retry]: the rest is then discarded
+}
+
+// Output returns what the page has yielded so far.
+func (p *Page) Output() *Output { return &p.output }
+
+// Emit adds item to the page's output: a struct, a map or a [*Record] that
+// encodes as a JSON object. Feeds see it only after the page commits, and never
+// if the callback fails.
+func (p *Page) Emit(item any) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.output.Items = append(p.output.Items, item)
+}
+
+// Drop counts one item as invalid, for the reason err, and keeps the rest of the
+// page. Invalid items count towards MAX_FAILED_SHARE.
+func (p *Page) Drop(err error) {
+	if err == nil {
+		err = errors.New("dropped by the callback")
+	}
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.output.Invalid = append(p.output.Invalid, err)
+}
+
+// Retry discards what the page has yielded and asks for it again later, as after
+// a soft ban. Once its retries are spent the request fails with this reason.
+// The result is for the callback to return.
+func (p *Page) Retry(reason string) error {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.output.Retry = &Retry{Reason: reason}
+	return p.output.Retry
+}
+
+// Close ends the crawl once the pages in flight, this one included, have
+// committed. The job can be resumed.
+func (p *Page) Close(reason string) { p.crawler.Close(reason) }
+
+// Data decodes the request's data into value, and does nothing if it has none.
+func (p *Page) Data(value any) error {
+	if len(p.Request.Data) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(p.Request.Data, value); err != nil {
+		return fmt.Errorf("request data: %w", err)
+	}
+	return nil
+}
+
+// Visit sends a GET request for url, which may be relative.
+func (p *Page) Visit(url string, callback Callback, opts ...Option) error {
+	return p.send(NewRequest(url, callback, opts...))
+}
+
+// Follow visits each of the matches' [Response.Links].
+func (p *Page) Follow(matches selector.Selection, callback Callback, opts ...Option) {
+	if err := matches.Err(); err != nil {
+		p.fail(err)
+	}
+	template := NewRequest("", callback, opts...)
+	if err := p.binding.name(template); err != nil {
+		p.fail(err)
+		return
+	}
+	for _, link := range p.Links(matches) {
+		r := template.Clone()
+		r.URL = link
+		_ = p.send(r) // the page has failed already if this does
+	}
+}
+
+// Send queues a copy of r when the page commits. A URL that cannot be crawled
+// gets a fate that says so. The error is for mistakes in the spider, such as a
+// closure for a callback, and fails the page even if it is ignored.
+func (p *Page) Send(r *Request) error { return p.send(r.Clone()) }
+
+func (p *Page) send(r *Request) error {
+	if err := p.binding.name(r); err != nil {
+		p.fail(err)
+		return err
+	}
+	p.adopt(r)
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.output.Requests = append(p.output.Requests, r)
+	return nil
+}
+
+// Fetch downloads r now, with the crawl's middlewares and politeness, and without
+// the seen set. A status that r does not accept gives both the response and an
+// [*HTTPError].
+func (p *Page) Fetch(r *Request) (*Response, error) {
+	r = r.Clone()
+	p.adopt(r)
+	return p.fetch(r)
+}
+
+// adopt makes r a child of this page. What a page links to is untrusted, so only
+// a local file may lead to another.
+func (p *Page) adopt(r *Request) {
+	if r.Session == "" {
+		r.Session = p.Request.Session
+	}
+	r.Depth = p.Request.Depth + 1
+	if r.ResetDepth {
+		r.Depth = 0
+	}
+	r.normalize(p.Resolve)
+	if r.err == nil && !isWeb(r.URL) && weburl.Scheme(r.URL) != weburl.Scheme(p.URL) {
+		r.Refuse(FateScheme, fmt.Sprintf("a page cannot lead to a %s: URL", weburl.Scheme(r.URL)))
+	}
+}

@@ -1,0 +1,142 @@
+package skitter
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// A Request asks for one page. It is plain data, so that a job can store it and
+// another process can take it up. Only URL is required.
+type Request struct {
+	URL     string            `json:"url,omitempty"`
+	Method  string            `json:"method,omitempty"` // default GET
+	Header  http.Header       `json:"header,omitempty"`
+	Body    []byte            `json:"body,omitempty"`
+	Cookies map[string]string `json:"cookies,omitempty"` // put in the session's jar first
+
+	// Callback handles the response. It must be a method value of the spider,
+	// such as s.Detail, because only its name is stored. CallbackName gives that
+	// name directly; with neither, it is "Parse".
+	Callback     Callback `json:"-"`
+	CallbackName string   `json:"callback,omitempty"`
+	// Errback is called in place of Callback when the request is refused, fails
+	// or gets an unwanted status. [Page.Failure] says which.
+	Errback     Callback `json:"-"`
+	ErrbackName string   `json:"errback,omitempty"`
+	// Data travels to the callback: see [WithData] and [Page.Data].
+	Data json.RawMessage `json:"data,omitempty"`
+
+	// Session names a cookie jar. Empty inherits the session of the page that
+	// sends the request.
+	Session string `json:"session,omitempty"`
+	// Priority orders a host's requests, highest first.
+	Priority int `json:"priority,omitempty"`
+	// Referer is sent unless Header has one. The referer middleware fills it.
+	Referer string `json:"referer,omitempty"`
+	// DontFilter skips the seen set, and nothing else.
+	DontFilter bool `json:"dont_filter,omitempty"`
+
+	Options `json:"options,omitzero"`
+
+	// The crawl fills in the rest.
+
+	Depth     int        `json:"depth,omitempty"` // links from a start request
+	Retries   int        `json:"-"`               // attempts that were retried
+	Redirects []Redirect `json:"-"`               // followed so far, oldest first
+
+	err error
+}
+
+// Options change how one request is treated. A zero value leaves the matter to
+// the settings.
+type Options struct {
+	AllowOffsite   bool  `json:"allow_offsite,omitempty"`
+	AllowStatus    []int `json:"allow_status,omitempty"`     // these reach the callback, unretried and unfollowed
+	AllowAnyStatus bool  `json:"allow_any_status,omitempty"` // any status that is left after redirects and retries does
+	AllowTruncated bool  `json:"allow_truncated,omitempty"`  // a cut body is a response, not an error
+
+	DontRedirect     bool `json:"dont_redirect,omitempty"`
+	DontRetry        bool `json:"dont_retry,omitempty"`
+	DontCache        bool `json:"dont_cache,omitempty"`
+	DontMergeCookies bool `json:"dont_merge_cookies,omitempty"` // neither send nor keep the jar's cookies
+	DontObeyRobots   bool `json:"dont_obey_robots,omitempty"`
+	DontThrottle     bool `json:"dont_throttle,omitempty"` // AutoThrottle learns nothing from it
+	ResetDepth       bool `json:"reset_depth,omitempty"`
+
+	MaxRetries     int           `json:"max_retries,omitempty"`
+	Timeout        time.Duration `json:"timeout,omitempty"`
+	MaxSize        int64         `json:"max_size,omitempty"`
+	Slot           string        `json:"slot,omitempty"`  // shares limits with others of this name; default: the host
+	Proxy          string        `json:"proxy,omitempty"` // a proxy's URL, or [NoProxy]
+	BindAddress    string        `json:"bind_address,omitempty"`
+	ReferrerPolicy string        `json:"referrer_policy,omitempty"`
+	Encoding       string        `json:"encoding,omitempty"` // overrides the charset that the page declares
+}
+
+// NoProxy as [Options.Proxy] connects directly, whatever the settings say.
+const NoProxy = "direct"
+
+// NewRequest returns a GET request for url with the options applied.
+func NewRequest(url string, callback Callback, opts ...Option) *Request {
+	r := &Request{URL: url, Callback: callback}
+	for _, opt := range opts {
+		opt(r)
+	}
+	return r
+}
+
+// Clone returns a copy that shares only Body and Data, which nothing may change
+// in place.
+func (r *Request) Clone() *Request {
+	c := *r
+	c.Header = r.Header.Clone()
+	c.Cookies = maps.Clone(r.Cookies)
+	c.AllowStatus = slices.Clone(r.AllowStatus)
+	c.Redirects = slices.Clone(r.Redirects)
+	return &c
+}
+
+// Refuse keeps a request that a callback has yielded from being downloaded, and
+// records why. It is for spider middlewares.
+func (r *Request) Refuse(fate Fate, reason string) { r.err = &Refusal{Fate: fate, Reason: reason} }
+
+// Err returns why the request will not be downloaded: a [*Refusal], or the
+// failure of an [Option].
+func (r *Request) Err() error { return r.err }
+
+// SlotName returns the name of the [Slot] that paces the request.
+func (r *Request) SlotName() string {
+	if r.Slot != "" {
+		return r.Slot
+	}
+	return weburl.Host(r.URL)
+}
+
+// Accepts reports whether the request's own options let a response with this
+// status reach the callback.
+func (r *Request) Accepts(status int) bool {
+	return status/100 == 2 || r.AllowAnyStatus || slices.Contains(r.AllowStatus, status)
+}
+
+// A Fingerprint is the same for requests that count as one.
+type Fingerprint [16]byte
+
+// Fingerprint covers the method, canonical URL, body, session and callback of a
+// request that has been sent. Jobs store it, so the formula is part of their format.
+func (r *Request) Fingerprint() Fingerprint {
+	var space [512]byte
+	b := space[:0]
+	for _, part := range [...]string{r.Method, r.Session, r.CallbackName} {
+		b = append(binary.AppendUvarint(b, uint64(len(part))), part...)
+	}
+	b = append(binary.AppendUvarint(b, uint64(len(r.Body))), r.Body...)
+	sum := sha256.Sum256(weburl.AppendCanonical(b, r.URL))
+	return Fingerprint(sum[:16])
+}

@@ -1,0 +1,191 @@
+package skitter
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/skitter/skitter/internal/charset"
+	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/selector"
+)
+
+// A Response is a downloaded page. It is decoded and parsed on first use, and
+// whatever is taken from it stays valid for as long as it is kept.
+type Response struct {
+	URL    string // after redirects
+	Status int
+	Header http.Header
+	// Body may be replaced but never changed in place: text and selections
+	// share its memory.
+	Body    []byte
+	Request *Request // as it was last attempted
+
+	Protocol   string
+	RemoteAddr netip.AddrPort
+	TLS        *tls.ConnectionState
+	Latency    time.Duration // until the headers came
+	Cached     bool          // from the HTTP cache
+	Truncated  bool          // cut short, under [Options.AllowTruncated]
+	Rendered   bool          // Body is a browser's DOM
+
+	mu     sync.Mutex
+	parsed *parsed
+	reader reader
+}
+
+// A reader is told of trouble with a response, which selections cannot return.
+type reader interface {
+	fail(err error)
+	warnInvalidText(url, charset string)
+}
+
+// parsed caches the readings of one body.
+type parsed struct {
+	body            []byte
+	text            string
+	encoding        encoding.Encoding // nil for UTF-8
+	charset         string
+	html, xml, json func() selector.Selection
+	base            func() *weburl.Base
+}
+
+// Format returns "html", "xml", "json" or "csv", by the Content-Type. Anything
+// else is read as HTML.
+func (r *Response) Format() string {
+	media, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
+	switch media = strings.ToLower(strings.TrimSpace(media)); {
+	case media == "application/xhtml+xml":
+		return "html"
+	case strings.HasSuffix(media, "/xml"), strings.HasSuffix(media, "+xml"):
+		return "xml"
+	case strings.HasSuffix(media, "/json"), strings.HasSuffix(media, "+json"):
+		return "json"
+	case strings.HasSuffix(media, "/csv"), media == "text/tab-separated-values":
+		return "csv"
+	}
+	return "html"
+}
+
+// Text returns the body in the charset that the page declares, else UTF-8.
+func (r *Response) Text() string { return r.read().text }
+
+// Charset returns the name of the charset that Text reads.
+func (r *Response) Charset() string { return r.read().charset }
+
+// HTML returns the root element of the body read as HTML.
+func (r *Response) HTML() selector.Selection { return r.read().html() }
+
+// XML returns the root element of the body read as XML. In its queries an
+// unprefixed name matches any namespace, and the document's prefixes are bound.
+func (r *Response) XML() selector.Selection { return r.read().xml() }
+
+// Root returns the root element, by [Response.Format]: XML for XML, else HTML.
+func (r *Response) Root() selector.Selection {
+	if r.Format() == "xml" {
+		return r.XML()
+	}
+	return r.HTML()
+}
+
+// CSS queries the page. In a callback, a bad query fails the callback; so does
+// one made on the result.
+func (r *Response) CSS(query string, opts ...selector.Option) selector.Selection {
+	return r.Root().CSS(query, opts...)
+}
+
+// XPath queries the page, as CSS does.
+func (r *Response) XPath(query string, opts ...selector.Option) selector.Selection {
+	return r.Root().XPath(query, opts...)
+}
+
+// JSON reads the body as JSON and applies a JSONPath; "$" is the whole value.
+func (r *Response) JSON(path string) selector.Selection { return r.read().json().JSON(path) }
+
+// Re searches the body's text, giving each match's first group, if it has one.
+func (r *Response) Re(pattern string) selector.Selection {
+	return selector.Text(r.Text(), selector.OnError(r.fail)).Re(pattern)
+}
+
+// Resolve makes href absolute as a browser would, honouring <base href> and the
+// page's charset.
+func (r *Response) Resolve(href string) (string, error) { return r.read().base().Resolve(href) }
+
+func (r *Response) read() *parsed {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.parsed == nil || !sameBytes(r.parsed.body, r.Body) {
+		r.parsed = r.decode()
+	}
+	return r.parsed
+}
+
+func sameBytes(a, b []byte) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+
+func (r *Response) decode() *parsed {
+	p := &parsed{body: r.Body}
+	p.encoding, p.charset = r.declaredCharset()
+	var valid bool
+	if p.text, valid = charset.Decode(r.Body, p.encoding); !valid && r.reader != nil {
+		r.reader.warnInvalidText(r.URL, p.charset)
+	}
+	onError := selector.OnError(r.fail)
+	p.html = sync.OnceValue(func() selector.Selection {
+		if r.Rendered {
+			return selector.ParseHTML(p.text, onError, selector.Scripting())
+		}
+		return selector.ParseHTML(p.text, onError)
+	})
+	p.xml = sync.OnceValue(func() selector.Selection { return selector.ParseXML(p.text, onError, selector.LooseNamespaces()) })
+	p.json = sync.OnceValue(func() selector.Selection { return selector.ParseJSON(p.text, onError) })
+	p.base = sync.OnceValue(func() *weburl.Base { return r.baseURL(p) })
+	return p
+}
+
+func (r *Response) declaredCharset() (encoding.Encoding, string) {
+	if r.Request != nil && r.Request.Encoding != "" && !r.Rendered {
+		enc, name, err := charset.Lookup(r.Request.Encoding)
+		if err == nil {
+			return enc, name
+		}
+		r.fail(fmt.Errorf("the request's encoding: %w", err))
+	}
+	return charset.Declared(r.Body, r.Header.Get("Content-Type"))
+}
+
+func (r *Response) baseURL(p *parsed) *weburl.Base {
+	own := weburl.NewBase(r.URL, p.encoding)
+	if r.Format() != "html" {
+		return own
+	}
+	if href, ok := p.html().CSS("base[href]").Attr("href"); ok {
+		if base, err := own.Resolve(href); err == nil && (isWeb(base) || weburl.Scheme(base) == "file") {
+			return weburl.NewBase(base, p.encoding)
+		}
+	}
+	return own
+}
+
+func (r *Response) fail(err error) {
+	if r.reader != nil {
+		r.reader.fail(err)
+	}
+}
+
+// readBy has trouble reported to reader from now on. What a middleware decoded
+// earlier is decoded again, so that its invalid bytes are reported too.
+func (r *Response) readBy(reader reader) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reader, r.parsed = reader, nil
+}
+
+func isWeb(url string) bool {
+	return strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://")
+}

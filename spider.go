@@ -1,0 +1,69 @@
+package skitter
+
+import "github.com/skitter/skitter/settings"
+
+// A Spider says where a crawl begins and what to do with each page.
+//
+// Its callbacks are its exported methods of type [Callback], and they run in
+// parallel. A field tagged `arg:"name"` is an argument (-a name=value), whose
+// value in the struct is its default; `arg:"name,required"` must be given, and
+// `arg:"name,secret"` is never stored or shown.
+//
+// A spider may also implement [Configured], [Preparer], [RequestFilter] and,
+// if it is built at run time, [CallbackMap] and [ArgumentSetter].
+type Spider interface {
+	// Name identifies the spider in commands, logs and its job.
+	Name() string
+	// Start sends the first requests. It runs again when a job resumes; what it
+	// sent before is then recognised and not repeated.
+	Start(c *Start) error
+}
+
+// A Callback handles one page. If it returns an error or panics, nothing that it
+// yielded is kept: the request gets the fate [FateCallbackError] and the crawl
+// goes on.
+type Callback func(p *Page) error
+
+// Config is what a spider asks of the crawl that runs it.
+type Config struct {
+	// AllowedDomains keeps the crawl on these hosts and their subdomains, on any
+	// port. Empty allows all.
+	AllowedDomains []string
+	// Key names the JSON fields that identify an item of any type. A run keeps
+	// the first item with each key. Fields tagged `skitter:"key"` win over it.
+	Key []string
+	// Settings override the project's, and yield to the command line.
+	Settings map[string]any
+	// Declare defines settings of the spider's own.
+	Declare []settings.Definition
+	// Components run beside the built-in ones.
+	Components []Component
+}
+
+// Configured is a spider with a [Config].
+type Configured interface {
+	// Config is called once, after the arguments are set.
+	Config() Config
+}
+
+// Preparer is a spider with work to do before any page is downloaded, such as
+// logging in.
+type Preparer interface {
+	// Prepare runs each time that the job starts or resumes. An error ends the
+	// crawl as a spider error.
+	Prepare(c *Start) error
+}
+
+// CallbackMap is a spider whose callbacks are not all exported methods.
+type CallbackMap interface {
+	// Callbacks is called once, after the arguments are set. Requests name these
+	// callbacks with [To].
+	Callbacks() map[string]Callback
+}
+
+// ArgumentSetter is a spider that takes its arguments itself, not by tags.
+type ArgumentSetter interface {
+	// SetArguments refuses unknown and missing arguments. It returns those in
+	// effect, with defaults and without secrets; the job remembers them.
+	SetArguments(given map[string]string) (map[string]string, error)
+}

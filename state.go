@@ -1,0 +1,81 @@
+package skitter
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+)
+
+// State is a spider's memory: JSON values by key, kept in the job from page to
+// page and from run to run. A page's writes commit with it, or not at all.
+type State struct {
+	page *Page
+}
+
+// A StateChange is one write to the state.
+type StateChange struct {
+	Key   string
+	Value json.RawMessage // replaces the value; nil leaves it
+	Add   int64           // is then added
+}
+
+// Get decodes the value at key, this page's own writes included, and reports
+// whether there is one.
+func (s *State) Get(key string, value any) (bool, error) {
+	data, err := s.page.crawler.State(key)
+	if err != nil {
+		return false, err
+	}
+	s.page.lock.Lock()
+	changes := s.page.output.State
+	s.page.lock.Unlock()
+	for _, change := range changes {
+		if change.Key == key {
+			if data, err = change.Apply(data); err != nil {
+				return false, err
+			}
+		}
+	}
+	if data == nil {
+		return false, nil
+	}
+	if err := json.Unmarshal(data, value); err != nil {
+		return false, fmt.Errorf("state %q: %w", key, err)
+	}
+	return true, nil
+}
+
+// Set stores value at key. Of pages that set one key, the last to commit wins.
+// A value that does not encode as JSON fails the page.
+func (s *State) Set(key string, value any) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		s.page.fail(fmt.Errorf("state %q: %w", key, err))
+		return
+	}
+	s.write(StateChange{Key: key, Value: data})
+}
+
+// Add adds n to the whole number at key, which starts at 0. No page's addition
+// is lost to another's.
+func (s *State) Add(key string, n int64) { s.write(StateChange{Key: key, Add: n}) }
+
+func (s *State) write(change StateChange) {
+	s.page.lock.Lock()
+	defer s.page.lock.Unlock()
+	s.page.output.State = append(s.page.output.State, change)
+}
+
+// Apply returns what the change makes of old, which is nil for a new key.
+func (c StateChange) Apply(old json.RawMessage) (json.RawMessage, error) {
+	if c.Value != nil {
+		if old = c.Value; c.Add == 0 {
+			return old, nil
+		}
+	}
+	var n int64
+	if old != nil && json.Unmarshal(old, &n) != nil {
+		return nil, fmt.Errorf("state %q: cannot add to a value that is not a whole number", c.Key)
+	}
+	return strconv.AppendInt(nil, n+c.Add, 10), nil
+}
