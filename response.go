@@ -110,7 +110,7 @@ func (r *Response) JSON(path string) selector.Selection { return r.read().json()
 
 // Re searches the body's text, giving each match's first group, if it has one.
 func (r *Response) Re(pattern string) selector.Selection {
-	return selector.Text(r.Text(), selector.OnError(r.fail)).Re(pattern)
+	return selector.Text(r.Text(), selector.OnError(r.trouble)).Re(pattern)
 }
 
 // Resolve makes href absolute as a browser would, honouring <base href> and the
@@ -135,7 +135,7 @@ func (r *Response) decode() *parsed {
 	if p.text, valid = charset.Decode(r.Body, p.encoding); !valid && r.reader != nil {
 		r.reader.warnInvalidText(r.URL, p.charset)
 	}
-	onError := selector.OnError(r.fail)
+	onError := selector.OnError(r.trouble)
 	p.html = sync.OnceValue(func() selector.Selection {
 		if r.Rendered {
 			return selector.ParseHTML(p.text, onError, selector.Scripting())
@@ -154,7 +154,7 @@ func (r *Response) declaredCharset() (encoding.Encoding, string) {
 		if err == nil {
 			return enc, name
 		}
-		r.fail(fmt.Errorf("the request's encoding: %w", err))
+		r.trouble(fmt.Errorf("the request's encoding: %w", err))
 	}
 	return charset.Declared(r.Body, r.Header.Get("Content-Type"))
 }
@@ -172,7 +172,7 @@ func (r *Response) baseURL(p *parsed) *weburl.Base {
 	return own
 }
 
-func (r *Response) fail(err error) {
+func (r *Response) trouble(err error) {
 	if r.reader != nil {
 		r.reader.fail(err)
 	}

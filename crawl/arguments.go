@@ -107,7 +107,9 @@ func parseInto(field reflect.Value, text string) error {
 		*target, err = time.ParseDuration(text)
 		return err
 	case *time.Time: // before TextUnmarshaler, which would refuse a bare date
-		return parseDate(target, text)
+		var err error
+		*target, _, err = convert.Date(text, "")
+		return err
 	case encoding.TextUnmarshaler:
 		return target.UnmarshalText([]byte(text))
 	}
