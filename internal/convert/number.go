@@ -62,7 +62,7 @@ func (n number) String() string {
 }
 
 // A point leads a number unless it ends a word, as in "Rs.500".
-var numberPattern = regexp.MustCompile(`(?:(?:^|[^\pL.,])([.,]))?(\d+(?:[.,' ]\d+)*)([eE][-+]?\d{1,3}\b)?`)
+var numberPattern = regexp.MustCompile(`(?:(?:^|[^\pL\d.,])([.,]))?(\d+(?:[.,' ]\d+)*)([eE][-+]?\d{1,3}\b)?`)
 
 func readNumber(text, format string) (number, error) {
 	f, err := parseNumberFormat(format)
