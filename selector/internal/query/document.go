@@ -36,11 +36,11 @@ const shortWalk = 64
 
 // StringValue returns the string-value of n, as XPath defines it.
 func (d *Document) StringValue(n Node) string {
-	if !n.InTree() {
-		if n.Attr() == tree.NoAttr {
-			return xmlNamespace
-		}
+	if n.IsAttribute() {
 		return d.AttrValue(n.Attr())
+	}
+	if !n.InTree() {
+		return d.Declaration(n).URI
 	}
 	id := n.ID()
 	if size := int64(d.End(id) - id); size > shortWalk && d.walked.Add(size) > 2*int64(d.Len()) {
@@ -58,7 +58,7 @@ func (d *Document) NodeName(n Node) (prefix, local string) {
 	case n.IsAttribute():
 		return d.AttrPrefix(n.Attr()), d.AttrLocalName(n.Attr())
 	}
-	return "", d.DeclaredPrefix(n.Attr())
+	return "", d.Declaration(n).Prefix
 }
 
 // QualifiedName returns the name of n as it was written.

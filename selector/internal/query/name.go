@@ -147,7 +147,7 @@ func (t *Test) Find(d *Document, from, to tree.ID) tree.ID {
 // Attribute reports whether a, an attribute of n, passes t.
 func (t *Test) Attribute(d *Document, n tree.ID, a tree.AttrID) bool {
 	switch {
-	case !t.MayBe(d.AttrName(a)) || d.IsDeclaration(a):
+	case !t.MayBe(d.AttrName(a)):
 		return false
 	case t.space == plainFirst:
 		plain := d.FindAttr(n, t.name)

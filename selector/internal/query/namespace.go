@@ -8,60 +8,42 @@ import (
 
 const xmlNamespace = "http://www.w3.org/XML/1998/namespace"
 
-// IsDeclaration reports whether a is an xmlns attribute in XML, which queries do not see as an attribute.
-func (d *Document) IsDeclaration(a tree.AttrID) bool {
-	if d.IsHTML() {
-		return false
+// Declaration returns the binding that the namespace node n stands for.
+func (d *Document) Declaration(n Node) tree.Declaration {
+	if i := n.declaration(); i != builtIn {
+		return d.Declared()[i]
 	}
-	prefix := d.AttrPrefix(a)
-	return prefix == "xmlns" || prefix == "" && d.AttrLocalName(a) == "xmlns"
+	return tree.Declaration{Prefix: "xml", URI: xmlNamespace}
 }
 
-// DeclaredPrefix returns the prefix that the declaration a binds: "" for the
-// default namespace, and "xml" for tree.NoAttr.
-func (d *Document) DeclaredPrefix(a tree.AttrID) string {
-	switch {
-	case a == tree.NoAttr:
-		return "xml"
-	case d.AttrPrefix(a) == "":
-		return ""
-	}
-	return d.AttrLocalName(a)
-}
-
-// Declarations returns, in document order, those that are in force at the
-// element n, and the number of elements and attributes that it read to find them.
-func (d *Document) Declarations(n tree.ID) (list []tree.AttrID, work int) {
-	seen := map[string]bool{"xml": true}
-	for ; n != tree.Root && !d.IsHTML(); n = d.Parent(n) {
-		first, end := d.Attrs(n)
-		work += 1 + int(end-first)
-		for a := first; a < end; a++ {
-			if !d.IsDeclaration(a) || seen[d.DeclaredPrefix(a)] {
-				continue
+// NamespaceNodes returns those of the element n in document order, and the
+// number of elements and declarations that it read to find them.
+func (d *Document) NamespaceNodes(n tree.ID) (nodes []Node, work int) {
+	nodes = []Node{namespaceAt(n, builtIn)}
+	seen := map[string]bool{}
+	for at := n; at != tree.Root && len(d.Declared()) > 0; at = d.Parent(at) {
+		first, own := d.Declarations(at)
+		work += 1 + len(own)
+		for i, declared := range own {
+			if !seen[declared.Prefix] && declared.URI != "" {
+				nodes = append(nodes, namespaceAt(n, first+i))
 			}
-			if seen[d.DeclaredPrefix(a)] = true; d.AttrValue(a) != "" {
-				list = append(list, a)
-			}
+			seen[declared.Prefix] = true
 		}
 	}
-	slices.Sort(list)
-	return list, work
+	slices.Sort(nodes)
+	return nodes, work
 }
 
 // firstBinding returns the namespace that the document first gives prefix, or "".
 func (d *Document) firstBinding(prefix string) string {
-	if d.IsHTML() {
+	if len(d.Declared()) == 0 {
 		return ""
 	}
 	return d.prefixes.get(func() map[string]string {
 		uris := map[string]string{}
-		for n := d.End(tree.Root) - 1; n > tree.Root; n-- {
-			for a, end := d.Attrs(n); a < end; a++ {
-				if d.IsDeclaration(a) {
-					uris[d.DeclaredPrefix(a)] = d.AttrValue(a)
-				}
-			}
+		for _, declared := range slices.Backward(d.Declared()) {
+			uris[declared.Prefix] = declared.URI
 		}
 		return uris
 	})[prefix]

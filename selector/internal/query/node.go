@@ -20,9 +20,13 @@ func At(id tree.ID) Node { return Node(id) << 32 }
 // AttributeAt returns the Node for the attribute a of owner.
 func AttributeAt(owner tree.ID, a tree.AttrID) Node { return At(owner) | attributeBit | Node(a) }
 
-// NamespaceAt returns the namespace node of owner that the attribute
-// declaration binds. tree.NoAttr stands for the built-in prefix "xml".
-func NamespaceAt(owner tree.ID, declaration tree.AttrID) Node { return At(owner) | Node(declaration+2) }
+// builtIn stands for the declaration of the prefix "xml", which every element has.
+const builtIn = -1
+
+// namespaceAt returns the namespace node of owner for an index into Declared.
+func namespaceAt(owner tree.ID, declaration int) Node { return At(owner) | Node(declaration+2) }
+
+func (n Node) declaration() int { return int(uint32(n)) - 2 }
 
 // ID returns the node in the tree that n is or belongs to.
 func (n Node) ID() tree.ID { return tree.ID(n >> 32) }
@@ -33,13 +37,8 @@ func (n Node) InTree() bool { return uint32(n) == 0 }
 // IsAttribute reports whether n is an attribute.
 func (n Node) IsAttribute() bool { return n&attributeBit != 0 }
 
-// Attr returns the attribute that n is, or that declares it.
-func (n Node) Attr() tree.AttrID {
-	if n.IsAttribute() {
-		return tree.AttrID(n & (attributeBit - 1))
-	}
-	return tree.AttrID(uint32(n)) - 2
-}
+// Attr returns the attribute that n is.
+func (n Node) Attr() tree.AttrID { return tree.AttrID(n & (attributeBit - 1)) }
 
 // Order puts nodes[start:] in document order without repeats, in place.
 func Order(nodes []Node, start int) []Node {

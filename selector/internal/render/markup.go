@@ -69,8 +69,14 @@ func (w *writer) open(n tree.ID) {
 func (w *writer) startTag(n tree.ID) {
 	d := w.doc
 	w.write("<", d.QualifiedName(query.At(n)))
-	if n == w.top && !d.IsHTML() {
-		w.inheritedDeclarations()
+	if !d.IsHTML() {
+		_, own := d.Declarations(n)
+		for _, declared := range own {
+			w.declaration(declared.Prefix, declared.URI)
+		}
+		if n == w.top {
+			w.inheritedDeclarations()
+		}
 	}
 	for a, end := d.Attrs(n); a < end; a++ {
 		w.attribute(a)
@@ -89,27 +95,29 @@ func (w *writer) attribute(a tree.AttrID) {
 	w.write(" ", w.doc.QualifiedName(query.AttributeAt(w.top, a)), `="`, escape.Replace(w.doc.AttrValue(a)), `"`)
 }
 
+func (w *writer) declaration(prefix, uri string) {
+	w.write(" ", strings.TrimSuffix("xmlns:"+prefix, ":"), `="`, xmlAttribute.Replace(uri), `"`)
+}
+
 // inheritedDeclarations binds the prefixes that are used inside top but declared above it.
 func (w *writer) inheritedDeclarations() {
 	d, seen := w.doc, map[string]bool{"xml": true, "xmlns": true}
 	declare := func(prefix, uri string) {
 		if !seen[prefix] && uri != "" {
-			w.write(" ", strings.TrimSuffix("xmlns:"+prefix, ":"), `="`, xmlAttribute.Replace(uri), `"`)
+			w.declaration(prefix, uri)
 		}
 		seen[prefix] = true
 	}
 	hiddenUntil := map[string]tree.ID{} // the end of the element that declares the prefix
 	for n := w.top; n < d.End(w.top); n++ {
-		first, end := d.Attrs(n)
-		for a := first; a < end; a++ {
-			if d.IsDeclaration(a) {
-				hiddenUntil[d.DeclaredPrefix(a)] = max(hiddenUntil[d.DeclaredPrefix(a)], d.End(n))
-			}
+		_, own := d.Declarations(n)
+		for _, declared := range own {
+			hiddenUntil[declared.Prefix] = max(hiddenUntil[declared.Prefix], d.End(n))
 		}
 		if d.Kind(n) == tree.ElementNode && n >= hiddenUntil[d.Prefix(n)] {
 			declare(d.Prefix(n), d.Namespace(n))
 		}
-		for a := first; a < end; a++ {
+		for a, end := d.Attrs(n); a < end; a++ {
 			if prefix := d.AttrPrefix(a); prefix != "" && n >= hiddenUntil[prefix] {
 				declare(prefix, d.AttrNamespace(a))
 			}

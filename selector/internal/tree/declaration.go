@@ -19,12 +19,15 @@ func (b *Builder) Declare(prefix, uri string) {
 	doc.declarations = append(doc.declarations, Declaration{b.current, prefix, uri})
 }
 
-// Declarations returns those written on the nodes in [from, to), in document
-// order; n, n+1 gives the element n's own. The caller must not change them.
-func (d *Document) Declarations(from, to ID) []Declaration {
+// Declared returns all declarations in document order. The caller must not change them.
+func (d *Document) Declared() []Declaration { return d.declarations }
+
+// Declarations returns those written on the element n, and where they start in Declared.
+func (d *Document) Declarations(n ID) (first int, own []Declaration) {
 	index := func(n ID) int {
 		i, _ := slices.BinarySearchFunc(d.declarations, n, func(at Declaration, n ID) int { return cmp.Compare(at.Element, n) })
 		return i
 	}
-	return d.declarations[index(from):index(max(from, to))]
+	first = index(n)
+	return first, d.declarations[first:index(n+1)]
 }

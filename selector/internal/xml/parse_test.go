@@ -25,7 +25,8 @@ func dump(d *tree.Document, parent tree.ID) string {
 			nodes = append(nodes, "?"+d.LocalName(n)+"="+d.Data(n))
 		default:
 			var attrs []string
-			for _, x := range d.Declarations(n, n+1) {
+			_, own := d.Declarations(n)
+			for _, x := range own {
 				attrs = append(attrs, "@"+x.Prefix+"="+x.URI)
 			}
 			for a, end := d.Attrs(n); a < end; a++ {

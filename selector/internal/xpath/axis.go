@@ -77,10 +77,10 @@ func (e *evaluator) walkInTree(w *walk, id tree.ID) {
 		if d.Kind(id) != tree.ElementNode {
 			return
 		}
-		declarations, work := d.Declarations(id)
+		nodes, work := d.NamespaceNodes(id)
 		e.budget -= int64(work)
-		for _, a := range slices.Insert(declarations, 0, tree.NoAttr) {
-			if !e.offer(w, query.NamespaceAt(id, a)) {
+		for _, n := range nodes {
+			if !e.offer(w, n) {
 				return
 			}
 		}
@@ -195,10 +195,10 @@ func (e *evaluator) passes(s *step, n query.Node) bool {
 	case s.axis == axisAttribute && s.test == testName:
 		return e.tests[s.name].Attribute(d, id, n.Attr())
 	case s.test == testNode:
-		return s.axis != axisAttribute || !d.IsDeclaration(n.Attr())
+		return true
 	case s.axis == axisNamespace && s.test == testName:
 		name := e.names[s.name]
-		return name.Prefix == "*" || name.Prefix == "" && name.Local == d.DeclaredPrefix(n.Attr())
+		return name.Prefix == "*" || name.Prefix == "" && name.Local == d.Declaration(n).Prefix
 	case !n.InTree():
 		return false
 	case s.test == testName:
