@@ -2,6 +2,7 @@ package selector
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/skitter/skitter/selector/internal/html"
 	"github.com/skitter/skitter/selector/internal/jsondoc"
@@ -20,6 +21,29 @@ func ParseXML(src string, opts ...Option) Selection {
 	return parse(src, opts, func(src string, _ bool) (item, error) {
 		return rootItem(xml.Parse(src), false), nil
 	})
+}
+
+// XMLRecords yields each element called name as the root of a document of its
+// own, so that memory beyond src is that of one record. A name without a prefix
+// matches in any namespace. If src was cut short, the last Selection has an Err.
+func XMLRecords(src, name string, opts ...Option) iter.Seq[Selection] {
+	return func(yield func(Selection) bool) {
+		s := Text(src, opts...)
+		if s.err != nil {
+			yield(s)
+			return
+		}
+		for record, err := range xml.Records(src, name) {
+			if err != nil {
+				s = s.fail(new(s.options.with(nil)), err)
+			} else {
+				s.items = []item{rootItem(record, false)}
+			}
+			if !yield(s) {
+				return
+			}
+		}
+	}
 }
 
 // ParseJSON selects the value that src holds. Numbers keep their digits, and

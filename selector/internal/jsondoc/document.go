@@ -121,13 +121,13 @@ func (d *Document) assemble(v int32) any {
 	switch raw := d.Raw(v); raw[0] {
 	case '{':
 		object := map[string]any{}
-		for _, member := range d.children(nil, v) {
+		for _, member := range d.Children(nil, v) {
 			object[d.Key(member)] = d.decoded[member]
 		}
 		return object
 	case '[':
 		array := []any{}
-		for _, element := range d.children(nil, v) {
+		for _, element := range d.Children(nil, v) {
 			array = append(array, d.decoded[element])
 		}
 		return array
@@ -142,7 +142,8 @@ func (d *Document) assemble(v int32) any {
 	}
 }
 
-func (d *Document) children(out []int32, v int32) []int32 {
+// Children appends the values directly inside v to out.
+func (d *Document) Children(out []int32, v int32) []int32 {
 	for child := v + 1; child < d.values[v].end; child = d.values[child].end {
 		out = append(out, child)
 	}

@@ -57,7 +57,7 @@ func (p *Path) Select(d *Document, root int32) ([]int32, error) {
 				end = d.values[v].end
 			}
 			for ; v < end; v++ {
-				children = d.children(children[:0], v)
+				children = d.Children(children[:0], v)
 				for _, s := range segment.Selectors() {
 					if budget -= 1 + int64(len(children)); budget < 0 {
 						return nil, errTooMuchWork
