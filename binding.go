@@ -99,6 +99,11 @@ func (b *Binding) name(r *Request) (err error) {
 	if _, refused := errors.AsType[*Refusal](r.err); r.err != nil && !refused {
 		return r.err
 	}
+	if r.Render != nil {
+		if err := r.Render.Check(); err != nil {
+			return fmt.Errorf("render: %w", err)
+		}
+	}
 	if r.Callback != nil {
 		if r.CallbackName, err = b.methodName(r.Callback); err != nil {
 			return err

@@ -87,7 +87,8 @@ func (p *Page) Visit(url string, callback Callback, opts ...Option) error {
 	return p.send(NewRequest(url, callback, opts...))
 }
 
-// Follow visits each of the matches' [Response.Links].
+// Follow visits each of the matches' [Response.Links]. Rendered requests keep
+// their fragments.
 func (p *Page) Follow(matches selector.Selection, callback Callback, opts ...Option) {
 	if err := matches.Err(); err != nil {
 		p.fail(err)
@@ -97,7 +98,7 @@ func (p *Page) Follow(matches selector.Selection, callback Callback, opts ...Opt
 		p.fail(err)
 		return
 	}
-	for _, link := range p.Links(matches) {
+	for _, link := range p.links(matches, template.Render != nil) {
 		r := template.Clone()
 		r.URL = link
 		_ = p.send(r) // the page has failed already if this does

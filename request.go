@@ -43,6 +43,9 @@ type Request struct {
 	// DontFilter skips the seen set, and nothing else.
 	DontFilter bool `json:"dont_filter,omitempty"`
 
+	// Render, if it is not nil, has the page loaded in a browser.
+	Render *Render `json:"render,omitempty"`
+
 	Options `json:"options,omitzero"`
 
 	// The crawl fills in the rest.
@@ -99,6 +102,7 @@ func (r *Request) Clone() *Request {
 	c.Header = r.Header.Clone()
 	c.Cookies = maps.Clone(r.Cookies)
 	c.AllowStatus = slices.Clone(r.AllowStatus)
+	c.Render = r.Render.clone()
 	c.Redirects = slices.Clone(r.Redirects)
 	return &c
 }
@@ -129,7 +133,8 @@ func (r *Request) Accepts(status int) bool {
 type Fingerprint [16]byte
 
 // Fingerprint covers the method, canonical URL, body, session and callback of a
-// request that has been sent. Jobs store it, so the formula is part of their format.
+// request that has been sent and, if it is rendered, its fragment and [Render].
+// Jobs store it, so the formula is part of their format.
 func (r *Request) Fingerprint() Fingerprint {
 	var space [512]byte
 	b := space[:0]
@@ -137,6 +142,12 @@ func (r *Request) Fingerprint() Fingerprint {
 		b = append(binary.AppendUvarint(b, uint64(len(part))), part...)
 	}
 	b = append(binary.AppendUvarint(b, uint64(len(r.Body))), r.Body...)
-	sum := sha256.Sum256(weburl.AppendCanonical(b, r.URL))
+	b = weburl.AppendCanonical(b, r.URL)
+	if r.Render != nil {
+		options, _ := json.Marshal(r.Render) // plain data always encodes
+		b = append(append(append(b, '#'), weburl.Fragment(r.URL)...), 0)
+		b = append(b, options...)
+	}
+	sum := sha256.Sum256(b)
 	return Fingerprint(sum[:16])
 }

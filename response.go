@@ -33,7 +33,8 @@ type Response struct {
 	Latency    time.Duration // until the headers came
 	Cached     bool          // from the HTTP cache
 	Truncated  bool          // cut short, under [Options.AllowTruncated]
-	Rendered   bool          // Body is a browser's DOM
+	Rendered   bool          // Body is a browser's DOM, in UTF-8
+	Rendering  Rendering
 
 	mu     sync.Mutex
 	parsed *parsed
@@ -149,7 +150,10 @@ func (r *Response) decode() *parsed {
 }
 
 func (r *Response) declaredCharset() (encoding.Encoding, string) {
-	if r.Request != nil && r.Request.Encoding != "" && !r.Rendered {
+	if r.Rendered {
+		return nil, "utf-8"
+	}
+	if r.Request != nil && r.Request.Encoding != "" {
 		enc, name, err := charset.Lookup(r.Request.Encoding)
 		if err == nil {
 			return enc, name

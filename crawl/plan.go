@@ -12,6 +12,7 @@ import (
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/logging"
 	"github.com/skitter/skitter/internal/middleware"
+	"github.com/skitter/skitter/internal/render"
 	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/settings"
 )
@@ -29,7 +30,7 @@ func DefaultSettings() *settings.Settings {
 }
 
 func declare(s *settings.Settings, components []skitter.Component) {
-	s.Declare(slices.Concat(engine.Settings(), logging.Settings(), feed.Settings())...)
+	s.Declare(slices.Concat(engine.Settings(), logging.Settings(), feed.Settings(), render.Settings())...)
 	for _, kind := range kinds {
 		s.Declare(settings.Definition{
 			Name: string(kind), Default: map[string]any{}, Help: "Orders of components of this kind, by name; null turns one off.",

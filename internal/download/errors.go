@@ -22,6 +22,7 @@ const (
 	KindDecoding  Kind = "decoding"  // the body is not in the coding that it declares
 	KindInvalid   Kind = "invalid"   // the request cannot be sent as it is written
 	KindFile      Kind = "file"      // a file: URL could not be read
+	KindBrowser   Kind = "browser"   // a page could not be rendered
 	KindCanceled  Kind = "canceled"  // the caller's context was cancelled
 )
 
@@ -39,6 +40,11 @@ func errorf(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Err: fmt.Errorf(format, args...)}
 }
 
+// BrowserError is the failure to render a page that has been downloaded.
+func BrowserError(err error, temporary bool) *Error {
+	return &Error{Kind: KindBrowser, Err: err, sent: true, permanent: !temporary}
+}
+
 // Error returns the cause and, where there is one, the setting that changes it.
 func (e *Error) Error() string {
 	if e.Err == nil {
@@ -53,7 +59,7 @@ func (e *Error) Unwrap() error { return e.Err }
 // Temporary reports whether trying again may help.
 func (e *Error) Temporary() bool {
 	switch e.Kind {
-	case KindDNS, KindRefused, KindConnect, KindTimeout, KindTLS, KindLost, KindTruncated, KindProxy:
+	case KindDNS, KindRefused, KindConnect, KindTimeout, KindTLS, KindLost, KindTruncated, KindProxy, KindBrowser:
 		return !e.permanent
 	}
 	return false

@@ -16,6 +16,8 @@ import (
 type attempt struct {
 	permit *frontier.Permit
 	share  share
+	// unpaced is for the parts of a rendered page, which has had its turn at the host.
+	unpaced bool
 }
 
 type attemptKey struct{}
@@ -50,7 +52,7 @@ func (e *Engine) Fetch(ctx context.Context, r *skitter.Request) (*skitter.Respon
 		outer.permit.Yield() // a middleware that fetches must not wait for itself
 	}
 	r = r.Normalized()
-	resp, err := e.fetch(ctx, r)
+	resp, err := e.fetch(ctx, r, false)
 	if err == nil && !r.Accepts(resp.Status) {
 		err = &skitter.HTTPError{Response: resp}
 	}
@@ -61,13 +63,13 @@ func (e *Engine) Fetch(ctx context.Context, r *skitter.Request) (*skitter.Respon
 }
 
 // fetch does in place what the queue does for a page: it waits, retries and redirects.
-func (e *Engine) fetch(ctx context.Context, sent *skitter.Request) (*skitter.Response, error) {
+func (e *Engine) fetch(ctx context.Context, sent *skitter.Request, unpaced bool) (*skitter.Response, error) {
 	if refusal := e.components.filter(sent); refusal != nil {
 		return nil, refusal
 	}
 	for {
 		// It has no share of the budget: the page that asks holds one, and would wait for itself.
-		resp, err := e.attempt(ctx, &attempt{permit: e.frontier.Permit()}, nextAttempt(sent))
+		resp, err := e.attempt(ctx, &attempt{permit: e.frontier.Permit(), unpaced: unpaced}, nextAttempt(sent))
 		var wait time.Duration
 		if retry, ok := errors.AsType[*skitter.Retry](err); ok {
 			sent.Retries++

@@ -12,6 +12,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/charset"
 	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/render"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -19,6 +20,7 @@ import (
 type network struct {
 	engine    *Engine
 	client    *download.Client
+	browser   render.Browser // nil without the plug-in
 	budget    *budget
 	transfers chan struct{} // fetches count towards CONCURRENT_REQUESTS too
 	defaults  skitter.Options
@@ -42,7 +44,10 @@ func newNetwork(e *Engine, concurrency int) (*network, error) {
 	if _, err := netip.ParseAddr(n.defaults.BindAddress); n.defaults.BindAddress != "" && err != nil {
 		return nil, fmt.Errorf("DOWNLOAD_BIND_ADDRESS: %q is not an IP address", n.defaults.BindAddress)
 	}
-	var err error
+	err := n.openBrowser()
+	if err != nil {
+		return nil, err
+	}
 	n.client, err = download.New(downloadConfig(s))
 	return n, err
 }
@@ -57,19 +62,28 @@ func (n *network) applyDefaults(r *skitter.Request) {
 }
 
 func (n *network) transfer(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
-	e := n.engine
 	a, ok := ctx.Value(attemptKey{}).(*attempt)
 	if !ok {
 		return nil, errors.New("a downloader middleware must pass on the context that it was given, or one derived from it")
 	}
-	select {
-	case n.transfers <- struct{}{}:
-		defer func() { <-n.transfers }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if r.Render != nil {
+		return n.render(ctx, a, r)
 	}
-	if err := a.permit.Start(ctx, r.SlotName()); err != nil {
-		return nil, err
+	return n.exchange(ctx, a, r)
+}
+
+func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) (*skitter.Response, error) {
+	e := n.engine
+	if !a.unpaced {
+		select {
+		case n.transfers <- struct{}{}:
+			defer func() { <-n.transfers }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if err := a.permit.Start(ctx, r.SlotName()); err != nil {
+			return nil, err
+		}
 	}
 	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
 	got, err := n.client.Do(ctx, n.wireRequest(ctx, a, r))

@@ -32,7 +32,7 @@ const (
 // abandons the pages in flight. The error means that nothing was begun.
 func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	defer e.beginClosing()
-	defer e.network.client.Close()
+	defer e.network.close()
 	began := time.Now()
 	pages, cutOff := context.WithCancel(ctx)
 	defer cutOff()

@@ -82,6 +82,18 @@ func (p *Permit) Yield() {
 	}
 }
 
+// Linger ends a transfer and keeps its place as a reservation, so that the host
+// has no more pages in hand than it may have transfers.
+func (p *Permit) Linger() {
+	p.frontier.hosts.mu.Lock()
+	defer p.frontier.hosts.mu.Unlock()
+	if h := p.host; !p.started.IsZero() {
+		h.claims++
+		p.release()
+		p.host = h
+	}
+}
+
 // Release gives up the claim, if there is one.
 func (p *Permit) Release() {
 	p.frontier.hosts.mu.Lock()

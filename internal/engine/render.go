@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/render"
+)
+
+// openBrowser lets a program without the plug-in run until a request needs it.
+func (n *network) openBrowser() (err error) {
+	mode := n.engine.Settings().String("RENDER")
+	n.browser, err = render.Open(n.engine)
+	if !errors.Is(err, render.ErrNotLinked) {
+		return err
+	}
+	if mode == render.Asked {
+		return nil
+	}
+	return fmt.Errorf("RENDER is %s, but %w", mode, err)
+}
+
+func (n *network) close() {
+	n.client.Close()
+	if n.browser == nil {
+		return
+	}
+	if err := n.browser.Close(); err != nil {
+		n.engine.Logger().Warn("closing the browser: " + err.Error())
+	}
+}
+
+// render downloads r's document and has the browser go on from there. A redirect,
+// an unwanted status or a file goes back to the middlewares as it came.
+func (n *network) render(ctx context.Context, a *attempt, r *skitter.Request) (*skitter.Response, error) {
+	if n.browser == nil {
+		return nil, n.unavailable(fmt.Errorf("%w: %w", render.ErrUnavailable, render.ErrNotLinked))
+	}
+	// That a document is unchanged says nothing of what its scripts will fetch.
+	r.Header.Del("If-None-Match")
+	r.Header.Del("If-Modified-Since")
+	document, err := n.exchange(ctx, a, r)
+	if err != nil || !r.Accepts(document.Status) || r.Method == http.MethodHead || document.Truncated {
+		return document, err
+	}
+	if document.Body, err = download.Decompress(document.Header, document.Body, r.MaxSize); err != nil {
+		return nil, err
+	}
+	if !render.IsPage(document) {
+		return document, nil
+	}
+	a.permit.Linger()
+	resp, err := n.browser.Render(ctx, render.Page{
+		Document: document,
+		Navigate: func(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+			return n.engine.fetch(ctx, r.Normalized(), false)
+		},
+		Load: func(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+			return n.engine.fetch(ctx, r.Normalized(), true)
+		},
+	})
+	if errors.Is(err, render.ErrUnavailable) {
+		return nil, n.unavailable(err)
+	}
+	return resp, err
+}
+
+// unavailable ends the crawl, rather than fail each page for the same cause.
+func (n *network) unavailable(err error) error {
+	n.engine.abort(err)
+	return err
+}
