@@ -9,8 +9,26 @@ import (
 // for "*". The agent is a product token such as "skitter", or a whole
 // User-Agent, of whose products the first that the file names counts.
 func (f *File) For(agent string) *Rules {
+	latest := f.latest.Load()
+	if latest == nil || latest.agent != agent {
+		latest = &choice{agent, f.choose(agent)}
+		f.latest.Store(latest)
+	}
+	return latest.rules
+}
+
+type choice struct {
+	agent string
+	rules *Rules
+}
+
+func (f *File) choose(agent string) *Rules {
 	for _, name := range append(products(agent), "*") {
+		if rules, ok := f.merged.Load(name); ok {
+			return rules.(*Rules)
+		}
 		if rules := f.named(name); rules != nil {
+			f.merged.Store(name, rules)
 			return rules
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +22,10 @@ const maxDelay = 24 * time.Hour
 type File struct {
 	groups   []group
 	sitemaps []string
+	textSize int // which the rules may keep alive
+
+	latest atomic.Pointer[choice] // most crawls ask for one agent only
+	merged sync.Map               // name → *Rules, for the names that the file has
 }
 
 type group struct {
@@ -47,6 +53,9 @@ func Parse(body []byte) *File {
 		if key, value, ok := strings.Cut(line, ":"); ok {
 			p.record(strings.ToLower(strings.TrimSpace(key)), strings.Trim(value, " \t"))
 		}
+	}
+	if len(p.file.groups) > 0 {
+		p.file.textSize = len(text)
 	}
 	return &p.file
 }
