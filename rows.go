@@ -1,0 +1,86 @@
+package skitter
+
+import (
+	"iter"
+
+	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/selector"
+)
+
+// XMLRecords yields each element called name, such as "item", without building a
+// tree for the whole feed. Queries treat namespaces as in [Response.XML]. A feed
+// that was cut short fails the callback.
+func (r *Response) XMLRecords(name string) iter.Seq[selector.Selection] {
+	return selector.XMLRecords(r.Text(), name, selector.OnError(r.trouble), selector.LooseNamespaces())
+}
+
+// CSVFormat describes delimited text. The zero value reads most: it finds the
+// delimiter, and the header below any title.
+type CSVFormat struct {
+	Delimiter rune     // default: whichever of , ; tab and | makes a table
+	Quote     rune     // default "
+	Columns   []string // the names, for a file that has no header
+}
+
+// CSVRows yields the rows of the body, skipping empty ones. An error names its
+// line and stands for one row, or for the rest if it is the last pair: pass it to
+// [Page.Drop] to keep the others.
+func (r *Response) CSVRows(format CSVFormat) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for row, err := range table.CSV(r.Text(), table.Options{Delimiter: format.Delimiter, Quote: format.Quote, Columns: format.Columns}) {
+			if !yield(Row{row, r}, err) {
+				return
+			}
+		}
+	}
+}
+
+// A Row is one line of a table. As an item, it is an object of strings.
+type Row struct {
+	row  table.Row
+	from *Response
+}
+
+// Line returns the number of the line on which the row begins.
+func (r Row) Line() int { return r.row.Line }
+
+// Get returns a cell. Case, spaces, - and _ in the column's name do not matter.
+// In a callback, a column that the table lacks fails the callback.
+func (r Row) Get(column string) string {
+	i, err := r.row.Index(column)
+	if err != nil {
+		r.from.trouble(err)
+		return ""
+	}
+	return r.row.Cells[i]
+}
+
+// Has reports whether the table has the column.
+func (r Row) Has(column string) bool {
+	_, err := r.row.Index(column)
+	return err == nil
+}
+
+// All yields each column's name, as written, and its cell.
+func (r Row) All() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for i, cell := range r.row.Cells {
+			if !yield(r.row.Columns[i], cell) {
+				return
+			}
+		}
+	}
+}
+
+// MarshalJSON writes the cells as one object, in order. It fails if two columns
+// have one name.
+func (r Row) MarshalJSON() ([]byte, error) {
+	record := Record{fields: make([]recordField, 0, len(r.row.Cells))}
+	for column, cell := range r.All() {
+		if _, err := r.row.Index(column); err != nil {
+			return nil, err
+		}
+		record.fields = append(record.fields, recordField{column, cell})
+	}
+	return record.MarshalJSON()
+}
