@@ -88,7 +88,10 @@ const NoProxy = "direct"
 
 // NewRequest returns a GET request for url with the options applied.
 func NewRequest(url string, callback Callback, opts ...Option) *Request {
-	r := &Request{URL: url, Callback: callback}
+	return (&Request{URL: url, Callback: callback}).with(opts)
+}
+
+func (r *Request) with(opts []Option) *Request {
 	for _, opt := range opts {
 		opt(r)
 	}

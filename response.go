@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 
@@ -116,7 +117,12 @@ func (r *Response) Re(pattern string) selector.Selection {
 
 // Resolve makes href absolute as a browser would, honouring <base href> and the
 // page's charset.
-func (r *Response) Resolve(href string) (string, error) { return r.read().base().Resolve(href) }
+func (r *Response) Resolve(href string) (string, error) {
+	if isWeb(href) && !strings.ContainsFunc(href, func(c rune) bool { return c >= utf8.RuneSelf }) {
+		return weburl.Parse(href) // the body has no say, and may not even be text
+	}
+	return r.read().base().Resolve(href)
+}
 
 func (r *Response) read() *parsed {
 	r.mu.Lock()
