@@ -1,0 +1,144 @@
+// Package yamltree reads a YAML file that a person wrote into a small tree that
+// keeps every scalar as it was typed, and where.
+package yamltree
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+// The limits of one file. Depth and values are counted with aliases expanded.
+const (
+	MaxSize   = 1 << 20
+	MaxDepth  = 32
+	MaxValues = 200_000
+)
+
+// Kind says what a node is.
+type Kind uint8
+
+// The kinds of node.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+// A Place is a position in a file.
+type Place struct {
+	File         string
+	Line, Column int
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// A Node is one value. Aliases share the node of their anchor, so none may be changed.
+type Node struct {
+	Kind  Kind
+	Place Place
+	Text  string // of a scalar
+	// Plain says that a scalar has no quotes and no tag, so it may mean a number.
+	Plain bool
+	// Cut is a comment such as "#main" that follows a plain scalar or a null with
+	// no space after its sign, and so was probably meant as part of the value.
+	Cut   string
+	Items []*Node
+	Pairs []Pair // in order, with merge keys applied
+
+	values, depth int
+}
+
+// A Pair is one entry of a map. Its key is a scalar.
+type Pair struct{ Key, Value *Node }
+
+// Literal returns a scalar as JSON would hold it: a bool, a [json.Number] with
+// the digits as typed, or else a string, as for 01234.
+func (n *Node) Literal() any {
+	if !n.Plain || n.Text == "" {
+		return n.Text
+	}
+	switch n.Text {
+	case "true", "True", "TRUE":
+		return true
+	case "false", "False", "FALSE":
+		return false
+	}
+	if first := n.Text[0]; (first == '-' || '0' <= first && first <= '9') && json.Valid([]byte(n.Text)) {
+		return json.Number(n.Text)
+	}
+	return n.Text
+}
+
+// ReadFile returns the bytes for [Parse], and no more than it takes to refuse them.
+func ReadFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, MaxSize+1))
+}
+
+// Parse reads one document in UTF-8; an empty one is a null. Errors begin with
+// name:line:column and never quote a line, which may hold a secret.
+func Parse(name string, data []byte) (*Node, error) {
+	switch {
+	case len(data) > MaxSize:
+		return nil, fmt.Errorf("%s: the file may have up to 1 MiB", name)
+	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
+		return nil, fmt.Errorf("%s: the file is not in UTF-8; save it as UTF-8", name)
+	}
+	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	tokens := lexer.Tokenize(string(data))
+	b := builder{file: name, anchors: map[string]*Node{}, cuts: cuts(tokens)}
+	if err := b.checkNesting(tokens); err != nil {
+		return nil, err
+	}
+	parsed, err := parser.Parse(tokens, 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		return nil, b.errorf(syntax.GetToken(), "%s%s", syntax.GetMessage(), syntaxHint(syntax.GetMessage()))
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var root *Node
+	for _, doc := range parsed.Docs {
+		switch doc.Body.(type) {
+		case nil, *ast.NullNode, *ast.DirectiveNode:
+			continue
+		}
+		if root != nil {
+			return nil, b.errorf(doc.Body.GetToken(), "a file is one document; remove the --- above, or move the rest to a file of its own")
+		}
+		if root, err = b.node(doc.Body, 0); err != nil {
+			return nil, err
+		}
+	}
+	if root == nil {
+		root = &Node{Place: Place{name, 1, 1}}
+	}
+	return root, nil
+}
+
+// cuts returns the comments that look like the rest of a value, by the token before them.
+func cuts(tokens token.Tokens) map[*token.Token]string {
+	found := map[*token.Token]string{}
+	for i, t := range tokens {
+		if i > 0 && t.Type == token.CommentType && tokens[i-1].Position.Line == t.Position.Line &&
+			t.Value != "" && t.Value[0] != ' ' && t.Value[0] != '\t' && t.Value[0] != '#' {
+			found[tokens[i-1]] = "#" + t.Value
+		}
+	}
+	return found
+}

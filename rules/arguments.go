@@ -1,0 +1,94 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/skitter/skitter/internal/yamltree"
+)
+
+type argument struct {
+	name, fallback, env string
+	required, secret    bool
+}
+
+type arguments []argument
+
+func (all arguments) named(name string) *argument {
+	if i := slices.IndexFunc(all, func(a argument) bool { return a.name == name }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+func (all arguments) names() (names []string) {
+	for _, a := range all {
+		names = append(names, a.name)
+	}
+	return names
+}
+
+// maxNames bounds a file's arguments, its page kinds, and each kind's fields.
+const maxNames = 1000
+
+var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_-]*$`)
+
+// namedPairs reads n as a map from the user's own names.
+func (c *compiler) namedPairs(n *node, what string) []yamltree.Pair {
+	pairs := c.pairs(n, what)
+	if len(pairs) > maxNames {
+		c.refuse(pairs[maxNames].Key, "%s may have up to %d names", what, maxNames)
+		return pairs[:maxNames]
+	}
+	return pairs
+}
+
+func (c *compiler) compileArguments(n *node) (all arguments) {
+	for _, pair := range c.namedPairs(n, "args") {
+		if !plainName.MatchString(pair.Key.Text) {
+			c.refuse(pair.Key, "an argument's name may have only letters, digits, _ and -")
+		}
+		o := c.shorthand(pair.Value, argumentShape, "default")
+		a := argument{name: pair.Key.Text, env: c.fixedText(o["env"]), secret: c.flag(o["secret"])}
+		// A variable that is not set is an oversight, unless the file says otherwise.
+		a.required = c.flag(o["required"]) || o["required"] == nil && o["default"] == nil && a.env != ""
+		if fallback := o["default"]; fallback != nil && (fallback.Kind != yamltree.Null || fallback.Cut != "") {
+			a.fallback = c.fixedText(fallback)
+		}
+		all = append(all, a)
+	}
+	return all
+}
+
+// resolve returns every argument's value: the given one, else the environment's,
+// else its default.
+func (all arguments) resolve(spider string, given map[string]string) (map[string]string, error) {
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if all.named(name) == nil {
+			errs = append(errs, fmt.Errorf("spider %s has no argument %q%s", spider, name, choices(name, all.names())))
+		}
+	}
+	values := map[string]string{}
+	for _, a := range all {
+		value, ok := given[a.name]
+		if !ok {
+			if value = os.Getenv(a.env); value == "" {
+				value = a.fallback
+			}
+		}
+		values[a.name] = value
+		switch {
+		case value != "" || !a.required:
+		case a.env != "":
+			errs = append(errs, fmt.Errorf("spider %s needs an argument: set the variable %s, or give -a %s=VALUE", spider, a.env, a.name))
+		default:
+			errs = append(errs, fmt.Errorf("spider %s needs an argument: give -a %s=VALUE", spider, a.name))
+		}
+	}
+	return values, errors.Join(errs...)
+}

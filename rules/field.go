@@ -1,0 +1,209 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/selector"
+)
+
+// A field is the rule for one value of an item.
+type field struct {
+	name string
+	at   *node
+	// The steps, in the order in which they apply. Each may be absent.
+	from   string
+	markup *query
+	html   bool
+	re     *selector.Query
+	path   *query
+	kind   fieldType
+
+	all, required bool
+	// A constant is a `value` that no step changes; text is one that some step does.
+	constant, fallback *any
+	text               *string
+}
+
+func (c *compiler) field(pair yamltree.Pair, pg *page) *field {
+	o := c.shorthand(pair.Value, fieldShape, "css")
+	f := &field{
+		name: pair.Key.Text, at: pair.Value, from: c.choice(o["from"], "from", origins...),
+		markup: c.query(o, "css", "xpath"), html: c.flag(o["html"]), re: c.compileQuery(o["re"], selector.CompileRe), path: c.query(o, "json"),
+		kind: c.fieldType(o), all: c.flag(o["all"]), required: c.flag(o["required"]),
+	}
+	if n := o["default"]; n != nil {
+		f.fallback = new(c.literal(n, c.publicText))
+	}
+	if n := o["value"]; n != nil {
+		c.oneOf(o, "value", "css", "xpath")
+		c.oneOf(o, "value", "from")
+		if cmp.Or(o["re"], o["json"], o["type"], o["all"]) == nil {
+			f.constant = new(c.literal(n, c.publicText))
+		} else {
+			text, _ := c.publicText(n)
+			f.text = &text
+		}
+	}
+	switch {
+	case cmp.Or(o["css"], o["xpath"], o["re"], o["json"], o["value"], o["from"], o["html"]) == nil:
+		c.refuse(pair.Value, `the field %s needs css, xpath, re, json, value or from; {xpath: "."} is the match itself`, f.name)
+	case f.from == "url" && f.markup != nil:
+		c.refuse(f.markup.at, "%s cannot read a URL; use re, or remove from: url", f.markup.language)
+	case f.from == "page":
+		c.checkFormat(f.markup, pg.format)
+	case o["from"] == nil:
+		c.checkInScope(f.markup, pg, ", or add from: page")
+	}
+	return f
+}
+
+// publicText reads text that will be written into items.
+func (c *compiler) publicText(n *node) (string, bool) {
+	if c.holdsSecret(n) {
+		c.refuse(n, "a secret argument cannot stand in a field, since items are stored and shown")
+	}
+	return c.text(n)
+}
+
+// fill sets the field in item. Its error makes the item invalid.
+func (f *field) fill(item *skitter.Record, s scope) error {
+	value, err := f.read(s)
+	if err != nil && f.fallback == nil {
+		return fmt.Errorf("field %s: %w", f.name, err)
+	}
+	return f.set(item, value)
+}
+
+// set stores value. One that is missing gives way to what an earlier page found,
+// and then to the default.
+func (f *field) set(item *skitter.Record, value any) error {
+	if isMissing(value) {
+		switch earlier, _ := item.Get(f.name); {
+		case !isMissing(earlier):
+			return nil
+		case f.fallback != nil:
+			value = *f.fallback
+		}
+		if f.required && isMissing(value) {
+			return fmt.Errorf("field %s is required, but %s found nothing", f.name, f.describe())
+		}
+	}
+	item.Set(f.name, value)
+	return nil
+}
+
+// unread returns the field's value for a page that could not be had.
+func (f *field) unread() any {
+	switch {
+	case f.constant != nil:
+		return *f.constant
+	case f.all:
+		return []any{}
+	}
+	return nil
+}
+
+// describe names the field's rule as the file has it.
+func (f *field) describe() string {
+	if q := cmp.Or(f.markup, f.path); q != nil {
+		return fmt.Sprintf("%s %q (%s)", q.language, q.at.Text, q.at.Place)
+	}
+	return "its rule (" + f.at.Place.String() + ")"
+}
+
+func (f *field) read(s scope) (any, error) {
+	if f.constant != nil {
+		return *f.constant, nil
+	}
+	found, err := f.find(s)
+	if err != nil {
+		return nil, err
+	}
+	if !f.all {
+		if len(found) == 0 {
+			return nil, nil
+		}
+		return f.value(found[0], s.document)
+	}
+	list := []any{}
+	for _, matches := range found {
+		for match := range matches.All() {
+			value, err := f.value(match, s.document)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, value)
+		}
+	}
+	return list, nil
+}
+
+func (f *field) value(match selector.Selection, doc *document) (any, error) {
+	if f.html && f.re == nil && f.path == nil && match.Len() > 0 {
+		match = selector.Text(match.Get())
+	}
+	return f.kind.convert(match, doc)
+}
+
+// find applies the field's queries. Where more steps follow, each match of the
+// first goes through them alone, so that one script that is not JSON does not
+// hide the next.
+func (f *field) find(s scope) ([]selector.Selection, error) {
+	opts := firstMatch
+	if f.all {
+		opts = allMatches
+	}
+	if f.re == nil && f.path == nil {
+		found := f.source(s, opts)
+		return []selector.Selection{found}, found.Err()
+	}
+	sources := f.source(s, allMatches)
+	var found []selector.Selection
+	failure := sources.Err()
+	for source := range sources.All() {
+		result := f.refine(source, opts)
+		if failure = cmp.Or(failure, result.Err()); result.Len() > 0 {
+			if found = append(found, result); !f.all {
+				return found, nil
+			}
+		}
+	}
+	return found, failure
+}
+
+func (f *field) source(s scope, opts []selector.Option) selector.Selection {
+	if f.from == "page" {
+		s = s.whole()
+	}
+	switch {
+	case f.text != nil:
+		return selector.Text(*f.text)
+	case f.from == "url":
+		return selector.Text(s.URL)
+	case f.markup != nil:
+		return s.find(f.markup, opts)
+	case !s.isPage():
+		return s.match
+	case f.re != nil:
+		return selector.Text(s.Text())
+	case f.path != nil:
+		return s.root("json")
+	}
+	return s.root("")
+}
+
+func (f *field) refine(match selector.Selection, opts []selector.Option) selector.Selection {
+	if f.re != nil {
+		if f.html {
+			match = selector.Text(match.Get())
+		}
+		if f.path == nil {
+			return match.Select(f.re, opts...)
+		}
+		match = match.Select(f.re, allMatches...)
+	}
+	return match.Select(f.path.compiled, opts...)
+}

@@ -1,0 +1,55 @@
+// Package rules makes spiders of rule files: YAML that says where to start, which
+// links to follow and which fields to take. docs/rules.md describes the format.
+//
+//	file, err := rules.Load("shop.yaml")
+//	…
+//	result, err := crawl.Run(ctx, file.Spider(), crawl.Output("items.jsonl"))
+//
+// An argument may stand in any value, so a file is compiled twice by the same
+// code: when it is loaded, passing over the values that wait for an argument, and
+// again for each spider once its arguments are known.
+package rules
+
+import (
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/yamltree"
+)
+
+// A File is a rule file that has been checked. It never changes, and is safe for
+// concurrent use.
+type File struct {
+	root *node
+	// outline is the program less the values that wait for an argument.
+	outline *program
+}
+
+// Load reads the rule file at path, as [Parse] does.
+func Load(path string) (*File, error) {
+	data, err := yamltree.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse checks the rule file in data. Its error lists the file's mistakes, each
+// beginning with name:line:column.
+func Parse(name string, data []byte) (*File, error) {
+	root, err := yamltree.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	outline, err := compile(root, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &File{root: root, outline: outline}, nil
+}
+
+// Name returns the name of the file's spider.
+func (f *File) Name() string { return f.outline.name }
+
+// Spider returns a new spider for one crawl. Its items are [*skitter.Record]s,
+// whose Type is the kind of page that began them. Mistakes that depend on its
+// arguments are refused when they are set, before the first request.
+func (f *File) Spider() skitter.Spider { return &spider{file: f} }

@@ -1,0 +1,40 @@
+package rules
+
+import (
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/yamltree"
+)
+
+// A follow is one rule for the links of a page.
+type follow struct {
+	query *query
+	linkFilter
+	to *page
+}
+
+func (c *compiler) follow(n *node, pg *page) *follow {
+	o := c.shorthand(n, followShape, "css")
+	if c.oneOf(o, queryShape.keys...) == "" {
+		o["css"] = &node{Kind: yamltree.Scalar, Place: n.Place, Text: "a, area"}
+	}
+	f := &follow{query: c.query(o, queryShape.keys...), linkFilter: c.linkFilter(o), to: c.destination(o["to"], pg)}
+	c.checkFormat(f.query, pg.format)
+	return f
+}
+
+func (f *follow) run(p *skitter.Page, doc *document) error {
+	matches := doc.whole().find(f.query, allMatches)
+	if err := matches.Err(); err != nil {
+		return f.query.explain(err)
+	}
+	to := skitter.To(f.to.name)
+	for _, link := range p.Links(matches) {
+		if !f.passes(link) {
+			continue
+		}
+		if err := p.Visit(link, nil, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}

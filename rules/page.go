@@ -1,0 +1,169 @@
+package rules
+
+import (
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/selector"
+)
+
+// A page is one kind of page.
+type page struct {
+	name        string
+	at          *node
+	format      string // "" goes by the content type
+	follows     []*follow
+	next        *next
+	each, where *query
+	fields      []*field
+	then        *then
+	contracts   []contract
+}
+
+func (c *compiler) compilePages(n *node) {
+	pairs := c.namedPairs(n, "pages")
+	for _, pair := range pairs {
+		if !plainName.MatchString(pair.Key.Text) {
+			c.refuse(pair.Key, "a page kind's name may have only letters, digits, _ and -")
+		}
+		c.pages = append(c.pages, &page{name: pair.Key.Text, at: pair.Key})
+	}
+	objects := make([]object, len(pairs))
+	for i, pair := range pairs {
+		if pair.Value.Kind == yamltree.Null {
+			c.refuse(pair.Key, "the page kind %s is empty; indent its fields or follow under it, or write {} for a page that is only downloaded", pair.Key.Text)
+			continue
+		}
+		objects[i] = c.object(pair.Value, pageShape)
+		c.compilePage(c.pages[i], objects[i])
+	}
+	for i, pg := range c.pages {
+		for _, n := range members(objects[i]["contracts"]) {
+			pg.contracts = append(pg.contracts, c.contract(n, pg))
+		}
+	}
+}
+
+func (c *compiler) compilePage(pg *page, o object) {
+	pg.format = c.choice(o["parse"], "parse", formats...)
+	pg.each, pg.where = c.loneQuery(o["each"]), c.loneQuery(o["where"])
+	c.checkFormat(pg.each, pg.format)
+	c.checkInScope(pg.where, pg, "")
+	for _, n := range members(o["follow"]) {
+		pg.follows = append(pg.follows, c.follow(n, pg))
+	}
+	for _, pair := range c.namedPairs(o["fields"], "fields") {
+		pg.fields = append(pg.fields, c.field(pair, pg))
+	}
+	pg.next, pg.then = c.next(o["next"], pg), c.then(o["then"], pg)
+	switch {
+	case o["fields"] != nil || o["then"] != nil:
+	case o["where"] != nil:
+		c.refuse(o["where"], "where chooses items, but this page has no fields; add them")
+	case o["each"] != nil && o["next"] == nil:
+		c.refuse(o["each"], "each makes items, but this page has no fields; add them")
+	}
+}
+
+// checkInScope checks a query that is relative to an item's match.
+func (c *compiler) checkInScope(q *query, pg *page, fix string) {
+	if pg.each != nil {
+		c.checkRelative(q, fix)
+	} else {
+		c.checkFormat(q, pg.format)
+	}
+}
+
+// handle is the callback of this kind of page.
+func (pg *page) handle(p *skitter.Page) error {
+	var bag baggage
+	if err := p.Data(&bag); err != nil {
+		return err
+	}
+	return failPage(p, bag, pg.read(p, bag))
+}
+
+func (pg *page) read(p *skitter.Page, bag baggage) error {
+	doc := newDocument(p.Response, pg.format)
+	var matches selector.Selection
+	if pg.each != nil {
+		if matches = doc.whole().find(pg.each, allMatches); matches.Err() != nil {
+			return pg.each.explain(matches.Err())
+		}
+	}
+	if pg.next != nil {
+		if repeat, err := pg.next.turn(p, doc, matches, bag); repeat || err != nil {
+			return err
+		}
+	}
+	for _, f := range pg.follows {
+		if err := f.run(p, doc); err != nil {
+			return err
+		}
+	}
+	if len(pg.fields) == 0 && pg.then == nil && bag.Item == nil {
+		return nil
+	}
+	return pg.scrape(p, doc, matches, bag)
+}
+
+// scrape makes the page's items.
+func (pg *page) scrape(p *skitter.Page, doc *document, matches selector.Selection, bag baggage) error {
+	count, made := matches.Len(), 0
+	if pg.each == nil {
+		count = 1
+	}
+	for i := range count {
+		s := scope{doc, matches.At(i)}
+		if pg.each != nil && s.match.Kind() == selector.KindNull {
+			continue
+		}
+		if pg.where != nil {
+			found := s.find(pg.where, allMatches)
+			if found.Err() != nil {
+				return pg.where.explain(found.Err())
+			}
+			if !finds(found) {
+				continue
+			}
+		}
+		if err := pg.makeItem(p, s, bag); err != nil {
+			return err
+		}
+		made++
+	}
+	if made == 0 && bag.Item != nil && !bag.Paged {
+		emitPartial(p, bag.item(pg), pg, "its page has no match")
+	}
+	return nil
+}
+
+// makeItem drops an item that is invalid. Its error is a page that cannot be read.
+func (pg *page) makeItem(p *skitter.Page, s scope, bag baggage) error {
+	item := bag.item(pg)
+	for _, f := range pg.fields {
+		if err := f.fill(item, s); err != nil {
+			if s.json != nil && s.json.Err() != nil {
+				return s.json.Err()
+			}
+			p.Drop(err)
+			return nil
+		}
+	}
+	if pg.then != nil {
+		return pg.then.carry(p, s, item)
+	}
+	p.Emit(item)
+	return nil
+}
+
+// item returns a copy of the carried item, or a new one that pg begins.
+func (bag baggage) item(pg *page) *skitter.Record {
+	if bag.Item == nil {
+		return &skitter.Record{Type: pg.name}
+	}
+	item := &skitter.Record{Type: bag.Type}
+	for name, value := range bag.Item.All() {
+		item.Set(name, value)
+	}
+	return item
+}

@@ -1,0 +1,183 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/settings"
+)
+
+// A program is a compiled file. It never changes.
+type program struct {
+	name      string
+	arguments arguments
+	config    skitter.Config
+	starts    []start
+	deny      patterns
+	pages     []*page
+}
+
+// compile returns the program for these values of the arguments. With nil it
+// returns the outline, which must not be run.
+func compile(root *node, values map[string]string) (*program, error) {
+	c := &compiler{program: &program{}, values: values}
+	if root.Kind != yamltree.Map {
+		c.refuse(root, "a rule file is a map with the keys name, start_urls and pages, each followed by a colon and a space")
+		return nil, c.err()
+	}
+	o := c.object(root, fileShape)
+	c.arguments = c.compileArguments(o["args"])
+	c.compilePages(o["pages"])
+	for _, n := range members(o["start_urls"]) {
+		c.starts = append(c.starts, c.start(n))
+	}
+	c.name = c.spiderName(o["name"])
+	c.deny = c.patterns(o["deny"])
+	c.config = skitter.Config{AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"])}
+
+	var missing []string
+	if o["name"] == nil {
+		missing = append(missing, "a name")
+	}
+	if len(c.starts) == 0 {
+		missing = append(missing, "start_urls or sitemap_urls")
+	}
+	if len(c.pages) == 0 {
+		missing = append(missing, "pages, with at least one kind of page")
+	}
+	if len(missing) > 0 {
+		c.refuse(root, "a rule file needs %s", strings.Join(missing, "; and "))
+	}
+	c.checkRoutes()
+	return c.program, c.err()
+}
+
+func (c *compiler) spiderName(n *node) string {
+	name := c.fixedText(n)
+	odd := func(r rune) bool { return r == '/' || r == '\\' || unicode.IsControl(r) }
+	if n != nil && (strings.Trim(name, ". ") == "" || strings.ContainsFunc(name, odd)) {
+		c.refuse(n, "a spider's name goes into file names, so it must be one line with no slash, such as my-shop")
+	}
+	return name
+}
+
+// entrances returns the URLs at which the crawl begins, and the pages they lead to.
+func (p *program) entrances() (urls []string, pages []*page) {
+	for _, s := range p.starts {
+		urls, pages = append(urls, s.URL), append(pages, s.to)
+	}
+	return urls, pages
+}
+
+func (c *compiler) domains(n *node) (domains []string) {
+	if n == nil {
+		return c.startDomains()
+	}
+	if len(members(n)) == 0 {
+		c.refuse(n, `allowed_domains is empty; remove it to stay on the start hosts, or give ["*"] for all`)
+	}
+	anywhere := false
+	for _, member := range members(n) {
+		entry, ok := c.text(member)
+		if anywhere = anywhere || entry == "*"; !ok || entry == "*" {
+			continue
+		}
+		domain, err := weburl.NormalizeDomain(entry)
+		if err != nil {
+			c.refuse(member, "%v", err)
+		}
+		domains = append(domains, domain)
+	}
+	if anywhere {
+		return nil
+	}
+	return domains
+}
+
+func (c *compiler) startDomains() (domains []string) {
+	urls, _ := c.entrances()
+	for _, url := range urls {
+		host := strings.TrimSuffix(weburl.Host(url), ".")
+		if bare, ok := strings.CutPrefix(host, "www."); ok && strings.Contains(bare, ".") {
+			host = bare
+		}
+		if host != "" {
+			domains = append(domains, host)
+		}
+	}
+	slices.Sort(domains)
+	return slices.Compact(domains)
+}
+
+func (c *compiler) key(n *node) (key []string) {
+	known := fieldNames(c.pages)
+	for _, member := range members(n) {
+		name, ok := c.text(member)
+		if ok && !slices.Contains(known, name) {
+			c.refuse(member, "no page has a field %q%s", name, choices(name, known))
+		}
+		key = append(key, name)
+	}
+	return key
+}
+
+// settings are checked by the crawl, which knows what its components declare.
+func (c *compiler) settings(n *node) map[string]any {
+	values := map[string]any{}
+	for _, pair := range c.pairs(n, "settings") {
+		values[pair.Key.Text] = settings.Located{Value: c.setting(pair.Value), Where: pair.Key.Place.String()}
+	}
+	return values
+}
+
+func (c *compiler) setting(n *node) any {
+	switch {
+	case n.Kind == yamltree.Null, n.Plain && n.Text == "None": // as copied from a settings.py
+		return nil
+	case n.Kind == yamltree.List:
+		list := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			list[i] = c.setting(item)
+		}
+		return list
+	case n.Kind == yamltree.Map:
+		entries := map[string]any{}
+		for _, pair := range n.Pairs {
+			key, _ := c.text(pair.Key)
+			entries[key] = c.setting(pair.Value)
+		}
+		return entries
+	}
+	return c.literal(n, c.text)
+}
+
+// literal returns n as a JSON value: see [yamltree.Node.Literal]. A scalar with an
+// argument in it is always a string.
+func (c *compiler) literal(n *node, text func(*node) (string, bool)) any {
+	switch n.Kind {
+	case yamltree.Null:
+		return nil
+	case yamltree.List:
+		list := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			list[i] = c.literal(item, text)
+		}
+		return list
+	case yamltree.Map:
+		var record skitter.Record // unlike a map, it keeps the order
+		for _, pair := range n.Pairs {
+			key, _ := text(pair.Key)
+			record.Set(key, c.literal(pair.Value, text))
+		}
+		return record
+	}
+	value := n.Literal()
+	if _, isText := value.(string); isText {
+		value, _ = text(n)
+	}
+	return value
+}

@@ -1,0 +1,93 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/skitter/skitter"
+)
+
+// A spider runs a file with one set of arguments.
+type spider struct {
+	file *File
+	// One of these is set once the arguments are.
+	program *program
+	err     error
+}
+
+var _ interface {
+	skitter.ArgumentSetter
+	skitter.Configured
+	skitter.CallbackMap
+	skitter.RequestFilter
+} = (*spider)(nil)
+
+func (s *spider) Name() string { return s.file.Name() }
+
+func (s *spider) SetArguments(given map[string]string) (map[string]string, error) {
+	declared := s.file.outline.arguments
+	values, err := declared.resolve(s.Name(), given)
+	if err == nil {
+		s.program, err = compile(s.file.root, values)
+	}
+	if s.err = err; err != nil {
+		return nil, err
+	}
+	public := maps.Clone(values)
+	maps.DeleteFunc(public, func(name, _ string) bool { return declared.named(name).secret })
+	return public, nil
+}
+
+// ready falls back on the default arguments for a caller that has set none.
+func (s *spider) ready() error {
+	if s.program == nil && s.err == nil {
+		_, _ = s.SetArguments(nil) // it keeps the error
+	}
+	return s.err
+}
+
+func (s *spider) Config() skitter.Config {
+	if s.ready() != nil {
+		return skitter.Config{}
+	}
+	return s.program.config
+}
+
+func (s *spider) Callbacks() map[string]skitter.Callback {
+	callbacks := map[string]skitter.Callback{}
+	if err := s.ready(); err != nil {
+		for _, pg := range s.file.outline.pages {
+			callbacks[pg.name] = func(*skitter.Page) error { return err }
+		}
+		return callbacks
+	}
+	for _, pg := range s.program.pages {
+		callbacks[pg.name] = pg.handle
+		if pg.then != nil {
+			callbacks[thenErrback] = s.program.thenFailed
+		}
+	}
+	return callbacks
+}
+
+func (s *spider) Start(c *skitter.Start) error {
+	if err := s.ready(); err != nil {
+		return err
+	}
+	for _, start := range s.program.starts {
+		if err := c.Send(start.build(start.to, baggage{})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *spider) FilterRequest(r *skitter.Request) error {
+	if err := s.ready(); err != nil {
+		return err
+	}
+	if pattern := s.program.deny.find(r.URL); pattern != nil {
+		return &skitter.Refusal{Fate: skitter.FateIgnored, Reason: fmt.Sprintf("deny has the pattern %s", pattern)}
+	}
+	return nil
+}

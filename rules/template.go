@@ -1,0 +1,142 @@
+package rules
+
+import (
+	"errors"
+	"iter"
+	"net/url"
+	"strings"
+)
+
+// A piece is part of a value: literal text, or the name inside a ${…}.
+type piece struct {
+	text   string
+	isName bool
+}
+
+var errUnclosed = errors.New("${ has no closing }; write $${ for the characters themselves")
+
+func pieces(text string) iter.Seq2[piece, error] {
+	return func(yield func(piece, error) bool) {
+		for text != "" {
+			before, after, found := strings.Cut(text, "${")
+			if literal, escaped := strings.CutSuffix(before, "$"); found && escaped {
+				before, found = literal+"${", false
+			}
+			if before != "" && !yield(piece{text: before}, nil) {
+				return
+			}
+			if text = after; !found {
+				continue
+			}
+			name, rest, closed := strings.Cut(after, "}")
+			if !closed {
+				yield(piece{}, errUnclosed)
+				return
+			}
+			if text = rest; !yield(piece{text: strings.TrimSpace(name), isName: true}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// A filler returns what stands for an argument, given the text that precedes it.
+type filler func(before string, a *argument) string
+
+// text returns a scalar with its arguments filled in. It reports false if there
+// is none to be had: n is absent or wrong, or waits for an argument.
+func (c *compiler) text(n *node) (string, bool) {
+	return c.fill(n, func(_ string, a *argument) string { return c.values[a.name] })
+}
+
+func (c *compiler) fill(n *node, value filler) (string, bool) {
+	template, ok := c.template(n, value)
+	var text strings.Builder
+	for _, p := range template {
+		if p.isName {
+			c.refuse(n, "${item.%s} can stand only in the url of then", p.text)
+			return "", false
+		}
+		text.WriteString(p.text)
+	}
+	return text.String(), ok
+}
+
+// maxFilledSize bounds a value that repeats a long argument.
+const maxFilledSize = 2 << 20
+
+// template fills in the arguments of n. The names that remain are an item's fields.
+func (c *compiler) template(n *node, value filler) (template []piece, ok bool) {
+	if !c.isScalar(n) {
+		return nil, false
+	}
+	ok = true
+	var before strings.Builder
+	for p, err := range pieces(n.Text) {
+		if err != nil {
+			c.refuse(n, "%v", err)
+			return nil, false
+		}
+		if field, isField := strings.CutPrefix(p.text, "item."); p.isName && isField {
+			p.text = field
+		} else if p.isName {
+			a := c.arguments.named(p.text)
+			if a == nil {
+				c.refuse(n, "args has no argument %q%s", p.text, choices(p.text, c.arguments.names()))
+			}
+			if p = (piece{}); a != nil && c.values != nil {
+				p.text = value(before.String(), a)
+			} else {
+				ok = false
+			}
+		}
+		if before.WriteString(p.text); before.Len() > maxFilledSize {
+			c.refuse(n, "a value may have up to %d MiB with its arguments filled in", maxFilledSize>>20)
+			return nil, false
+		}
+		template = append(template, p)
+	}
+	return template, ok
+}
+
+// fixedText reads a scalar that is needed before the arguments are known.
+func (c *compiler) fixedText(n *node) string {
+	if c.isScalar(n) && hasNames(n) {
+		c.refuse(n, "an argument cannot stand here; write $${ for the characters themselves")
+		return ""
+	}
+	text, _ := c.text(n)
+	return text
+}
+
+func hasNames(n *node) bool {
+	for p := range pieces(n.Text) {
+		if p.isName {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *compiler) holdsSecret(n *node) bool {
+	for p := range pieces(n.Text) {
+		if a := c.arguments.named(p.text); p.isName && a != nil && a.secret {
+			return true
+		}
+	}
+	return false
+}
+
+// inQuery reports whether what follows the start of a URL is in its query.
+func inQuery(start string) bool { return strings.Contains(start, "?") && !strings.Contains(start, "#") }
+
+// escapeQuery writes a space as %20, which unlike + no server misreads.
+func escapeQuery(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+
+// inURL is the filler for a URL.
+func (c *compiler) inURL(before string, a *argument) string {
+	if inQuery(before) {
+		return escapeQuery(c.values[a.name])
+	}
+	return c.values[a.name]
+}
