@@ -50,11 +50,6 @@ func (s Selection) At(i int) Selection {
 // First returns At(0).
 func (s Selection) First() Selection { return s.At(0) }
 
-// Is reports whether the first matches of s and other are the very same node.
-func (s Selection) Is(other Selection) bool {
-	return len(s.items) > 0 && len(other.items) > 0 && s.items[0] == other.items[0]
-}
-
 // All yields each match as a Selection of one.
 func (s Selection) All() iter.Seq[Selection] {
 	return func(yield func(Selection) bool) {

@@ -43,7 +43,7 @@ func formsOf(root selector.Selection) []*form {
 		} else {
 			owner = enclosing(node, forms[:passed])
 		}
-		if owner != nil && !is(node, "ancestor::datalist") {
+		if owner != nil && node.XPath("ancestor::datalist").Len() == 0 {
 			owner.controls = append(owner.controls, newControl(node))
 		}
 	}
@@ -58,15 +58,13 @@ func enclosing(node selector.Selection, earlier []*form) *form {
 	}
 	last := earlier[len(earlier)-1]
 	if table := last.XPath("self::*[not(node())][parent::table or parent::tbody or parent::thead or parent::tfoot or parent::tr]/ancestor::table[1]"); table.Len() > 0 {
-		for ancestor := range node.XPath("ancestor::table").All() {
-			if ancestor.Is(table) {
-				return last
-			}
+		if node.XPath("ancestor::table").Index(table) >= 0 {
+			return last
 		}
 	}
-	if around := node.XPath("ancestor-or-self::form[1]"); around.Len() > 0 {
+	if around := node.XPath("ancestor::form[1]"); around.Len() > 0 {
 		for _, f := range slices.Backward(earlier) {
-			if f.Is(around) {
+			if same(f.Selection, around) {
 				return f
 			}
 		}
@@ -74,12 +72,10 @@ func enclosing(node selector.Selection, earlier []*form) *form {
 	return nil
 }
 
-func is(node selector.Selection, xpath string) bool {
-	return node.XPath(xpath, selector.FirstOnly()).Len() > 0
-}
+func same(a, b selector.Selection) bool { return a.Index(b) == 0 }
 
 func newControl(node selector.Selection) control {
-	c := control{Selection: node, kind: node.Name(), disabled: node.CSS(":disabled", selector.FirstOnly()).Is(node)}
+	c := control{Selection: node, kind: node.Name(), disabled: same(node.CSS(":disabled", selector.FirstOnly()), node)}
 	c.name, _ = node.Attr("name")
 	kind, _ := node.Attr("type")
 	switch kind = strings.ToLower(kind); {
@@ -103,12 +99,12 @@ func choose(forms []*form, in Input) (*form, error) {
 		return slices.MaxFunc(forms, func(a, b *form) int { return len(b.unknown(in)) - len(a.unknown(in)) }), nil
 	}
 	for _, f := range forms {
-		if f.Is(in.Form) || slices.ContainsFunc(f.controls, func(c control) bool { return c.Is(in.Form) }) {
+		if same(f.Selection, in.Form) || slices.ContainsFunc(f.controls, func(c control) bool { return same(c.Selection, in.Form) }) {
 			return f, nil
 		}
 	}
 	related := in.Form.First().XPath("ancestor::form[1] | descendant::form[1]")
-	if i := slices.IndexFunc(forms, func(f *form) bool { return f.Is(related) }); i >= 0 {
+	if i := slices.IndexFunc(forms, func(f *form) bool { return same(f.Selection, related) }); i >= 0 {
 		return forms[i], nil
 	}
 	return nil, fmt.Errorf("the chosen <%s> is neither in a form nor around one", in.Form.Name())
@@ -171,7 +167,7 @@ func (f *form) button(root selector.Selection, in Input) (selector.Selection, er
 			return matches, matches.Err()
 		}
 		for match := range matches.All() {
-			if slices.ContainsFunc(buttons, func(c control) bool { return c.Is(match) }) {
+			if slices.ContainsFunc(buttons, func(c control) bool { return same(c.Selection, match) }) {
 				return match, nil
 			}
 		}

@@ -35,7 +35,7 @@ func (f *form) entries(button selector.Selection, in Input, charset string) []en
 		values, given := in.Values[c.name]
 		files := filesFor(c.name, in.Files)
 		switch {
-		case c.kind == "image" && c.Is(button):
+		case c.kind == "image" && same(c.Selection, button):
 			prefix := strings.TrimPrefix(c.name+".", ".")
 			add(prefix+"x", "0")
 			add(prefix+"y", "0")
@@ -44,7 +44,7 @@ func (f *form) entries(button selector.Selection, in Input, charset string) []en
 			add(c.name, values...)
 			entries = append(entries, files...)
 			done[c.name] = true
-		case c.submits() && !c.Is(button), c.disabled && !c.Is(button), c.kind == "radio" && !c.Is(chosen[c.name]):
+		case c.submits() && !same(c.Selection, button), c.disabled && !same(c.Selection, button), c.kind == "radio" && !same(c.Selection, chosen[c.name]):
 		case c.kind == "file":
 			entries = append(entries, entry{name: c.name, file: &File{}})
 		case c.kind == "hidden" && strings.EqualFold(c.name, "_charset_"):
