@@ -126,8 +126,6 @@ func (f *file) value(node ast.Node, depth int) (any, error) {
 	switch n := node.(type) {
 	case *ast.NullNode:
 		return nil, nil
-	case *ast.BoolNode:
-		return n.Value, nil
 	case *ast.StringNode:
 		if n.Value == "None" && n.Token.Type == token.StringType {
 			return nil, nil // as copied from a settings.py
@@ -151,6 +149,9 @@ func (f *file) value(node ast.Node, depth int) (any, error) {
 		return f.mapping(n, depth+1)
 	}
 	text := node.GetToken().Value
+	if text == "true" || text == "false" { // True stays as typed, and still reads as a bool
+		return text == "true", nil
+	}
 	if json.Valid([]byte(text)) {
 		return json.Number(text), nil
 	}
