@@ -47,12 +47,19 @@ func (r Row) Line() int { return r.row.Line }
 // Get returns a cell. Case, spaces, - and _ in the column's name do not matter.
 // In a callback, a column that the table lacks fails the callback.
 func (r Row) Get(column string) string {
-	i, err := r.row.Index(column)
+	cell, err := r.cell(column)
 	if err != nil {
 		r.from.trouble(err)
-		return ""
 	}
-	return r.row.Cells[i]
+	return cell
+}
+
+func (r Row) cell(column string) (string, error) {
+	i, err := r.row.Index(column)
+	if err != nil {
+		return "", err
+	}
+	return r.row.Cells[i], nil
 }
 
 // Has reports whether the table has the column.

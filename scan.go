@@ -1,0 +1,62 @@
+package skitter
+
+import (
+	"errors"
+
+	"github.com/skitter/skitter/internal/scan"
+	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/selector"
+)
+
+// Scan fills the struct that target points to, by the tags of its fields:
+//
+//	css:"p.price" or xpath:"//h1", then re:"(\\d+) left", then jsonpath:"$.id"
+//	from:"page"      starts at the page, inside a nested struct
+//	from:"url"       starts at the page's URL
+//	format:"%d.%m.%Y" or format:"1.234,56"
+//	default:"0"      stands in for what is missing or does not convert
+//	skitter:"required,url,html,key"
+//
+// A field takes its first match's text, or with html its markup; a slice takes
+// every match. With url it takes the match's href, else its text, made absolute.
+// Numbers, [encoding/json.Number], bool and [time.Time] are read as in rule
+// spiders, and an [encoding.TextUnmarshaler] reads its own. A nested struct's
+// queries start at its match. After jsonpath, any other type is decoded as JSON.
+//
+// A field with no match, or a blank one, becomes its zero value or an empty
+// slice, unless it is required. Fields without queries are left alone.
+//
+// The error names the field and the text: return it to fail the page, or pass it
+// to [Page.Drop] to lose one item. A bad tag fails the callback either way.
+func (r *Response) Scan(target any) error { return r.scanned(scan.Whole(r.scanning(), target)) }
+
+// ScanFrom is [Response.Scan] with queries that start at the first of matches. If
+// target points to a slice, each match fills one of its elements.
+func (r *Response) ScanFrom(matches selector.Selection, target any) error {
+	return r.scanned(scan.From(r.scanning(), matches, target))
+}
+
+// Scan is [Response.Scan] for fields tagged as in column:"Unit price".
+func (r Row) Scan(target any) error {
+	page := r.from.scanning()
+	page.Cell = r.cell
+	if err := r.from.scanned(scan.Whole(page, target)); err != nil {
+		return &table.RowError{Line: r.Line(), Err: err}
+	}
+	return nil
+}
+
+func (r *Response) scanning() *scan.Page {
+	return &scan.Page{
+		URL: r.URL, Markup: r.Root, Resolve: r.Resolve,
+		Text: func() selector.Selection { return selector.Text(r.Text()) },
+		JSON: func() selector.Selection { return r.read().json() },
+	}
+}
+
+func (r *Response) scanned(err error) error {
+	if _, mistake := errors.AsType[scan.TagError](err); mistake {
+		r.trouble(err)
+	}
+	return err
+}
