@@ -46,7 +46,7 @@ func (e *HTTPError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Response.Status, http.StatusText(e.Response.Status)))
 }
 
-// Retry, returned as an error by a downloader middleware, has the request tried
+// Retry is the error by which a downloader middleware has the request tried
 // again from the queue. The middleware decides when to give up, by
 // [Request.Retries].
 type Retry struct {
@@ -57,7 +57,7 @@ type Retry struct {
 
 func (r *Retry) Error() string { return "retry: " + r.Reason }
 
-// Redirect, returned as an error by a downloader middleware, continues the
+// Redirect is the error by which a downloader middleware continues the
 // request at another http or https URL. Its method and body change as in a
 // browser, and its own headers and cookies do not go to another origin.
 type Redirect struct {
@@ -69,7 +69,7 @@ type Redirect struct {
 
 func (r *Redirect) Error() string { return "redirect to " + r.URL }
 
-// Postpone, returned as an error by a downloader middleware or a callback, puts
+// Postpone is the error by which a downloader middleware or a callback puts
 // the request back at the head of its queue as if it had not been tried.
 type Postpone struct {
 	After time.Duration
@@ -77,7 +77,7 @@ type Postpone struct {
 
 func (*Postpone) Error() string { return "postponed" }
 
-// DropItem, returned as an error by a pipeline, discards an item on purpose.
+// DropItem is the error by which a pipeline discards an item on purpose.
 // Unlike other errors it does not count towards MAX_FAILED_SHARE.
 type DropItem struct {
 	Reason string

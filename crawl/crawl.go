@@ -34,6 +34,7 @@ type Crawler struct {
 
 	engine *engine.Engine
 	log    *logging.Log
+	feeds  int
 	ran    atomic.Bool
 }
 
@@ -73,7 +74,7 @@ func build(spider skitter.Spider, o *options) (*Crawler, error) {
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	return &Crawler{Crawler: e, engine: e, log: log}, nil
+	return &Crawler{Crawler: e, engine: e, log: log, feeds: len(plan.Feeds)}, nil
 }
 
 // Run crawls until nothing is left, a limit is reached or the crawl is closed.

@@ -53,6 +53,7 @@ type Result struct {
 	Resumed, AlreadyFinished bool
 	Elapsed                  time.Duration
 
+	Feeds    int   // how many the items went to
 	Items    int64 // that feeds may read
 	Withheld int64 // scraped past CLOSESPIDER_ITEMCOUNT, and kept for the job's next process
 	Dropped  int64 // by a pipeline, or for a repeated key
@@ -65,16 +66,16 @@ type Result struct {
 
 // A Problem is a group of like errors, with one of them as its sample.
 type Problem struct {
-	Kind    string // a fate, or "invalid_item"
-	Message string
-	URL     string
-	Count   int64
+	Kind    string `json:"kind"` // a fate, or "invalid_item"
+	Message string `json:"message"`
+	URL     string `json:"url"`
+	Count   int64  `json:"count"`
 }
 
 func newResult(c *Crawler, o *engine.Outcome) *Result {
 	r := &Result{
 		Spider: c.Spider().Name(), Run: o.Run.Number, Reason: o.Ending.Reason, Finished: o.Ending.Status.Complete(),
-		Resumed: o.Run.Resumed, AlreadyFinished: o.Run.Status.Complete(), Elapsed: o.Elapsed,
+		Resumed: o.Run.Resumed, AlreadyFinished: o.Run.Status.Complete(), Elapsed: o.Elapsed, Feeds: c.feeds,
 		Items: o.Progress.Items - o.Progress.Withheld, Withheld: o.Progress.Withheld, Pending: o.Progress.Pending,
 		Dropped: o.Counts[job.CountDropped], Invalid: o.Counts[job.CountInvalid],
 		Fates: map[skitter.Fate]int64{}, Stats: c.Stats().Snapshot(),

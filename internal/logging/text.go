@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
-	"unicode"
+
+	"github.com/skitter/skitter/internal/console"
 )
 
 // A textHandler writes `2026-01-02 15:04:05 INFO message key=value`. It leaves the
@@ -50,12 +50,12 @@ func (h textHandler) Handle(ctx context.Context, record slog.Record) error {
 	record.Attrs(func(a slog.Attr) bool {
 		if a.Key == "stack" {
 			for frame := range strings.Lines(a.Value.String()) {
-				l.attrs.WriteString("    " + Printable(strings.TrimSpace(frame)) + "\n")
+				l.attrs.WriteString("    " + console.Printable(strings.TrimSpace(frame)) + "\n")
 			}
 		}
 		return true
 	})
-	_, err := fmt.Fprintf(l.out, "%s %s %s  %s", record.Time.Format(time.DateTime), levelName(record.Level), Printable(record.Message), l.attrs.Bytes())
+	_, err := fmt.Fprintf(l.out, "%s %s %s  %s", record.Time.Format(time.DateTime), levelName(record.Level), console.Printable(record.Message), l.attrs.Bytes())
 	return err
 }
 
@@ -65,18 +65,4 @@ func (h textHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 
 func (h textHandler) WithGroup(name string) slog.Handler {
 	return textHandler{h.Handler.WithGroup(name), h.line}
-}
-
-// Printable escapes what would move a terminal's cursor or forge a line, since
-// messages quote scraped text.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }

@@ -1,0 +1,79 @@
+// Package cli is the skitter command. A Go project gets every command, for its own
+// spiders, from a main function of one call:
+//
+//	func main() {
+//		cli.Main(cli.Project{Spiders: []func() skitter.Spider{spiders.NewBooks}})
+//	}
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/console"
+)
+
+// A Project is the Go code that a program adds to the commands.
+type Project struct {
+	// Spiders each return a new spider, whose fields are its default arguments.
+	Spiders []func() skitter.Spider
+	// Components run in every crawl, beside the built-in ones.
+	Components []skitter.Component
+}
+
+// Main runs the command in os.Args, and exits.
+func Main(project Project) {
+	tuneCollector()
+	a := &app{project: project, stdin: os.Stdin, console: console.New(os.Stdout, os.Stderr)}
+	a.stdout, a.stderr = a.console.Stdout(), a.console.Stderr()
+	os.Exit(a.run(os.Args[1:]))
+}
+
+// An app is one invocation, and what its commands share.
+type app struct {
+	project        Project
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	console        *console.Console
+	global         globalFlags
+}
+
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.demoCommand(),
+		a.runspiderCommand(),
+		a.selectCommand(),
+		a.versionCommand(),
+	}
+}
+
+func (a *app) run(args []string) (status int) {
+	root := &cobra.Command{
+		Use:   "skitter",
+		Short: "A crawler that never loses or repeats an item",
+		Long: "Skitter crawls sites and delivers their data exactly once.\n" +
+			"To see it work, run: skitter demo\n\n" + exitHelp,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error { return a.global.begin() },
+	}
+	a.global.register(root.PersistentFlags())
+	root.AddCommand(a.commands()...)
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	err := root.ExecuteContext(context.Background())
+	if endErr := a.global.end(); err == nil {
+		err = endErr
+	}
+	status, message := exitStatus(err)
+	if message != "" {
+		fmt.Fprintln(a.stderr, "skitter:", console.PrintableLines(message))
+	}
+	return status
+}

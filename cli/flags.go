@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/suggest"
+)
+
+// crawlFlags are those of the commands that run a spider to its end.
+type crawlFlags struct {
+	args, appendTo, overwrite []string
+	again, retryFailed        bool
+}
+
+func (f *crawlFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE` (repeats)")
+	flags.StringArrayVarP(&f.appendTo, "output", "o", nil, "add the items to `FILE[:FORMAT]`, a URL, or - for standard output (repeats)")
+	flags.StringArrayVarP(&f.overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
+	flags.BoolVar(&f.again, "again", false, "begin a new run if the last one in JOBDIR has finished, else resume it")
+	flags.BoolVar(&f.retryFailed, "retry-failed", false, "try the failed requests of the last run in JOBDIR again")
+}
+
+func (f *crawlFlags) options() ([]crawl.Option, error) {
+	args, err := pairs("-a", f.args)
+	opts := []crawl.Option{crawl.Args(args)}
+	for _, uri := range f.appendTo {
+		opts = append(opts, crawl.Append(uri))
+	}
+	for _, uri := range f.overwrite {
+		opts = append(opts, crawl.Output(uri))
+	}
+	if f.again {
+		opts = append(opts, crawl.Again())
+	}
+	if f.retryFailed {
+		opts = append(opts, crawl.RetryFailed())
+	}
+	return opts, err
+}
+
+// pairs reads the NAME=VALUE values of a flag. Of two with one name, the later wins.
+func pairs(flag string, values []string) (map[string]string, error) {
+	read := map[string]string{}
+	for _, pair := range values {
+		name, value, ok := strings.Cut(pair, "=")
+		if name = strings.TrimSpace(name); !ok || name == "" {
+			return nil, fmt.Errorf("%s takes NAME=VALUE, with no space around the =; got %q", flag, pair)
+		}
+		read[name] = value
+	}
+	return read, nil
+}
+
+// takes checks a command's arguments against their names, as in its usage line.
+// A name in brackets is optional, and one that ends in an ellipsis repeats.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < len(names) && !strings.HasPrefix(names[len(args)], "[") {
+			return fmt.Errorf("%s is missing; usage: %s", strings.TrimSuffix(names[len(args)], "..."), cmd.UseLine())
+		}
+		if len(args) > len(names) && !strings.Contains(strings.Join(names, " "), "...") {
+			return fmt.Errorf("unexpected argument %q; usage: %s", args[len(names)], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		if hint := suggest.Hint("--"+unknown.GetSpecifiedName(), names); hint != "" {
+			return fmt.Errorf("%w%s", err, hint)
+		}
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/settings"
+)
+
+// globalFlags are those that every command takes.
+type globalFlags struct {
+	set                        []string
+	logLevel, logFile, pidFile string
+	noLog                      bool
+	profile                    profile
+
+	wrotePID bool
+}
+
+func (g *globalFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&g.set, "set", "s", nil, "set a setting, as `NAME=VALUE` (repeats)")
+	flags.StringVarP(&g.logLevel, "loglevel", "L", "", "log at this `LEVEL` and above: DEBUG, INFO, WARNING or ERROR")
+	flags.StringVar(&g.logFile, "logfile", "", "log to `FILE` in place of standard error")
+	flags.BoolVar(&g.noLog, "nolog", false, "write no log and no summary")
+	flags.StringVar(&g.pidFile, "pidfile", "", "keep the process id in `FILE` while it runs")
+	flags.StringVar(&g.profile.path, "profile", "", "write a profile for go tool pprof to `FILE`")
+	flags.StringVar(&g.profile.kind, "profile-kind", "cpu", "the `KIND` of that profile: cpu, allocs, heap, mutex or block")
+}
+
+func (g *globalFlags) begin() error {
+	if g.pidFile != "" {
+		if err := os.WriteFile(g.pidFile, []byte(strconv.Itoa(os.Getpid())+"\n"), 0o666); err != nil {
+			return fmt.Errorf("--pidfile: %w", err)
+		}
+		g.wrotePID = true
+	}
+	return g.profile.begin()
+}
+
+func (g *globalFlags) end() error {
+	err := g.profile.end()
+	if g.wrotePID {
+		err = errors.Join(err, os.Remove(g.pidFile))
+	}
+	return withStatus(statusSystem, err)
+}
+
+// settings returns what the environment and the command line set. Unknown names
+// are found later, once a spider has declared its own.
+func (a *app) settings() (*settings.Settings, error) {
+	s := crawl.DefaultSettings()
+	s.SetEnvironment(os.Environ())
+	given, err := pairs("-s", a.global.set)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]any{}
+	for name, value := range given {
+		values[name] = value
+	}
+	if a.global.logLevel != "" {
+		values["LOG_LEVEL"] = a.global.logLevel
+	}
+	if a.global.logFile != "" {
+		values["LOG_FILE"] = a.global.logFile
+	}
+	if a.global.noLog {
+		values["LOG_ENABLED"] = false
+	}
+	return s, s.SetMap(values, settings.CommandLine)
+}
+
+// crawlOptions are those of any crawl that a command runs. The defaults are what
+// the command needs unless told otherwise.
+func (a *app) crawlOptions(defaults map[string]any) ([]crawl.Option, error) {
+	s, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	opts := []crawl.Option{crawl.Settings(s), crawl.Use(a.project.Components...), crawl.LogTo(a.stderr), crawl.Stdout(a.stdout)}
+	return opts, s.SetMap(defaults, settings.Command)
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+)
+
+// An interrupt turns the first Ctrl-C or SIGTERM into an orderly stop, and the
+// second into an exit, which a job takes as it would any crash.
+type interrupt struct {
+	signals chan os.Signal
+	status  atomic.Int32
+}
+
+func (a *app) trapSignals(stop func()) *interrupt {
+	i := &interrupt{signals: make(chan os.Signal, 2)}
+	signal.Notify(i.signals, os.Interrupt, syscall.SIGTERM)
+	// A closed pipe must fail the feed that writes to it, not kill the program.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		for received := range i.signals {
+			status := 128 + int(received.(syscall.Signal))
+			if i.status.Swap(int32(status)) != 0 {
+				a.console.SetStatus("")
+				os.Exit(status)
+			}
+			stop()
+			if a.console.IsTerminal() {
+				fmt.Fprintln(a.stderr, "Finishing the pages in flight. Press Ctrl-C again to leave at once.")
+			}
+		}
+	}()
+	return i
+}
+
+func (i *interrupt) release() {
+	signal.Stop(i.signals)
+	close(i.signals)
+}
+
+// explain returns err, or else the interruption if there was one.
+func (i *interrupt) explain(err error) error {
+	if status := i.status.Load(); err == nil && status != 0 {
+		return &exitError{status: int(status)}
+	}
+	return err
+}

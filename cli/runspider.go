@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/rules"
+)
+
+func (a *app) runspiderCommand() *cobra.Command {
+	var flags crawlFlags
+	cmd := &cobra.Command{
+		Use:   "runspider FILE",
+		Short: "Run the spider in a rule file",
+		Long:  "Run the spider in a rule file. With -s JOBDIR=DIR, the same command resumes it.\n\n" + exitHelp,
+		Example: `  skitter runspider shop.yaml -O items.jsonl
+  skitter runspider shop.yaml -a base=https://shop.example -s JOBDIR=job -O items.csv`,
+		Args: takes("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := rules.Load(args[0])
+			if err != nil {
+				return err
+			}
+			return a.crawl(cmd.Context(), file.Spider(), &flags)
+		},
+	}
+	flags.register(cmd.Flags())
+	return cmd
+}
+
+// crawl runs one spider to its end, with progress and a summary.
+func (a *app) crawl(ctx context.Context, spider skitter.Spider, flags *crawlFlags) error {
+	opts, err := a.crawlOptions(nil)
+	if err != nil {
+		return err
+	}
+	more, err := flags.options()
+	if err != nil {
+		return err
+	}
+	c, err := crawl.New(spider, append(opts, more...)...)
+	if err != nil {
+		return err
+	}
+	interrupt := a.trapSignals(func() { c.Close("shutdown") })
+	defer interrupt.release()
+	stopProgress := a.showProgress(c)
+	result, err := c.Run(ctx)
+	stopProgress()
+	if result != nil {
+		a.summarize(c.Settings(), result, err)
+		if result.Finished {
+			return err
+		}
+	}
+	return interrupt.explain(err)
+}

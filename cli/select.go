@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/selector"
+)
+
+type selectFlags struct {
+	css, xpath, format string
+	vars, namespaces   []string
+	asJSON             bool
+}
+
+func (a *app) selectCommand() *cobra.Command {
+	var f selectFlags
+	cmd := &cobra.Command{
+		Use:   "select FILE|URL|- (--css QUERY | --xpath QUERY)",
+		Short: "Print what a selector finds in a page",
+		Long: `Print what a selector finds in a page, a result a line: the markup of an element,
+or the value of a text, an attribute or an expression. A bad query is exit 2.`,
+		Example: `  skitter select https://example.com --css 'a::attr(href)'
+  skitter select feed.xml --xpath '//dc:creator/text()' --ns dc=http://purl.org/dc/elements/1.1/
+  skitter select - --xpath '//li[$n]' --var n=2 --json < page.html`,
+		Args: takes("FILE|URL|-"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			query, opts, err := f.compile(cmd)
+			if err != nil {
+				return err
+			}
+			page, err := a.loadPage(cmd.Context(), args[0], f.format)
+			if err != nil {
+				return err
+			}
+			found := f.parse(page).Select(query, opts...)
+			if err := found.Err(); err != nil {
+				return err
+			}
+			if f.asJSON {
+				return a.printJSON(found.GetAll())
+			}
+			return a.printLines(found.GetAll())
+		},
+	}
+	cmd.Flags().StringVar(&f.css, "css", "", "a CSS `QUERY`, which may end in ::text or ::attr(NAME)")
+	cmd.Flags().StringVar(&f.xpath, "xpath", "", "an XPath 1.0 `QUERY`")
+	cmd.Flags().StringVar(&f.format, "type", "", "read the page as `html|xml` (default: by its content type or file name, else html)")
+	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "give an XPath variable a value, as `NAME=JSON` (repeats)")
+	cmd.Flags().StringArrayVar(&f.namespaces, "ns", nil, "bind a namespace, as `PREFIX=URI` (repeats)")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print one JSON array of strings")
+	return cmd
+}
+
+func (f *selectFlags) compile(cmd *cobra.Command) (query *selector.Query, opts []selector.Option, err error) {
+	if f.format = strings.ToLower(f.format); f.format != "" && f.format != "html" && f.format != "xml" {
+		return nil, nil, fmt.Errorf("--type is %q; give html or xml", f.format)
+	}
+	switch css := cmd.Flags().Changed("css"); {
+	case css == cmd.Flags().Changed("xpath"):
+		err = errors.New("give one of --css and --xpath")
+	case css:
+		query, err = selector.CompileCSS(f.css)
+	default:
+		query, err = selector.CompileXPath(f.xpath)
+	}
+	namespaces, namespaceErr := pairs("--ns", f.namespaces)
+	vars, varErr := pairs("--var", f.vars)
+	if err := cmp.Or(err, namespaceErr, varErr); err != nil {
+		return nil, nil, err
+	}
+	for prefix, uri := range namespaces {
+		opts = append(opts, selector.Namespace(prefix, uri))
+	}
+	for name, text := range vars {
+		var value any
+		_ = json.Unmarshal([]byte(text), &value) // what is not JSON stays nil
+		switch value.(type) {
+		case string, float64, bool:
+			opts = append(opts, selector.Var(name, value))
+		default:
+			return nil, nil, fmt.Errorf("--var %s: give a JSON string, number, true or false, as in --var '%s=%q'", name, name, text)
+		}
+	}
+	return query, opts, nil
+}
+
+// parse reads XML by the standard, not loosely as a spider does, so that --ns decides.
+func (f *selectFlags) parse(page *skitter.Response) selector.Selection {
+	if cmp.Or(f.format, page.Format()) == "xml" {
+		return selector.ParseXML(page.Text())
+	}
+	return page.HTML()
+}
+
+// printLines writes scraped text, which a terminal must not act on.
+func (a *app) printLines(lines []string) error {
+	out := bufio.NewWriter(a.stdout)
+	for _, line := range lines {
+		if a.console.StdoutIsTerminal() {
+			line = console.PrintableLines(line)
+		}
+		fmt.Fprintln(out, line)
+	}
+	return withStatus(statusSystem, out.Flush())
+}

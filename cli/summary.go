@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/settings"
+)
+
+const problemsShown = 10
+
+// summarize says how a run stands, in the form that its log has.
+func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
+	switch {
+	case !s.Bool("LOG_ENABLED"):
+	case s.String("LOG_FORMAT") == "json" && s.String("LOG_FILE") == "":
+		slog.New(slog.NewJSONHandler(a.stderr, nil)).Info("summary", "spider", r.Spider, "run", r.Run, "reason", r.Reason,
+			"items", r.Items, "invalid", r.Invalid, "dropped", r.Dropped, "pending", r.Pending, "fates", r.Fates, "problems", r.Problems)
+	default:
+		var text strings.Builder
+		writeSummary(&text, r, err, s.String("JOBDIR") != "")
+		fmt.Fprint(a.stderr, text.String())
+	}
+}
+
+func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
+	row := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(w, "  %-9s %s\n", label, console.Printable(text))
+		}
+	}
+	fmt.Fprintln(w, console.Printable(headline(r, err, stored)))
+	row("items", itemCounts(r))
+	row("requests", fateCounts(r))
+	label := "problems"
+	for _, p := range r.Problems[:min(len(r.Problems), problemsShown)] {
+		row(label, fmt.Sprintf("%s × %s: %s", console.Number(p.Count), words(p.Kind), p.Message))
+		row("", "    at "+p.URL)
+		label = ""
+	}
+	if more := len(r.Problems) - problemsShown; more > 0 {
+		row("", fmt.Sprintf("and %s", console.Count(int64(more), "other kind")))
+	}
+	row("next", advice(r, stored))
+}
+
+func headline(r *crawl.Result, err error, stored bool) string {
+	name := r.Spider
+	if stored {
+		name = fmt.Sprintf("%s (run %d)", name, r.Run)
+	}
+	elapsed := r.Elapsed.Round(10 * time.Millisecond)
+	switch {
+	case r.AlreadyFinished:
+		return name + " had already finished; nothing was downloaded"
+	case err != nil:
+		return fmt.Sprintf("%s failed after %s", name, elapsed)
+	case r.Finished:
+		return fmt.Sprintf("%s finished in %s", name, elapsed)
+	}
+	return fmt.Sprintf("%s stopped after %s: %s", name, elapsed, r.Reason)
+}
+
+func itemCounts(r *crawl.Result) string {
+	text := console.Number(r.Items)
+	for _, other := range []struct {
+		n    int64
+		what string
+	}{{r.Invalid, "invalid"}, {r.Dropped, "dropped"}, {r.Withheld, "held back past the limit"}} {
+		if other.n > 0 {
+			text += ", and " + console.Number(other.n) + " " + other.what
+		}
+	}
+	return text
+}
+
+func fateCounts(r *crawl.Result) string {
+	var parts []string
+	for _, fate := range slices.SortedFunc(maps.Keys(r.Fates), func(a, b skitter.Fate) int {
+		return cmp.Or(cmp.Compare(r.Fates[b], r.Fates[a]), cmp.Compare(a, b))
+	}) {
+		parts = append(parts, console.Number(r.Fates[fate])+" "+words(string(fate)))
+	}
+	if r.Pending > 0 {
+		parts = append(parts, console.Number(r.Pending)+" pending")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none")
+}
+
+func advice(r *crawl.Result, stored bool) string {
+	switch {
+	case r.AlreadyFinished:
+		return "add --again for a new run, or --retry-failed to try its failed requests again"
+	case !r.Finished && stored:
+		return "run the same command to resume"
+	case r.Items > 0 && r.Feeds == 0 && stored:
+		return "the items are in the job; add -O items.jsonl to write them out"
+	case r.Items > 0 && r.Feeds == 0:
+		return "no feed took the items; add -O items.jsonl to keep them"
+	case !r.Finished && r.Pending > 0:
+		return "with -s JOBDIR=DIR, a crawl that stops can be resumed"
+	}
+	return ""
+}
+
+func words(name string) string { return strings.ReplaceAll(name, "_", " ") }

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter"
+)
+
+type version struct {
+	Version  string            `json:"version"`
+	Commit   string            `json:"commit,omitempty"`
+	Go       string            `json:"go"`
+	Platform string            `json:"platform"`
+	Modules  map[string]string `json:"modules,omitempty"`
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	var verbose, asJSON bool
+	cmd := &cobra.Command{
+		Use: "version", Short: "Print the version", Args: takes(),
+		RunE: func(*cobra.Command, []string) error {
+			v := readVersion()
+			if !verbose {
+				v.Modules = nil
+			}
+			if asJSON {
+				return a.printJSON(v)
+			}
+			fmt.Fprint(a.stdout, "skitter ", v.Version)
+			if v.Commit != "" {
+				fmt.Fprint(a.stdout, " commit ", v.Commit)
+			}
+			fmt.Fprintf(a.stdout, " (%s %s)\n", v.Go, v.Platform)
+			for _, module := range slices.Sorted(maps.Keys(v.Modules)) {
+				fmt.Fprintln(a.stdout, module, v.Modules[module])
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "add the libraries' versions")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func readVersion() version {
+	v := version{Version: skitter.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Modules: map[string]string{}}
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return v
+	}
+	for _, module := range info.Deps {
+		v.Modules[module.Path] = module.Version
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			v.Commit = setting.Value[:min(len(setting.Value), 12)]
+		} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+			v.Commit += "+changes"
+		}
+	}
+	return v
+}
+
+// printJSON writes value as one line.
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return withStatus(statusSystem, encoder.Encode(value))
+}
