@@ -48,6 +48,7 @@ func (a *app) commands() []*cobra.Command {
 		a.demoCommand(),
 		a.runspiderCommand(),
 		a.selectCommand(),
+		a.settingsCommand(),
 		a.versionCommand(),
 	}
 }

@@ -34,6 +34,7 @@ type Crawler struct {
 
 	engine *engine.Engine
 	log    *logging.Log
+	runner *Runner // or nil
 	feeds  int
 	ran    atomic.Bool
 }
@@ -74,7 +75,7 @@ func build(spider skitter.Spider, o *options) (*Crawler, error) {
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	return &Crawler{Crawler: e, engine: e, log: log, feeds: len(plan.Feeds)}, nil
+	return &Crawler{Crawler: e, engine: e, log: log, runner: o.runner, feeds: len(plan.Feeds)}, nil
 }
 
 // Run crawls until nothing is left, a limit is reached or the crawl is closed.
@@ -88,6 +89,9 @@ func (c *Crawler) Run(ctx context.Context) (*Result, error) {
 		return nil, classify(ErrUsage, errors.New("this Crawler has run already; make another with crawl.New"))
 	}
 	defer c.log.Close() //nolint:errcheck // each record was written as it came
+	if c.runner != nil {
+		defer c.runner.enter(c)()
+	}
 	outcome, err := c.engine.Run(ctx)
 	if err != nil {
 		if _, refused := errors.AsType[*job.RefusedError](err); refused || errors.Is(err, feed.ErrRefused) {

@@ -32,6 +32,7 @@ type options struct {
 	errs        []error
 
 	// What the crawls of a runner share.
+	runner        *Runner
 	hosts         *frontier.Hosts
 	sharedFeeds   *feed.Group
 	parentSignals *skitter.Signals

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/engine"
@@ -21,6 +24,8 @@ import (
 var kinds = []skitter.ComponentKind{skitter.Extensions, skitter.DownloaderMiddlewares, skitter.SpiderMiddlewares, skitter.ItemPipelines}
 
 func builtins() []skitter.Component { return middleware.All() }
+
+//go:generate go test ../internal/doctest -run TestSettingsReference -count 1 -update
 
 // DefaultSettings returns every setting that skitter itself declares, at its default.
 func DefaultSettings() *settings.Settings {
@@ -39,6 +44,14 @@ func declare(s *settings.Settings, components []skitter.Component) {
 	for _, component := range components {
 		s.Declare(component.Settings...)
 	}
+}
+
+// jobDir returns JOBDIR as the options alone set it.
+func (o *options) jobDir() string {
+	s := o.base.Copy()
+	s.Declare(engine.Settings()...)
+	_ = s.SetMap(o.settings, settings.CommandLine) // each crawl reports what is wrong
+	return s.String("JOBDIR")
 }
 
 // plan settles the spider's arguments, the settings and the components.
@@ -66,8 +79,15 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	if warnings, err = s.Check(); err != nil {
 		return plan, nil, err
 	}
-	s.Freeze()
 	dir := s.String("JOBDIR")
+	if o.runner != nil && dir != "" && dir == o.runner.jobs {
+		// Escaped, so that no name leads out of the folder.
+		dir = filepath.Join(dir, strings.ReplaceAll(url.QueryEscape(spider.Name()), ".", "%2E"))
+		if err := s.Set("JOBDIR", dir, s.Source("JOBDIR")); err != nil {
+			return plan, nil, err
+		}
+	}
+	s.Freeze()
 	if dir == "" && (o.again || o.retryFailed) {
 		return plan, nil, errors.New("--again and --retry-failed work on a stored job; set JOBDIR")
 	}

@@ -19,6 +19,9 @@ import (
 // MaxSize is the most JSON that one item may take.
 const MaxSize = 64 << 20
 
+// Untyped is the type of an item that has no named one, such as a map.
+const Untyped = "item"
+
 // An Encoder encodes one spider's items. It is safe for concurrent use.
 type Encoder struct {
 	// Key names the fields that identify an item whose type has no key of its own.
@@ -66,7 +69,7 @@ func TypeName(value any) string {
 		name = indirect(reflect.TypeOf(value)).Name()
 	}
 	if name == "" {
-		return "item"
+		return Untyped
 	}
 	return name
 }
