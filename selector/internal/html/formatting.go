@@ -55,7 +55,10 @@ func (p *parser) deactivate(i int) { p.active = slices.Delete(p.active, i, i+1) 
 
 // insertFormatting opens the element of the current start tag and makes it active.
 func (p *parser) insertFormatting() {
-	p.active = append(p.active, activeElement{id: p.insert(), tag: p.tok.tag, attrs: p.tok.attrs, cost: p.tok.size + cloneCost})
+	id := p.insert()
+	p.active = append(p.active, activeElement{})
+	a := &p.active[len(p.active)-1]
+	a.id, a.tag, a.attrs, a.cost = id, p.tok.tag, p.tok.attrs, p.tok.size+cloneCost
 	if len(p.active) > maxAlike {
 		p.trimActive()
 	}

@@ -13,6 +13,7 @@ var (
 	vocabulary  = tree.NewVocabulary(knownNames)
 	knownStates = newNameStates()
 	shortNames  = newShortNames()
+	endTags     = newEndTags()
 )
 
 // nameState is what the parser tracks for each name, so that it never searches by name.
@@ -56,6 +57,24 @@ func newShortNames() *[1 << shortNameBits]shortName {
 		}
 	}
 	return &table
+}
+
+// endTag is a name and its ">" as the bytes of a number that mask keeps.
+type endTag struct {
+	word, mask uint64
+	size       int // of the whole tag
+}
+
+func newEndTags() (table [len(ruleNames)]endTag) {
+	for i, s := range ruleNames {
+		if s == "" || len(s) >= 8 {
+			table[i].word = 1 // with no mask, nothing equals it
+			continue
+		}
+		mask := ^uint64(0) >> (8 * (7 - len(s)))
+		table[i] = endTag{load(s+">       ") & mask, mask, len("</>") + len(s)}
+	}
+	return table
 }
 
 // load returns the first eight bytes of s, in one instruction.

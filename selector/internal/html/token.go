@@ -83,7 +83,7 @@ func (p *parser) run() {
 				p.dispatchStartTag()
 			}
 		case s[1] == '/' && len(s) > 2 && isLetter(s[2]):
-			if p.scanEndTag() {
+			if p.scanExpectedEndTag(s) || p.scanEndTag() {
 				p.dispatchEndTag()
 			}
 		default:
@@ -120,6 +120,22 @@ func (p *parser) scanStartTag() bool {
 	ok := p.scanAttrs(i)
 	tok.attrs.End, tok.size = p.draft.NextAttr(), int32(p.pos-start)
 	return ok
+}
+
+// scanExpectedEndTag reads the current element's end tag, if s starts with it
+// in its plainest form, as it nearly always does.
+func (p *parser) scanExpectedEndTag(s string) bool {
+	tag := p.current().tag
+	if len(s) < len("</")+8 || int(tag) >= len(endTags) {
+		return false
+	}
+	want := &endTags[tag]
+	if load(s[len("</"):])&want.mask != want.word {
+		return false
+	}
+	p.tok.kind, p.tok.tag = endToken, tag
+	p.pos += want.size
+	return true
 }
 
 func (p *parser) scanEndTag() bool {

@@ -34,7 +34,7 @@ func NewHTMLDraft(src string, shared *Vocabulary) *Draft {
 func newDraft(src string, shared Vocabulary) *Draft {
 	d := drafts.Get().(*Draft)
 	d.doc.src, d.doc.names.shared, d.doc.spaces = src, shared, fixedSpaces[:]
-	d.doc.nodes = append(d.doc.nodes, node{parent: None})
+	d.doc.nodes = append(d.doc.nodes, node{parent: None, end: Root + 1})
 	return d
 }
 
@@ -56,14 +56,12 @@ func (d *Draft) Finish() *Document {
 	return &doc
 }
 
+// setEnds extends each node, which so far ends just after itself, over its descendants.
 func setEnds(nodes []node) {
 	for i := len(nodes) - 1; i > 0; i-- {
-		n := &nodes[i]
-		n.end = max(n.end, ID(i+1))
-		parent := &nodes[n.parent]
-		parent.end = max(parent.end, n.end)
+		parent := &nodes[nodes[i].parent]
+		parent.end = max(parent.end, nodes[i].end)
 	}
-	nodes[Root].end = ID(len(nodes))
 }
 
 // Intern returns the Name for s.
@@ -131,17 +129,17 @@ func (d *Draft) SetAttrs(n ID, attrs AttrRange) {
 // Element appends an element to parent. Here and in Text and Comment, unless
 // the new node is the last in document order, Reorder must have been called.
 func (d *Draft) Element(parent ID, name Name, space Space, attrs AttrRange) ID {
-	return d.add(node{name: name, parent: parent, span: span{int32(attrs.First), int32(attrs.End)}, meta: pack(ElementNode, Literal, space)})
+	return d.add(parent, name, span{int32(attrs.First), int32(attrs.End)}, pack(ElementNode, Literal, space))
 }
 
 // Comment appends a comment to parent.
 func (d *Draft) Comment(parent ID, text string) ID {
-	return d.add(node{parent: parent, span: d.store(text), meta: pack(CommentNode, Literal, NoSpace)})
+	return d.add(parent, NoName, d.store(text), pack(CommentNode, Literal, NoSpace))
 }
 
 // ProcInst appends a processing instruction to parent.
 func (d *Draft) ProcInst(parent ID, target, data string) ID {
-	return d.add(node{name: d.Intern(target), parent: parent, span: d.store(data), meta: pack(ProcInstNode, Literal, NoSpace)})
+	return d.add(parent, d.Intern(target), d.store(data), pack(ProcInstNode, Literal, NoSpace))
 }
 
 // Text appends text, which must not be empty, to parent. Neighbouring texts end
@@ -152,12 +150,17 @@ func (d *Draft) Text(parent ID, text string, e Escaping) ID {
 		d.extend(n, e.Decode(text))
 		return ID(last)
 	}
-	return d.add(node{parent: parent, span: d.store(text), meta: pack(TextNode, e, NoSpace)})
+	return d.add(parent, NoName, d.store(text), pack(TextNode, e, NoSpace))
 }
 
-func (d *Draft) add(n node) ID {
-	d.doc.nodes = append(d.doc.nodes, n)
-	return ID(len(d.doc.nodes) - 1)
+// add fills the record where it lies. Building it aside and copying it stalls
+// the processor, which cannot forward narrow writes to a wide read.
+func (d *Draft) add(parent ID, name Name, s span, m meta) ID {
+	id := ID(len(d.doc.nodes))
+	d.doc.nodes = append(d.doc.nodes, node{})
+	n := &d.doc.nodes[id]
+	n.name, n.parent, n.end, n.span, n.meta = name, parent, id+1, s, m
+	return id
 }
 
 // extend adds to a text node. It moves the node to the end of extra first,

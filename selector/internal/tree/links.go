@@ -76,7 +76,7 @@ func (d *Draft) renumber() []node {
 		if at.meta.kind() == TextNode && last.meta.kind() == TextNode && last.parent == parent {
 			d.extend(last, at.meta.escaping().Decode(d.slice(at.span)))
 		} else {
-			at.parent = parent
+			at.parent, at.end = parent, ID(len(nodes)+1)
 			nodes = append(nodes, at)
 		}
 		if child := d.links[n].first; child != Root {
