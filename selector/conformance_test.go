@@ -34,6 +34,9 @@ func (c selectorCase) run(root selector.Selection, opts ...selector.Option) (str
 
 func TestConformanceSelectors(t *testing.T) {
 	cases := testenv.ReadCases[selectorCase](t, "selectors.jsonl")
+	if len(cases) == 0 {
+		t.Fatal("selectors.jsonl holds no cases")
+	}
 	for _, c := range cases {
 		page, err := os.ReadFile(filepath.Join(testenv.Cases(t, "pages"), c.Page))
 		if err != nil {

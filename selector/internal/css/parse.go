@@ -147,7 +147,7 @@ func (p *parser) qualifiedName(attribute bool) query.Name {
 		p.Pos++
 		name.Prefix, name.Local = name.Local, part()
 		name.NoNamespace = name.Prefix == ""
-	} else if name.Local == "*" {
+	} else if !attribute { // CSS has no default namespace here, so any will do
 		name.Prefix = "*"
 	}
 	if attribute && name.Local == "*" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	xhtml "golang.org/x/net/html"
 
@@ -32,7 +33,9 @@ func (w *dumper) doctype(name, public, system string) {
 // element returns the level of the element's children.
 func (w *dumper) element(level int, space, name string, attrs [][2]string) int {
 	w.line(level, "<", strings.TrimPrefix(space+" ", " "), name, ">")
-	slices.SortFunc(attrs, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
+	slices.SortFunc(attrs, func(a, b [2]string) int {
+		return slices.Compare(utf16.Encode([]rune(a[0])), utf16.Encode([]rune(b[0])))
+	})
 	for _, a := range attrs {
 		w.line(level+1, a[0], `="`, a[1], `"`)
 	}

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/skitter/skitter/selector/internal/tree"
@@ -97,6 +98,12 @@ func (p *parser) respell(name tree.Name, spellings map[string]string) tree.Name 
 		return p.intern(s)
 	}
 	return name
+}
+
+// ForeignSpelling returns how SVG or MathML spells a name that is given in
+// lower case, such as "viewBox", or "" if they spell it the same.
+func ForeignSpelling(lower string) string {
+	return cmp.Or(svgTags[lower], svgAttrs[lower], mathAttrs[lower])
 }
 
 func byLowerCase(names string) map[string]string {

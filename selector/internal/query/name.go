@@ -1,6 +1,9 @@
 package query
 
 import (
+	"strings"
+
+	"github.com/skitter/skitter/selector/internal/html"
 	"github.com/skitter/skitter/selector/internal/tree"
 )
 
@@ -12,8 +15,8 @@ type Name struct {
 	NoNamespace   bool // written "|name", which Env.Loose does not widen
 	FoldInHTML    bool
 
-	// inHTML is its spelling in an HTML tree; inSVG, if any, is the other one.
-	inHTML, inSVG string
+	inHTML, inSVG string // its spelling in HTML, and any other that it has in SVG or MathML
+	asWritten     bool   // Prefix came from within Local, and need not be bound
 }
 
 // Names are the name tests of one query.
@@ -24,11 +27,13 @@ func (list *Names) Add(name Name) int {
 	name.inHTML = name.Local
 	if name.Prefix != "" && name.Prefix != "*" {
 		name.inHTML = name.Prefix + ":" + name.Local // HTML has no prefixes, only names with colons
+	} else if prefix, local, _ := strings.Cut(name.Local, ":"); prefix != "" && local != "" {
+		name.Prefix, name.Local, name.asWritten = prefix, local, true // CSS's dc\:creator
 	}
 	if name.FoldInHTML {
 		name.inHTML = Lower(name.inHTML)
 	}
-	name.inSVG = name.Local
+	name.inSVG = html.ForeignSpelling(name.inHTML)
 	*list = append(*list, name)
 	return len(*list) - 1
 }
@@ -47,7 +52,7 @@ const (
 	anySpace spaceTest = iota
 	sameURI
 	sameURIOrPrefix
-	plainFirst // of attributes: any namespace, unless there is one without
+	plainFirst // of attributes: the one without a namespace, else the first in any
 )
 
 // Bind appends the Test for each name to tests. It fails on a prefix that is not bound.
@@ -62,7 +67,7 @@ func (list Names) Bind(tests []Test, d *Document, env *Env) ([]Test, error) {
 		case d.IsHTML() && name.inHTML != "*":
 			t = Test{}
 			t.name, _ = d.Lookup(name.inHTML)
-			if name.inSVG != name.inHTML && name.inSVG != "" {
+			if name.inSVG != "" {
 				t.other, _ = d.Lookup(name.inSVG)
 			}
 		case d.IsHTML():
@@ -98,7 +103,7 @@ func (t *Test) bindSpace(name *Name, d *Document, env *Env) (bound bool) {
 		t.uri = uri.Text
 	case name.Prefix == "xml":
 		t.uri = xmlNamespace
-	case env.Loose:
+	case env.Loose, name.asWritten:
 		t.space, t.prefix, t.uri = sameURIOrPrefix, name.Prefix, d.firstBinding(name.Prefix)
 	case name.Prefix == "re":
 		t.uri = "http://exslt.org/regular-expressions"
@@ -150,8 +155,18 @@ func (t *Test) Attribute(d *Document, n tree.ID, a tree.AttrID) bool {
 	case !t.MayBe(d.AttrName(a)):
 		return false
 	case t.space == plainFirst:
-		plain := d.FindAttr(n, t.name)
-		return plain == a || plain == tree.NoAttr
+		return d.AttrPrefix(a) == "" || firstOfName(d, n, a) && d.FindAttr(n, t.name) == tree.NoAttr
 	}
 	return t.space == anySpace || t.hasSpace(d.AttrNamespace(a), d.AttrPrefix(a))
+}
+
+// firstOfName looks backwards, so that asking of every attribute reads each once.
+func firstOfName(d *Document, n tree.ID, a tree.AttrID) bool {
+	first, _ := d.Attrs(n)
+	for other := a - 1; other >= first; other-- {
+		if d.AttrName(other) == d.AttrName(a) {
+			return false
+		}
+	}
+	return true
 }

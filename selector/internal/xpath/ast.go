@@ -49,7 +49,7 @@ type expr struct {
 	args   []*expr // of a path: the node set that it starts from, if any
 
 	value    query.Value // of a literal
-	slot     int         // of a variable or a constant
+	slot     int         // of a variable, a constant or a translation
 	function *function
 	pattern  *regexp.Regexp // of re:test, if it is written out
 	absolute bool

@@ -23,27 +23,27 @@ func (e *evaluator) compare(op operator, a, b *expr, c context) bool {
 		op, a, b = op.mirrored(), b, a
 	}
 	if a.typ != query.NodeSet {
-		return compareValues(op, e.value(a, c), e.value(b, c))
+		return e.compareValues(op, e.value(a, c), e.value(b, c))
 	}
 	if b.typ == query.NodeSet {
 		others := e.summarize(b, c)
-		return e.anyText(a, c, func(text string) bool { return others.holds(op, text) })
+		return e.anyText(a, c, func(text string) bool { return e.holds(others, op, text) })
 	}
 	value := e.value(b, c)
 	switch {
 	case value.Type == query.Boolean:
-		return compareValues(op, query.BooleanValue(e.boolean(a, c)), value)
+		return e.compareValues(op, query.BooleanValue(e.boolean(a, c)), value)
 	case a.op == opConstant && value.Type == query.String:
-		return e.summarize(a, c).holds(op.mirrored(), value.Text)
+		return e.holds(e.summarize(a, c), op.mirrored(), value.Text)
 	}
-	return e.anyText(a, c, func(text string) bool { return compareValues(op, query.StringValue(text), value) })
+	return e.anyText(a, c, func(text string) bool { return e.compareValues(op, query.StringValue(text), value) })
 }
 
 // anyText reports whether holds for the string-value of some node of x.
 func (e *evaluator) anyText(x *expr, c context, holds func(string) bool) (found bool) {
 	start := e.nodes(x, c, wantAll)
 	for _, n := range e.stack[start:] {
-		if found = holds(e.doc.StringValue(n)); found {
+		if found = holds(e.doc.StringValue(n)); found || e.budget < 0 {
 			break
 		}
 	}
@@ -51,11 +51,11 @@ func (e *evaluator) anyText(x *expr, c context, holds func(string) bool) (found 
 	return found
 }
 
-func compareValues(op operator, a, b query.Value) bool {
+func (e *evaluator) compareValues(op operator, a, b query.Value) bool {
 	if op == opEqual || op == opNotEqual {
-		return equal(a, b) == (op == opEqual)
+		return e.equal(a, b) == (op == opEqual)
 	}
-	x, y := toNumber(a), toNumber(b)
+	x, y := toNumber(e.read(a)), toNumber(e.read(b))
 	switch op {
 	case opLess:
 		return x < y
@@ -67,12 +67,12 @@ func compareValues(op operator, a, b query.Value) bool {
 	return x >= y
 }
 
-func equal(a, b query.Value) bool {
+func (e *evaluator) equal(a, b query.Value) bool {
 	switch {
 	case a.Type == query.Boolean || b.Type == query.Boolean:
 		return toBoolean(a) == toBoolean(b)
 	case a.Type == query.Number || b.Type == query.Number:
-		return toNumber(a) == toNumber(b)
+		return toNumber(e.read(a)) == toNumber(e.read(b))
 	}
 	return a.Text == b.Text
 }
@@ -108,14 +108,15 @@ func (e *evaluator) summarize(x *expr, c context) *summary {
 }
 
 // holds reports whether "text op other" is true of some other in s.
-func (s *summary) holds(op operator, text string) bool {
+func (e *evaluator) holds(s *summary, op operator, text string) bool {
+	e.budget -= int64(len(text) / bytesPerVisit)
 	switch op {
 	case opEqual:
 		return s.texts[text]
 	case opNotEqual:
 		return len(s.texts) > 1 || len(s.texts) == 1 && !s.texts[text]
 	case opLess, opLessOrEqual:
-		return compareValues(op, query.StringValue(text), query.NumberValue(s.high))
+		return e.compareValues(op, query.StringValue(text), query.NumberValue(s.high))
 	}
-	return compareValues(op, query.StringValue(text), query.NumberValue(s.low))
+	return e.compareValues(op, query.StringValue(text), query.NumberValue(s.low))
 }

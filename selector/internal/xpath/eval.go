@@ -96,16 +96,18 @@ func (e *evaluator) boolean(x *expr, c context) bool {
 	return toBoolean(e.value(x, c))
 }
 
-func (e *evaluator) number(x *expr, c context) float64 { return toNumber(e.value(x, c)) }
+func (e *evaluator) number(x *expr, c context) float64 { return toNumber(e.read(e.value(x, c))) }
 
 // bytesPerVisit is how much text can be read for the cost of visiting a node.
 const bytesPerVisit = 16
 
-func (e *evaluator) string(x *expr, c context) string {
-	s := String(e.value(x, c))
-	e.budget -= int64(len(s) / bytesPerVisit)
-	return s
+// read charges the budget for going through v.
+func (e *evaluator) read(v query.Value) query.Value {
+	e.budget -= int64(len(v.Text) / bytesPerVisit)
+	return v
 }
+
+func (e *evaluator) string(x *expr, c context) string { return String(e.read(e.value(x, c))) }
 
 func (e *evaluator) first(x *expr, c context, want want) (n query.Node, ok bool) {
 	start := e.nodes(x, c, want)

@@ -116,7 +116,7 @@ func count(c call) float64 {
 
 func sum(c call) (total float64) {
 	c.e.anyText(c.args[0], c.at, func(text string) bool {
-		total += parseNumber(text)
+		total += toNumber(c.e.read(query.StringValue(text)))
 		return false
 	})
 	return total

@@ -166,8 +166,12 @@ func (p *parser) call(name string, offset int) *expr {
 	x := combine(opCall, f.result, args...)
 	x.function = f
 	x.uses |= f.uses
-	if name == "re:test" {
+	switch name {
+	case "re:test":
 		p.precompile(x)
+	case "translate":
+		x.slot = p.program.translations
+		p.program.translations++
 	}
 	return x
 }

@@ -2,7 +2,9 @@ package xpath
 
 import (
 	"math"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 func isSpaceRune(r rune) bool { return r <= ' ' && isSpace(byte(r)) }
@@ -57,18 +59,48 @@ func normalizeSpace(c call) string {
 	return strings.Join(strings.FieldsFunc(text, isSpaceRune), " ")
 }
 
-func translate(c call) string {
-	text, from, to := c.string(0), []rune(c.string(1)), []rune(c.string(2))
-	table := make(map[rune]rune, len(from))
-	for i := len(from) - 1; i >= 0; i-- { // the first mention wins
-		if table[from[i]] = -1; i < len(to) {
-			table[from[i]] = to[i]
+// translation maps characters to others, or to -1 to drop them.
+type translation struct {
+	from, to string
+	ascii    [utf8.RuneSelf]rune
+	other    map[rune]rune
+}
+
+func newTranslation(from, to string) *translation {
+	t, old, replacements := &translation{from: from, to: to, other: map[rune]rune{}}, []rune(from), []rune(to)
+	for r := range t.ascii {
+		t.ascii[r] = rune(r)
+	}
+	for i, r := range slices.Backward(old) { // the first mention wins
+		replacement := rune(-1)
+		if i < len(replacements) {
+			replacement = replacements[i]
+		}
+		if r < utf8.RuneSelf {
+			t.ascii[r] = replacement
+		} else {
+			t.other[r] = replacement
 		}
 	}
-	return strings.Map(func(r rune) rune {
-		if other, ok := table[r]; ok {
-			return other
-		}
-		return r
-	}, text)
+	return t
+}
+
+func (t *translation) apply(r rune) rune {
+	if r < utf8.RuneSelf {
+		return t.ascii[r]
+	}
+	if replacement, ok := t.other[r]; ok {
+		return replacement
+	}
+	return r
+}
+
+// translate keeps its table from node to node: it is how XPath 1.0 changes case.
+func translate(c call) string {
+	text, from, to := c.string(0), c.string(1), c.string(2)
+	last := &c.e.translations[c.slot]
+	if *last == nil || (*last).from != from || (*last).to != to {
+		*last = newTranslation(from, to)
+	}
+	return strings.Map((*last).apply, text)
 }

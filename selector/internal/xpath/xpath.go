@@ -15,11 +15,12 @@ import (
 
 // Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
-	root      *expr
-	names     query.Names
-	variables []variable
-	constants int
-	steps     int
+	root         *expr
+	names        query.Names
+	variables    []variable
+	constants    int
+	steps        int
+	translations int
 }
 
 type variable struct {
@@ -93,15 +94,16 @@ var errTooMuchWork = errors.New("it visits too many nodes of this page; " +
 	"narrow the predicates that search the page again for each node")
 
 type evaluator struct {
-	doc       *query.Document
-	names     query.Names
-	tests     []query.Test
-	variables []query.Value
-	constants []constant
-	searches  []search
-	stack     []query.Node
-	budget    int64 // visits left; negative once the evaluation has failed
-	err       error
+	doc          *query.Document
+	names        query.Names
+	tests        []query.Test
+	variables    []query.Value
+	constants    []constant
+	searches     []search
+	translations []*translation
+	stack        []query.Node
+	budget       int64 // visits left; negative once the evaluation has failed
+	err          error
 
 	lastPattern [2]string // the source and flags of pattern
 	pattern     *regexp.Regexp
@@ -117,6 +119,7 @@ func (p *Program) begin(d *query.Document, env query.Env) *evaluator {
 	e.tests, e.err = p.names.Bind(e.tests[:0], d, &env)
 	e.constants = append(e.constants[:0], make([]constant, p.constants)...)
 	e.searches = append(e.searches[:0], make([]search, p.steps)...)
+	e.translations = append(e.translations[:0], make([]*translation, p.translations)...)
 	e.variables, e.stack = e.variables[:0], e.stack[:0]
 	for _, v := range p.variables {
 		value, ok := env.Variables.Lookup(v.name)
@@ -131,6 +134,8 @@ func (p *Program) begin(d *query.Document, env query.Env) *evaluator {
 func (e *evaluator) end() {
 	e.doc = nil
 	clear(e.constants)
+	clear(e.variables)
+	clear(e.translations)
 	if cap(e.stack) <= maxPooledNodes {
 		evaluators.Put(e)
 	}
