@@ -43,11 +43,7 @@ func (e *evaluator) walk(w *walk, from query.Node) {
 	case axisFollowing:
 		e.scan(w, e.after(from), e.doc.End(tree.Root))
 	case axisPreceding:
-		for n := id - 1; n > tree.Root; n-- {
-			if e.budget--; e.doc.End(n) <= id && !e.offer(w, query.At(n)) {
-				return
-			}
-		}
+		e.scanBack(w, id)
 	default:
 		if from.InTree() {
 			e.walkInTree(w, id)
@@ -120,6 +116,29 @@ func (e *evaluator) scan(w *walk, from, to tree.ID) {
 	}
 	if single {
 		*last = search{true, from, n}
+	}
+}
+
+// scanBack offers the nodes before from, nearest first, but for its ancestors.
+func (e *evaluator) scanBack(w *walk, from tree.ID) {
+	last, single := &e.searches[w.index], w.room == 1
+	joins := single && last.known && last.began <= from
+	n := from
+	for {
+		// Of the stretch that the last hunt passed, only the ancestors that it skipped are left.
+		if joins && n <= last.began && n > last.stopped {
+			if n = e.doc.Parent(n); n < last.stopped || e.doc.End(n) > from {
+				n = last.stopped
+			}
+		} else {
+			n--
+		}
+		if e.budget--; n <= tree.Root || e.doc.End(n) <= from && !e.offer(w, query.At(n)) {
+			break
+		}
+	}
+	if single {
+		*last = search{true, from, max(n, tree.Root)}
 	}
 }
 
