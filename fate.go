@@ -65,6 +65,7 @@ type Redirect struct {
 	Status   int    `json:"status,omitempty"`   // 0 for a meta refresh
 	Referer  string `json:"referer,omitempty"`  // for the next hop
 	Priority int    `json:"priority,omitempty"` // added to the request's
+	From     string `json:"-"`                  // the URL that redirected; the crawl fills it in
 }
 
 func (r *Redirect) Error() string { return "redirect to " + r.URL }

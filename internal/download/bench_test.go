@@ -57,7 +57,7 @@ func BenchmarkDecompress(b *testing.B) {
 			b.SetBytes(pageSize)
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := Decompress(http.Header{"Content-Encoding": {coding}}, packed, 0); err != nil {
+				if _, err := Decompress(http.Header{"Content-Encoding": {coding}}, packed, 0, nil); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -136,21 +136,23 @@ func (c *Client) fetch(x *exchange) (*Response, error) {
 	if err := x.prepare(); err != nil {
 		return nil, err
 	}
-	if kept := c.pool.take(x.route, x.repeatable()); kept != nil {
+	kept := c.pool.take(x.route, x.repeatable())
+	if kept != nil {
 		x.reused = true
 		if resp, err := c.roundTrip(x, kept); !x.stale {
 			return resp, err
 		}
 		x.reused = false
 	}
-	fresh, err := c.connect(x)
+	fresh, err := c.connect(x, kept)
 	if err != nil {
 		return nil, x.fail(KindConnect, err)
 	}
 	return c.roundTrip(x, fresh)
 }
 
-func (c *Client) connect(x *exchange) (*conn, error) {
+// connect never settles for stale, which has just failed this request.
+func (c *Client) connect(x *exchange, stale *conn) (*conn, error) {
 	fresh, err := c.dialer.open(x.ctx, x.route)
 	if err != nil {
 		return nil, err
@@ -162,7 +164,7 @@ func (c *Client) connect(x *exchange) (*conn, error) {
 		fresh.close()
 		return nil, err
 	}
-	return c.pool.share(fresh), nil
+	return c.pool.share(fresh, stale), nil
 }
 
 func (c *Client) roundTrip(x *exchange, cn *conn) (resp *Response, err error) {

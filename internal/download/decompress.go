@@ -32,8 +32,9 @@ const (
 // Whatever follows a whole gzip or deflate stream is ignored, and its trailer
 // may be missing. An error is an *Error and leaves h unchanged: KindTooLarge past
 // maxSize bytes (0 means no limit), KindDecoding for a corrupt stream, and
-// KindTruncated for a cut one, which comes with what could be decoded.
-func Decompress(h http.Header, body []byte, maxSize int64) ([]byte, error) {
+// KindTruncated for a cut one, which comes with what could be decoded. Grow, which
+// may be nil, is as in [Request], and its error is returned as it is.
+func Decompress(h http.Header, body []byte, maxSize int64, grow func(n int) error) ([]byte, error) {
 	if len(h["Content-Encoding"]) == 0 || len(body) == 0 {
 		return body, nil
 	}
@@ -42,7 +43,11 @@ func Decompress(h http.Header, body []byte, maxSize int64) ([]byte, error) {
 		return nil, decodingErrorf(KindDecoding, "the body has %d content codings, and the limit is %d", len(codings), maxCodings)
 	}
 	d := decoders.Get().(*decoder)
-	defer decoders.Put(d)
+	d.grow, d.denied = grow, nil
+	defer func() {
+		d.grow = nil
+		decoders.Put(d)
+	}()
 	for ; len(codings) > 0; codings = codings[:len(codings)-1] {
 		name := codings[len(codings)-1]
 		if methods[name] == nil {
@@ -102,6 +107,9 @@ type decoder struct {
 	limit int64
 	sum   uint32 // CRC-32 of the latest stream's output
 
+	grow   func(n int) error
+	denied error // by grow
+
 	gzip   gzip.Reader
 	flate  io.ReadCloser
 	brotli *brotli.Reader
@@ -119,6 +127,8 @@ func (d *decoder) decode(name string, data []byte, limit int64) ([]byte, error) 
 	switch err := methods[name](d); {
 	case err == nil:
 		return d.out.bytes(), nil
+	case d.denied != nil:
+		return nil, d.denied
 	case errors.Is(err, errOverflow):
 		return nil, decodingErrorf(KindTooLarge, "the body decompresses to more than the limit of %d bytes; DOWNLOAD_MAXSIZE sets it", limit)
 	case errors.Is(unexpected(err), io.ErrUnexpectedEOF):
@@ -137,6 +147,11 @@ func (d *decoder) drain(stream io.Reader) error {
 		n, err := stream.Read(space)
 		d.out.keep(n)
 		d.sum = crc32.Update(d.sum, crc32.IEEETable, space[:n])
+		if d.grow != nil && n > 0 {
+			if d.denied = d.grow(n); d.denied != nil {
+				return d.denied
+			}
+		}
 		switch {
 		case d.limit > 0 && d.out.size > d.limit:
 			return errOverflow
@@ -204,6 +219,10 @@ func (d *decoder) unbrotli() error {
 	err := d.drain(d.brotli)
 	if err != nil {
 		d.brotli = nil // Reset would keep the input that it has buffered
+	}
+	// The stream is whole and something follows it; the error is not exported.
+	if err != nil && err.Error() == "brotli: excessive input" {
+		return nil
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func page(size int) string {
 }
 
 func decompress(coding, body string, maxSize int64) (string, error) {
-	out, err := Decompress(http.Header{"Content-Encoding": {coding}}, []byte(body), maxSize)
+	out, err := Decompress(http.Header{"Content-Encoding": {coding}}, []byte(body), maxSize, nil)
 	return string(out), err
 }
 
@@ -145,7 +145,7 @@ func TestDecompressUpdatesTheHeader(t *testing.T) {
 		{[]string{"gzip"}, "", "", "gzip"},
 	} {
 		h := http.Header{"Content-Encoding": c.codings, "Content-Length": {strconv.Itoa(len(c.body))}}
-		got, err := Decompress(h, []byte(c.body), 0)
+		got, err := Decompress(h, []byte(c.body), 0, nil)
 		if err != nil || string(got) != c.want || h.Get("Content-Encoding") != c.left || h.Get("Content-Length") != strconv.Itoa(len(got)) {
 			t.Errorf("%v: %q, %v, %v", c.codings, got, h, err)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -39,13 +40,17 @@ func (x *exchange) overHTTP2(cn *conn) (*Response, error) {
 	answer, err := cn.h2.RoundTrip(x.http2Request().WithContext(httptrace.WithClientTrace(x.ctx, trace)))
 	if err != nil {
 		reset, isReset := errors.AsType[http2.StreamError](err)
-		refused := isReset && reset.Code == http2.ErrCodeRefusedStream
+		refused := isReset && reset.Code == http2.ErrCodeRefusedStream || mentions(err, "graceful shutdown GOAWAY")
 		// After an interruption, the headers may yet be written by another goroutine.
 		x.sent = x.sent || wrote.Load() && !refused || x.ctx.Err() != nil
-		if isHeadOverflow(err) {
+		if mentions(err, "header list") {
 			return nil, x.fail(KindTooLarge, headTooLarge())
 		}
 		x.stale = x.reused && x.ctx.Err() == nil && (!x.sent || x.repeatable() && !isReset)
+		if mentions(err, "connection error: COMPRESSION_ERROR") || mentions(err, "connection error: PROTOCOL_ERROR") {
+			// This ends every stream of the connection, so the request may be blameless.
+			err = fmt.Errorf("%w (headers over %d KiB are one cause)", err, maxHeadSize>>10)
+		}
 		return nil, x.unanswered(err)
 	}
 	defer answer.Body.Close()
@@ -57,10 +62,8 @@ func (x *exchange) overHTTP2(cn *conn) (*Response, error) {
 	return resp, x.receive(resp, answer.Body, answer.ContentLength)
 }
 
-// isHeadOverflow goes by the message, since net/http exports no such errors.
-func isHeadOverflow(err error) bool {
-	return strings.Contains(err.Error(), "header list")
-}
+// mentions goes by the message, since net/http does not export HTTP/2's errors.
+func mentions(err error, text string) bool { return strings.Contains(err.Error(), text) }
 
 func (x *exchange) http2Request() *http.Request {
 	header := make(http.Header, len(x.Header)+1)

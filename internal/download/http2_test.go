@@ -64,14 +64,15 @@ func TestHTTP2SharesAConnection(t *testing.T) {
 }
 
 func TestHTTP2HeadersAreLimited(t *testing.T) {
-	for _, size := range []int{100, 400 << 10} {
+	// One huge field breaks the whole connection, and other requests on it deserve a retry.
+	for size, kind := range map[int]Kind{100: KindTooLarge, 400 << 10: KindLost} {
 		s := serveTLS(t, func(w http.ResponseWriter, _ *http.Request) {
 			for range 1 + (400<<10)/size {
 				w.Header().Add("X", strings.Repeat("x", size))
 			}
 		}, nil)
 		_, err := newClient(t, Config{HTTP2: true}).Do(t.Context(), &Request{URL: s.URL})
-		wantError(t, err, KindTooLarge, "256 KiB")
+		wantError(t, err, kind, "256 KiB")
 	}
 }
 

@@ -86,11 +86,11 @@ func (p *pool) reserve(c *conn) bool {
 }
 
 // share offers a new HTTP/2 connection to other requests, and returns the one
-// to use: an earlier one, if several were opened at once.
-func (p *pool) share(fresh *conn) *conn {
+// to use: an earlier one other than stale, if several were opened at once.
+func (p *pool) share(fresh, stale *conn) *conn {
 	p.mu.Lock()
 	for _, c := range p.byRoute[fresh.route] {
-		if p.reserve(c) {
+		if c != stale && p.reserve(c) {
 			p.mu.Unlock()
 			fresh.close()
 			return c

@@ -57,6 +57,12 @@ func parseProxy(raw, authorization string) (proxy, error) {
 	return p, nil
 }
 
+// CheckProxy returns a proxy's URL without its credentials, or why it is unusable.
+func CheckProxy(raw string) (name string, err error) {
+	p, err := parseProxy(raw, "")
+	return p.String(), err
+}
+
 func (p proxy) failure(err error) *Error { return errorf(KindProxy, "proxy %v: %w", p, err) }
 
 func (p proxy) refusal(status int) *Error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/download"
 	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/weburl"
 )
@@ -27,12 +28,16 @@ type attemptKey struct{}
 // slow the host.
 func (e *Engine) attempt(ctx context.Context, a *attempt, r *skitter.Request) (resp *skitter.Response, err error) {
 	e.network.applyDefaults(r)
+	var grow func(n int) error
+	if a.share.budget != nil {
+		grow = func(n int) error { return a.share.growTo(ctx, a.share.size+n) }
+	}
 	err = skitter.Protect(func() (err error) {
-		resp, err = e.components.download(context.WithValue(ctx, attemptKey{}, a), r)
+		resp, err = e.components.download(download.WithGrow(context.WithValue(ctx, attemptKey{}, a), grow), r)
 		return err
 	})
 	if err == nil {
-		err = a.share.growTo(ctx, len(resp.Body)) // it may have been decompressed
+		err = a.share.growTo(ctx, len(resp.Body)) // a middleware may have made it
 	}
 	a.permit.Release()
 	if err != nil {

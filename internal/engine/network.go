@@ -86,7 +86,7 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 		}
 	}
 	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
-	got, err := n.client.Do(ctx, n.wireRequest(ctx, a, r))
+	got, err := n.client.Do(ctx, n.wireRequest(ctx, r))
 	if errors.Is(err, errStopped) {
 		err = nil
 	}
@@ -106,14 +106,14 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 	return resp, nil
 }
 
-func (n *network) wireRequest(ctx context.Context, a *attempt, r *skitter.Request) *download.Request {
+func (n *network) wireRequest(ctx context.Context, r *skitter.Request) *download.Request {
 	if r.Referer != "" && r.Header["Referer"] == nil {
 		r.Header["Referer"] = []string{r.Referer}
 	}
 	wire := &download.Request{
 		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
 		BindAddress: r.BindAddress, Timeout: r.Timeout, MaxSize: r.MaxSize, AllowTruncated: r.AllowTruncated,
-		Grow: func(n int) error { return a.share.growTo(ctx, a.share.size+n) },
+		Grow: download.GrowOf(ctx),
 	}
 	if r.Proxy != skitter.NoProxy {
 		wire.Proxy = r.Proxy

@@ -21,7 +21,8 @@ func nextAttempt(sent *skitter.Request) *skitter.Request {
 	if r.Header == nil {
 		r.Header = make(http.Header, 8)
 	}
-	for _, hop := range sent.Redirects {
+	for i, hop := range sent.Redirects {
+		r.Redirects[i].From = r.URL
 		follow(r, hop)
 	}
 	return r

@@ -47,7 +47,7 @@ func (n *network) render(ctx context.Context, a *attempt, r *skitter.Request) (*
 	if err != nil || !r.Accepts(document.Status) || r.Method == http.MethodHead || document.Truncated {
 		return document, err
 	}
-	if document.Body, err = download.Decompress(document.Header, document.Body, r.MaxSize); err != nil {
+	if document.Body, err = download.Decompress(document.Header, document.Body, r.MaxSize, download.GrowOf(ctx)); err != nil {
 		return nil, err
 	}
 	if !render.IsPage(document) {

@@ -17,6 +17,7 @@ var compressionSetting = settings.Definition{Name: "COMPRESSION_ENABLED", Defaul
 type compression struct {
 	crawler  skitter.Crawler
 	offer    []string
+	large    chan struct{} // a token for each large body that is being unpacked outside the budget
 	warnOnce sync.Once
 }
 
@@ -24,7 +25,7 @@ func newCompression(c skitter.Crawler) (*compression, error) {
 	if !c.Settings().Bool("COMPRESSION_ENABLED") {
 		return nil, skitter.ErrNotConfigured
 	}
-	return &compression{crawler: c, offer: []string{download.AcceptEncoding}}, nil
+	return &compression{crawler: c, offer: []string{download.AcceptEncoding}, large: make(chan struct{}, 2)}, nil
 }
 
 func (m *compression) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
@@ -35,7 +36,7 @@ func (m *compression) Download(ctx context.Context, r *skitter.Request, next ski
 	if err != nil || len(resp.Body) == 0 || resp.Header["Content-Encoding"] == nil {
 		return resp, err
 	}
-	body, err := download.Decompress(resp.Header, resp.Body, r.MaxSize)
+	body, err := m.decompress(ctx, resp, r.MaxSize)
 	if failure, ok := errors.AsType[*download.Error](err); ok && failure.Kind == download.KindTruncated && (r.AllowTruncated || resp.Truncated) {
 		resp.Truncated, err = true, nil
 		delete(resp.Header, "Content-Encoding")
@@ -54,4 +55,29 @@ func (m *compression) Download(ctx context.Context, r *skitter.Request, next ski
 	m.crawler.Stats().Inc("httpcompression/response_count", 1)
 	m.crawler.Stats().Inc("httpcompression/response_bytes", int64(len(body)))
 	return resp, nil
+}
+
+// decompress keeps many bombs from going off at once. A page's bytes count against
+// the crawl's budget as they come; a fetch has no budget, so large ones take turns.
+func (m *compression) decompress(ctx context.Context, resp *skitter.Response, maxSize int64) ([]byte, error) {
+	if grow := download.GrowOf(ctx); grow != nil {
+		return download.Decompress(resp.Header, resp.Body, maxSize, grow)
+	}
+	const large = 1 << 20
+	size, hasTurn := 0, false
+	defer func() {
+		if hasTurn {
+			<-m.large
+		}
+	}()
+	return download.Decompress(resp.Header, resp.Body, maxSize, func(n int) error {
+		if size += n; size > large && !hasTurn {
+			select {
+			case m.large <- struct{}{}:
+				hasTurn = true
+			case <-ctx.Done():
+			}
+		}
+		return ctx.Err()
+	})
 }
