@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/httpcache"
 )
 
 // All returns the built-in middlewares.
@@ -18,14 +19,20 @@ func All() []skitter.Component {
 	return []skitter.Component{
 		skitter.NewDownloaderMiddleware("offsite", 50, newOffsite),
 		skitter.NewDownloaderMiddleware("robotstxt", 100, newRobotsTxt, robotsSettings...),
+		skitter.NewDownloaderMiddleware("httpauth", 300, newHTTPAuth, httpAuthSettings...),
 		skitter.NewDownloaderMiddleware("defaultheaders", 400, newDefaultHeaders, defaultHeadersSetting),
 		skitter.NewDownloaderMiddleware("useragent", 500, newUserAgent, userAgentSetting),
 		skitter.NewDownloaderMiddleware("retry", 550, newRetrier, retrySettings...),
+		skitter.NewDownloaderMiddleware("metarefresh", 580, newMetaRefresh, metaRefreshSettings...),
 		skitter.NewDownloaderMiddleware("httpcompression", 590, newCompression, compressionSetting),
 		skitter.NewDownloaderMiddleware("redirect", 600, newRedirector, redirectSettings...),
 		skitter.NewDownloaderMiddleware("cookies", 700, newCookies, cookieSettings...),
-		skitter.NewDownloaderMiddleware("stats", 850, newDownloaderStats),
+		skitter.NewDownloaderMiddleware("rotatingproxy", 740, newRotation, rotationSettings...),
+		skitter.NewDownloaderMiddleware("httpproxy", 750, newHTTPProxy, proxySettings...),
+		skitter.NewDownloaderMiddleware("stats", 850, newDownloaderStats, hostStatsSetting),
+		skitter.NewDownloaderMiddleware("httpcache", 900, httpcache.New, httpcache.Settings()...),
 		skitter.NewDownloaderMiddleware("backoff", 950, newBackoff, backoffSettings...),
+		skitter.NewDownloaderMiddleware("autothrottle", 960, newAutoThrottle, autoThrottleSettings...),
 
 		skitter.NewSpiderMiddleware("httperror", 50, newHTTPError, httpErrorSettings...),
 		skitter.NewSpiderMiddleware("referer", 700, newReferer, refererSettings...),

@@ -3,6 +3,7 @@ package middleware
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -23,9 +24,9 @@ type offsite struct {
 }
 
 func newOffsite(c skitter.Crawler) (*offsite, error) {
-	allowed, err := newDomains(c.Config().AllowedDomains)
+	allowed, err := allowedDomains(c)
 	if err != nil {
-		return nil, fmt.Errorf("allowed domains: %w", err)
+		return nil, err
 	}
 	if len(allowed) == 0 {
 		return nil, skitter.ErrNotConfigured
@@ -56,12 +57,17 @@ func (o *offsite) FilterRequest(r *skitter.Request) error {
 // domains is a set of hosts, each with all that lies below it.
 type domains map[string]struct{}
 
-func newDomains(entries []string) (domains, error) {
+// allowedDomains is empty if the spider may go anywhere.
+func allowedDomains(c skitter.Crawler) (domains, error) {
+	entries := c.Config().AllowedDomains
+	if slices.Contains(entries, "*") {
+		return nil, nil
+	}
 	set := make(domains, len(entries))
 	for _, entry := range entries {
 		domain, err := weburl.NormalizeDomain(entry)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("allowed domains: %w", err)
 		}
 		set[domain] = struct{}{}
 	}

@@ -27,7 +27,7 @@ var retrySettings = []settings.Definition{
 type retrier struct {
 	policy      *retry.Policy
 	statuses    []int
-	methods     []string
+	repeatable  repeatable
 	longestWait time.Duration
 }
 
@@ -36,11 +36,9 @@ func newRetrier(c skitter.Crawler) (*retrier, error) {
 	if !s.Bool("RETRY_ENABLED") {
 		return nil, skitter.ErrNotConfigured
 	}
-	m := &retrier{policy: retry.New(c), statuses: s.Ints("RETRY_HTTP_CODES"), longestWait: s.Duration("RETRY_AFTER_MAX")}
-	for _, method := range s.Strings("RETRY_METHODS") {
-		m.methods = append(m.methods, strings.ToUpper(method))
-	}
-	return m, nil
+	return &retrier{
+		policy: retry.New(c), statuses: s.Ints("RETRY_HTTP_CODES"), repeatable: newRepeatable(s), longestWait: s.Duration("RETRY_AFTER_MAX"),
+	}, nil
 }
 
 func (m *retrier) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
@@ -59,7 +57,7 @@ func (m *retrier) Download(ctx context.Context, r *skitter.Request, next skitter
 
 func (m *retrier) afterError(r *skitter.Request, err error) *skitter.Retry {
 	failure, ok := errors.AsType[*download.Error](err)
-	if !ok || !failure.Temporary() || failure.Sent() && !m.repeatable(r) {
+	if !ok || !failure.Temporary() || failure.Sent() && !m.repeatable.allows(r) {
 		return nil
 	}
 	return m.policy.Next(r, string(failure.Kind), err.Error(), 0)
@@ -68,14 +66,24 @@ func (m *retrier) afterError(r *skitter.Request, err error) *skitter.Retry {
 func (m *retrier) afterStatus(r *skitter.Request, resp *skitter.Response) *skitter.Retry {
 	turnedAway := overloaded(resp.Status) || resp.Status == http.StatusRequestTimeout
 	wait := retryAfter(resp.Header)
-	if slices.Contains(r.AllowStatus, resp.Status) || !turnedAway && !m.repeatable(r) || wait > m.longestWait {
+	if slices.Contains(r.AllowStatus, resp.Status) || !turnedAway && !m.repeatable.allows(r) || wait > m.longestWait {
 		return nil
 	}
 	status := strings.TrimSpace(fmt.Sprintf("%d %s", resp.Status, http.StatusText(resp.Status)))
 	return m.policy.Next(r, status, "HTTP "+status, wait)
 }
 
-// repeatable reports whether r may reach the server twice.
-func (m *retrier) repeatable(r *skitter.Request) bool {
-	return slices.Contains(m.methods, r.Method) || r.MaxRetries > 0 || r.Header["Idempotency-Key"] != nil
+// repeatable lists the methods that do no harm if they arrive twice.
+type repeatable []string
+
+func newRepeatable(s *settings.Settings) (methods repeatable) {
+	for _, method := range s.Strings("RETRY_METHODS") {
+		methods = append(methods, strings.ToUpper(method))
+	}
+	return methods
+}
+
+// allows reports whether r may reach the server twice.
+func (methods repeatable) allows(r *skitter.Request) bool {
+	return slices.Contains(methods, r.Method) || r.MaxRetries > 0 || r.Header["Idempotency-Key"] != nil
 }

@@ -45,8 +45,8 @@ func newRobotsTxt(c skitter.Crawler) (*robotsTxt, error) {
 		statuses:   newFamily[int](c, "robotstxt/response_status_count/"),
 		exceptions: newFamily[string](c, "robotstxt/exception_count/"),
 	}
-	headers, err := newDefaultHeaders(c)
-	for _, field := range headers {
+	fields, err := defaultFields(s)
+	for _, field := range fields {
 		if field.name == "User-Agent" {
 			m.defaultAgent = field.values[0]
 		}
@@ -76,8 +76,8 @@ func (m *robotsTxt) Download(ctx context.Context, r *skitter.Request, next skitt
 		m.crawler.Stats().Inc("robotstxt/forbidden", 1)
 		return nil, &skitter.Refusal{Fate: skitter.FateRobots, Reason: "forbidden by robots.txt"}
 	}
-	if waited && delay > 0 {
-		// It was let through before the delay was known, and should wait in the queue.
+	if waited && (delay > 0 || m.crawler.Slot(r.SlotName()).Delay() > 0) {
+		// Its turn came before the fetch, or the delay, did: it should wait in the queue.
 		return nil, &skitter.Postpone{}
 	}
 	return next(ctx, r)
@@ -86,7 +86,7 @@ func (m *robotsTxt) Download(ctx context.Context, r *skitter.Request, next skitt
 // fetch returns the origin's file, going the way that r would.
 func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request) (*robots.File, error) {
 	request := &skitter.Request{URL: origin + "/robots.txt", Options: skitter.Options{
-		AllowAnyStatus: true, AllowOffsite: true, DontObeyRobots: true, DontThrottle: true,
+		AllowAnyStatus: true, AllowOffsite: true, DontObeyRobots: true,
 		MaxSize: maxRobotsDownload, Timeout: r.Timeout, Slot: r.Slot, Proxy: r.Proxy, BindAddress: r.BindAddress,
 	}}
 	if agent := r.Header["User-Agent"]; agent != nil {

@@ -14,6 +14,7 @@ type downloaderStats struct {
 	stats               *skitter.Stats
 	methods, exceptions *family[string]
 	statuses            *family[int]
+	hosts               *hostStats
 }
 
 func newDownloaderStats(c skitter.Crawler) (*downloaderStats, error) {
@@ -22,6 +23,7 @@ func newDownloaderStats(c skitter.Crawler) (*downloaderStats, error) {
 		methods:    newFamily[string](c, "downloader/request_method_count/"),
 		exceptions: newFamily[string](c, "downloader/exception_type_count/"),
 		statuses:   newFamily[int](c, "downloader/response_status_count/"),
+		hosts:      newHostStats(c),
 	}, nil
 }
 
@@ -34,12 +36,15 @@ func (m *downloaderStats) Download(ctx context.Context, r *skitter.Request, next
 		if kind := failureKind(ctx, err); kind != "" {
 			m.stats.Inc("downloader/exception_count", 1)
 			m.exceptions.inc(kind)
+			m.hosts.failure(r)
 		}
 		return nil, err
 	}
 	m.stats.Inc("downloader/response_count", 1)
 	m.statuses.inc(resp.Status)
-	m.stats.Inc("downloader/response_bytes", int64(headerSize(resp.Header)+len(resp.Body)))
+	size := int64(headerSize(resp.Header) + len(resp.Body))
+	m.stats.Inc("downloader/response_bytes", size)
+	m.hosts.response(r, resp, size)
 	return resp, nil
 }
 
