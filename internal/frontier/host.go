@@ -25,6 +25,7 @@ type host struct {
 
 	lastStart, lastEnd time.Time
 	heldUntil          time.Time
+	lastPace           Pace
 	jitter             float64 // drawn at the last start
 	delay              time.Duration
 	hasDelay           bool // delay replaces the configured one
@@ -62,7 +63,8 @@ func (hs *Hosts) sweep() {
 	}
 	cutoff := time.Now().Add(-forgetAfter)
 	for name, h := range hs.byName {
-		if len(h.queues)+h.claims+h.waiting == 0 && h.lastEnd.Before(cutoff) && h.readyAt(Pace{}).Before(cutoff) {
+		// A floor is set once, from robots.txt, and could not be learnt again.
+		if len(h.queues)+h.claims+h.waiting == 0 && h.floor == 0 && h.lastEnd.Before(cutoff) && h.readyAt(h.lastPace).Before(cutoff) {
 			delete(hs.byName, name)
 		}
 	}

@@ -41,7 +41,7 @@ func (p *Permit) Start(ctx context.Context, slot string) error {
 		h.claims++
 	}
 	h.transfers++
-	h.lastStart, h.jitter = now, 0.5+rand.Float64()
+	h.lastStart, h.lastPace, h.jitter = now, pace, 0.5+rand.Float64()
 	p.host, p.started, p.healthy, p.ended = h, now, false, now
 	h.wake()
 	return nil
