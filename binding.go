@@ -2,6 +2,7 @@ package skitter
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -98,6 +99,9 @@ func Protect(f func() error) (err error) {
 func (b *Binding) name(r *Request) (err error) {
 	if _, refused := errors.AsType[*Refusal](r.err); r.err != nil && !refused {
 		return r.err
+	}
+	if len(r.Data) > 0 && !json.Valid(r.Data) { // no job could store it
+		return errors.New("request data must be JSON; use WithData")
 	}
 	if r.Render != nil {
 		if err := r.Render.Check(); err != nil {
