@@ -45,20 +45,12 @@ type options struct {
 func collect(opts []Option) *options {
 	o := &options{
 		base: settings.New(), settings: map[string]any{}, args: map[string]string{},
-		stdout: os.Stdout, hosts: &frontier.Hosts{}, openJob: openJob,
+		stdout: os.Stdout, hosts: &frontier.Hosts{}, openJob: job.Open,
 	}
 	for _, opt := range opts {
 		opt(o)
 	}
 	return o
-}
-
-func openJob(dir string, options job.Options) (job.Store, error) {
-	store, err := job.Open(dir, options)
-	if err != nil {
-		return nil, err
-	}
-	return store, nil
 }
 
 // Set gives a setting a value, at the priority of the command line.

@@ -61,14 +61,18 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 func (e *Engine) open(ctx context.Context) (err error) {
 	p := e.plan
 	e.store, err = p.OpenJob(job.Options{
-		Spider: p.Spider.Name(), Args: p.Args, Callbacks: e.binding.Callbacks(),
+		Spider: p.Spider.Name(), Args: p.Args, Key: p.Config.Key, Callbacks: e.binding.Callbacks(),
 		Again: p.Again, RetryFailed: p.RetryFailed, ItemLimit: e.limits.items, Stats: p.Stats,
+		Keep: retention(p.Settings), Feeds: feedNames(p.Feeds),
 	})
 	if err != nil {
 		return err
 	}
 	run := e.store.Run()
 	p.Opened(run)
+	for _, warning := range run.Warnings {
+		p.Logger.Warn(warning)
+	}
 	p.FeedOptions.Stored = func(stored feed.Stored) {
 		p.Stats.Inc("feedexport/success_count/"+stored.Scheme, 1)
 		skitter.Send(p.Signals, skitter.FeedStored{Crawler: e, URI: stored.URI, Items: int64(stored.Items)})
@@ -84,7 +88,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 
 // crawl takes the run as far as it will go, and returns how it then stands.
 func (e *Engine) crawl(ctx context.Context) job.Ending {
-	if err := e.store.Begin(job.Listener{Queued: e.frontier.Push, Synced: e.feeds.Notify, Failed: e.abort}); err != nil {
+	if err := e.store.Begin(job.Listener{Queued: e.frontier.Push, Synced: e.feeds.Notify, Spent: e.feeds.Spent, Failed: e.abort}); err != nil {
 		e.abort(err)
 		return job.Ending{Status: job.Stopped, Reason: ReasonSystemError}
 	}

@@ -5,8 +5,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/retry"
 	"github.com/skitter/skitter/settings"
 )
@@ -17,6 +20,9 @@ const maxConcurrency = 100_000
 func Settings() []settings.Definition {
 	return append([]settings.Definition{
 		{Name: "JOBDIR", Default: "", Help: "The folder that keeps the job, so that the same command resumes it. Without one the job is temporary."},
+		{Name: "JOB_KEEP_RUNS", Default: 0, Help: "How many of the job's newest runs keep their requests and items; 0 is all. The last good run always does."},
+		{Name: "JOB_KEEP_REQUESTS", Default: 0, Help: "How many of a run's ended requests are kept for `skitter job why` and --retry-failed; 0 is all."},
+		{Name: "JOB_KEEP_ITEMS", Default: 0, Help: "How many of a run's items are kept once every feed has taken them; 0 is all."},
 		{Name: "MAX_FAILED_SHARE", Default: 0.01, Max: 1, Help: "The share of a run's requests that may fail, or of its items that may be invalid, before it is a spider error."},
 		{Name: "FEED_MAX_LAG", Default: 10_000, Help: "How many items a feed may fall behind before the crawl waits for it; 0 never waits."},
 
@@ -89,6 +95,18 @@ func frontierConfig(s *settings.Settings) (frontier.Config, error) {
 		config.Slots[name], config.Slots[strings.ToLower(name)] = pace, pace
 	}
 	return config, nil
+}
+
+func retention(s *settings.Settings) job.Retention {
+	return job.Retention{Runs: s.Int("JOB_KEEP_RUNS"), Requests: int64(s.Int("JOB_KEEP_REQUESTS")), Items: int64(s.Int("JOB_KEEP_ITEMS"))}
+}
+
+func feedNames(feeds []skitter.Feed) []string {
+	names := make([]string, len(feeds))
+	for i, f := range feeds {
+		names[i] = feed.Name(f)
+	}
+	return names
 }
 
 func valueOr[T any](value *T, fallback T) T {

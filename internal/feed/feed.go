@@ -111,3 +111,6 @@ func (refusal) Is(target error) bool { return target == ErrRefused }
 
 // Refusef is [fmt.Errorf] for an error that matches ErrRefused.
 func Refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// Name returns f's URI without its secrets.
+func Name(f skitter.Feed) string { return redact(f.URI) }

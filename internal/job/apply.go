@@ -1,7 +1,9 @@
 package job
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/skitter/skitter"
@@ -41,15 +43,16 @@ func (j *Local) apply(c *Commit) ([]frontier.Ticket, error) {
 	delete(j.leased, c.Request)
 	var tickets []frontier.Ticket
 	now := time.Now().UnixMilli()
+	fate := j.applyItems(c)
 	if c.Step != nil {
 		tickets = append(tickets, j.applyStep(entry, c.Step, now))
 	} else if c.Outcome != nil {
 		j.pending--
 		delete(j.attempts, entry.ID)
-		j.applyOutcome(entry, *c.Outcome, now)
+		fate.at, fate.Outcome = now, *c.Outcome
+		j.applyFate(entry, fate)
 	}
 	tickets = j.applyLinks(c, tickets, now)
-	j.applyItems(c)
 	if c.Cookies != nil {
 		j.open.addCookies(c.Cookies())
 	}
@@ -95,12 +98,14 @@ func (j *Local) applyStep(entry *Entry, step *Step, now int64) frontier.Ticket {
 	return step.ticket(entry.ID)
 }
 
-func (j *Local) applyOutcome(entry *Entry, outcome Outcome, now int64) {
-	if outcome.Final != nil {
-		j.seen.add(*outcome.Final)
+func (j *Local) applyFate(entry *Entry, fate fateRow) {
+	if fate.Final != nil {
+		j.seen.add(*fate.Final)
 	}
-	outcome.counts(entry.Parent == 0, func(key string) { j.count(key, 1) })
-	j.open.fates = append(j.open.fates, fateRow{request: entry.ID, at: now, Outcome: outcome})
+	fate.request = entry.ID
+	fate.counts(entry.Parent == 0, func(key string) { j.count(key, 1) })
+	j.open.fates = append(j.open.fates, fate)
+	j.open.size += len(fate.Reason)
 }
 
 func (j *Local) applyLinks(c *Commit, tickets []frontier.Ticket, now int64) []frontier.Ticket {
@@ -120,7 +125,8 @@ func (j *Local) applyLinks(c *Commit, tickets []frontier.Ticket, now int64) []fr
 		j.open.requests = append(j.open.requests, row)
 		j.open.size += entry.size()
 		if link.Refusal != nil && r.ErrbackName == "" {
-			j.applyOutcome(entry, Outcome{Fate: link.Refusal.Fate, Reason: link.Refusal.Reason, Failed: link.Refusal.Fate == skitter.FateCallbackError}, now)
+			fate := link.Refusal.Fate
+			j.applyFate(entry, fateRow{at: now, Outcome: Outcome{Fate: fate, Reason: link.Refusal.Reason, Failed: fate == skitter.FateCallbackError}})
 			continue
 		}
 		queued++
@@ -148,30 +154,32 @@ func (j *Local) admit(link *Link) bool {
 	return j.seen.add(link.Fingerprint)
 }
 
-func (j *Local) applyItems(c *Commit) {
-	drops := c.Drops
+// applyItems returns the part of the page's fate that tells of them.
+func (j *Local) applyItems(c *Commit) fateRow {
+	fate := fateRow{drops: slices.Clip(c.Drops)}
 	for i := range c.Items {
 		item := &c.Items[i]
 		if item.Key != "" && !j.keys.add(item.Identity) {
-			drops = append(drops, Drop{Reason: "the run already has the key " + item.Key})
+			fate.drops = append(fate.drops, Drop{Reason: "the run already has the key " + item.Key})
 			j.count(CountRepeatedKey, 1)
 			continue
 		}
 		j.last.item++
 		item.ID = j.last.item
-		j.count(CountItems, 1)
+		fate.firstItem, fate.items = cmp.Or(fate.firstItem, item.ID), fate.items+1
 		j.open.items = append(j.open.items, itemRow{request: c.Request, Item: *item})
 		j.open.size += rowSize + len(item.JSON)
 	}
-	for _, drop := range drops {
+	j.count(CountItems, fate.items)
+	for _, drop := range fate.drops {
 		if drop.Invalid {
 			j.count(CountInvalid, 1)
 		} else {
 			j.count(CountDropped, 1)
 		}
-		j.open.drops = append(j.open.drops, dropRow{request: c.Request, Drop: drop})
 		j.open.size += rowSize + len(drop.Reason)
 	}
+	return fate
 }
 
 func (j *Local) count(key string, n int64) {

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"database/sql"
 	"encoding/json"
 	"maps"
 
@@ -21,7 +20,6 @@ type batch struct {
 	attempts []attemptRow
 	fates    []fateRow
 	items    []itemRow
-	drops    []dropRow
 	state    map[string]json.RawMessage
 	cookies  map[[2]string][]byte // by session and domain
 	durable  []func()
@@ -44,16 +42,13 @@ type attemptRow struct {
 type fateRow struct {
 	request, at int64
 	Outcome
+	firstItem, items int64
+	drops            []Drop
 }
 
 type itemRow struct {
 	request int64
 	Item
-}
-
-type dropRow struct {
-	request int64
-	Drop
 }
 
 func (b *batch) addState(values map[string]json.RawMessage) {
@@ -76,30 +71,25 @@ func (b *batch) addCookies(changes []Cookies) {
 	}
 }
 
-func (b *batch) write(tx *sql.Tx, run int) error {
-	w := rowWriter{tx: tx}
-	for i := range b.requests {
-		row := &b.requests[i]
+func (b *batch) write(w *rowWriter, run int) {
+	insert(w, "requests", b.requests, func(row *requestRow, to []any) []any {
 		r := row.entry.Request
-		w.exec(`INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			row.entry.ID, run, orNull(row.entry.Parent), r.URL, r.CallbackName, orNull(r.ErrbackName), r.Depth, r.Priority,
-			row.slot, orNull(r.Referer), blobIf(!row.unfiltered, &row.fingerprint), w.text(encodeDetail(row.entry)))
-	}
-	for _, row := range b.attempts {
-		w.attempt(row.id, row.entry.ID, row.at, row.Step)
-	}
-	for _, row := range b.fates {
-		w.exec(`INSERT INTO fates VALUES (?, ?, ?, ?, ?, ?, ?, ?)`, row.request, row.at, string(row.Fate), orNull(row.Status),
-			orNull(row.Reason), row.Failed, orNull(row.FinalURL), blobIf(row.Final != nil, row.Final))
-	}
-	for i := range b.items {
-		row := &b.items[i]
-		w.exec(`INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)`, row.ID, run, row.request, row.Type,
-			orNull(row.Key), blobIf(row.Key != "", &row.Identity), string(row.JSON))
-	}
-	for _, row := range b.drops {
-		w.exec(`INSERT INTO drops VALUES (?, ?, ?)`, row.request, row.Invalid, row.Reason)
-	}
+		return append(to, row.entry.ID, int64(run), orNull(row.entry.Parent), r.URL, r.CallbackName, orNull(r.ErrbackName),
+			int64(r.Depth), int64(r.Priority), row.slot, orNull(r.Referer), blobIf(!row.unfiltered, &row.fingerprint),
+			w.text(encodeDetail(row.entry)))
+	})
+	w.attempts(b.attempts)
+	insert(w, "fates", b.fates, func(row *fateRow, to []any) []any {
+		var drops any
+		if len(row.drops) > 0 {
+			drops = w.text(json.Marshal(row.drops))
+		}
+		return append(to, row.request, row.at, string(row.Fate), orNull(int64(row.Status)), orNull(row.Reason), row.Failed,
+			orNull(row.FinalURL), blobIf(row.Final != nil, row.Final), row.items, orNull(row.firstItem), drops)
+	})
+	insert(w, "items", b.items, func(row *itemRow, to []any) []any {
+		return append(to, row.ID, int64(run), row.request, row.Type, orNull(row.Key), blobIf(row.Key != "", &row.Identity), string(row.JSON))
+	})
 	for key, value := range b.state {
 		w.exec(`REPLACE INTO state VALUES (?, ?)`, key, string(value))
 	}
@@ -110,52 +100,20 @@ func (b *batch) write(tx *sql.Tx, run int) error {
 			w.exec(`REPLACE INTO cookies VALUES (?, ?, ?)`, key[0], key[1], string(data))
 		}
 	}
-	return w.err
 }
 
-// A rowWriter prepares a statement once for a run of rows, and keeps the first error.
-type rowWriter struct {
-	tx        *sql.Tx
-	query     string
-	statement *sql.Stmt // closed with the transaction
-	err       error
-}
-
-func (w *rowWriter) exec(query string, args ...any) {
-	if w.err == nil && query != w.query {
-		w.query = query
-		w.statement, w.err = w.tx.Prepare(query)
-	}
-	if w.err == nil {
-		_, w.err = w.statement.Exec(args...)
-	}
-}
-
-func (w *rowWriter) attempt(id, request, at int64, s *Step) {
-	var notBefore, redirects any
-	if !s.NotBefore.IsZero() {
-		notBefore = s.NotBefore.UnixMilli() + 1 // rounded up: it is a floor
-	}
-	if len(s.Redirects) > 0 {
-		redirects = w.text(json.Marshal(s.Redirects))
-	}
-	w.exec(`INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, id, request, at, string(s.Kind), s.URL,
-		orNull(s.Status), s.Reason, s.Retries, redirects, s.Slot, s.Priority, notBefore)
-}
-
-func (w *rowWriter) text(data []byte, err error) any {
-	if w.err == nil {
-		w.err = err
-	}
-	return orNull(string(data))
-}
-
-func orNull[T comparable](value T) any {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return value
+func (w *rowWriter) attempts(rows []attemptRow) {
+	insert(w, "attempts", rows, func(row *attemptRow, to []any) []any {
+		var notBefore, redirects any
+		if !row.NotBefore.IsZero() {
+			notBefore = row.NotBefore.UnixMilli() + 1 // rounded up: it is a floor
+		}
+		if len(row.Redirects) > 0 {
+			redirects = w.text(json.Marshal(row.Redirects))
+		}
+		return append(to, row.id, row.entry.ID, row.at, string(row.Kind), row.URL, orNull(row.Status), row.Reason,
+			row.Retries, redirects, row.Slot, row.Priority, notBefore)
+	})
 }
 
 func blobIf(present bool, f *skitter.Fingerprint) any {

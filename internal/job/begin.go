@@ -20,27 +20,28 @@ func (j *Local) Begin(listener Listener) error {
 	return j.db.explain(j.queuePending())
 }
 
-func (j *Local) writeBeginning(tx *sql.Tx) error {
-	w := rowWriter{tx: tx}
+func (j *Local) writeBeginning(w *rowWriter) {
 	now := time.Now().UnixMilli()
-	w.exec(`UPDATE job SET spider = ?, args = ?`, j.options.Spider, w.text(json.Marshal(j.options.Args)))
+	w.exec(`UPDATE job SET spider = ?, args = ?, key = ?`,
+		j.options.Spider, w.text(json.Marshal(j.options.Args)), w.text(json.Marshal(j.options.Key)))
 	if j.resume.isNew {
 		w.exec(`INSERT INTO runs (run, status, started, updated, first_request, first_item) VALUES (?, ?, ?, ?, ?, ?)`,
 			j.run.Number, string(Running), j.run.Started.UnixMilli(), now, j.firstRequest, j.firstItem)
+		w.exec(`DELETE FROM seen`)
 	}
 	limit := sql.NullInt64{Int64: j.itemLimit, Valid: j.itemLimit != math.MaxInt64}
-	w.exec(`UPDATE runs SET status = ?, reason = '', error = '', item_limit = ? WHERE run = ?`, string(Running), limit, j.run.Number)
-	j.reopen(&w, now)
-	if w.err != nil {
-		return w.err
-	}
-	return j.saveProgress(tx, j.counts, nil)
+	w.exec(`UPDATE runs SET status = ?, reason = '', error = '', item_limit = ?, feeds = ? WHERE run = ?`,
+		string(Running), limit, w.text(json.Marshal(j.trimming.feeds)), j.run.Number)
+	j.reopen(w, now)
+	j.dropOldRuns(w)
+	j.saveProgress(w, j.counts, j.pending, nil)
 }
 
 // queuePending hands over each request that has no fate, where its latest attempt left it.
 func (j *Local) queuePending() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.pending = 0
 	return each(j.db.read, func(rows *sql.Rows) error {
 		var t frontier.Ticket
 		var attempt, notBefore sql.NullInt64

@@ -17,7 +17,8 @@ type Entry struct {
 	Refusal *skitter.Refusal
 }
 
-// A Commit is one transaction. With a Request it has either a Step or an Outcome.
+// A Commit is one transaction. With a Request it has either a Step or an Outcome,
+// and only with an Outcome has it Drops or State.
 type Commit struct {
 	Request int64 // the leased request; 0 for start requests and the like
 	Step    *Step
@@ -93,8 +94,8 @@ type Item struct {
 
 // A Drop is an item that did not reach the log.
 type Drop struct {
-	Reason  string
-	Invalid bool // rather than dropped on purpose
+	Reason  string `json:"reason"`
+	Invalid bool   `json:"invalid,omitempty"` // rather than dropped on purpose
 }
 
 // Cookies are one session's cookies for one domain; nil JSON deletes them.

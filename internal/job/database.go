@@ -23,7 +23,6 @@ const (
 
 	applicationID = 0x736b6a62 // "skjb"
 	databaseFile  = "job.db"
-	lockFile      = "lock"
 
 	// Smaller databases are checked whole on opening; in larger ones damage shows
 	// when it is read.
@@ -39,10 +38,12 @@ type database struct {
 	lock  *flock.Flock
 	write *sql.DB
 	read  *sql.DB // its own connections, so that reading never waits for a sync
+
+	rows rowWriter // for one transaction at a time
 }
 
 func openDatabase(dir string) (*database, error) {
-	d := &database{dir: dir}
+	d := &database{dir: dir, rows: rowWriter{statements: map[string]*sql.Stmt{}}}
 	open := d.openFolder
 	if dir == "" {
 		open = d.openTemporary
@@ -62,33 +63,29 @@ func (d *database) openTemporary() (err error) {
 	}
 	d.write.SetMaxOpenConns(1)
 	d.read = d.write
-	if _, err := d.write.Exec(`PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192`); err != nil {
-		return err
-	}
-	return d.create()
+	return createTables(d.write, `PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192`)
 }
 
-func (d *database) openFolder() error {
-	if err := d.claimFolder(); err != nil {
+func (d *database) openFolder() (err error) {
+	if d.lock, err = claimFolder(d.dir); err != nil {
 		return err
 	}
 	path := filepath.Join(d.dir, databaseFile)
-	var err error
+	info, err := os.Stat(path)
+	if errors.Is(err, os.ErrNotExist) {
+		err = createFile(path)
+	}
+	if err != nil {
+		return err
+	}
 	if d.write, err = sql.Open("sqlite", fileURI(path, "_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=journal_size_limit(67108864)")); err != nil {
 		return err
 	}
 	d.write.SetMaxOpenConns(1)
-	isNew, err := checkFormat(d.write, d.dir)
-	if err != nil {
-		return err
-	}
-	if isNew {
-		err = d.createInFolder()
-	} else {
-		err = d.verify(path)
-	}
-	if err != nil {
-		return err
+	if info != nil {
+		if err := d.verify(info.Size()); err != nil {
+			return err
+		}
 	}
 	if d.read, err = sql.Open("sqlite", fileURI(path, "mode=ro")); err == nil {
 		d.read.SetMaxOpenConns(2)
@@ -104,90 +101,38 @@ func fileURI(path, query string) string {
 	return uri.String()
 }
 
-// claimFolder makes or finds the folder and locks it against other processes.
-func (d *database) claimFolder() error {
-	entries, err := os.ReadDir(d.dir)
-	if errors.Is(err, os.ErrNotExist) {
-		err = os.MkdirAll(d.dir, 0o700)
-	}
-	if isFull(err) {
-		return err
-	} else if err != nil {
-		return refuse("JOBDIR cannot be used: %v; name a new or empty folder", err)
-	}
-	if _, err := os.Stat(filepath.Join(d.dir, databaseFile)); err != nil {
-		for _, entry := range entries {
-			if name := entry.Name(); name != lockFile && name != "lost+found" && !strings.HasPrefix(name, ".") {
-				return refuse("%s is not a job: it holds %s but no %s; name a new or empty folder as JOBDIR", d.dir, name, databaseFile)
-			}
-		}
-	}
-	lock := flock.New(filepath.Join(d.dir, lockFile))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return err
-	}
-	if !locked {
-		return refuse("job %s is in use by another process; wait for it, stop it, or name another JOBDIR", d.dir)
-	}
-	d.lock = lock
-	return nil
-}
-
-// checkFormat refuses what this code must not touch. An empty database is new: a
-// process may have died while making it.
-func checkFormat(db *sql.DB, dir string) (isNew bool, err error) {
+// checkFormat refuses what this code must not touch.
+func checkFormat(db *sql.DB, dir string) error {
 	var application, format, tables int
-	err = db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+	err := db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_application_id, pragma_user_version`).Scan(&application, &format, &tables)
 	switch {
 	case err != nil:
-		return false, err
+		return err
 	case tables == 0:
-		return true, nil
+		return fmt.Errorf("%w: %s is empty", errDamaged, databaseFile)
 	case application != applicationID:
-		return false, refuse("%s is not a job: its %s belongs to another program", dir, databaseFile)
+		return Refusef("%s is not a job: its %s belongs to another program", dir, databaseFile)
 	case format > Format:
-		return false, refuse("job %s has format %d, newer than this skitter's %d; upgrade skitter", dir, format, Format)
-	}
-	return false, nil
-}
-
-func (d *database) createInFolder() error {
-	// Cookies and request headers are stored here.
-	if err := os.Chmod(d.dir, 0o700); err != nil {
-		return err
-	}
-	if _, err := d.write.Exec(`PRAGMA journal_mode = WAL`); err != nil {
-		return err
-	}
-	if err := d.create(); err != nil {
-		return err
-	}
-	// SQLite syncs the job's folder, but not the entry for it. Some systems cannot.
-	if parent, err := os.Open(filepath.Dir(filepath.Clean(d.dir))); err == nil {
-		_ = parent.Sync()
-		return parent.Close()
+		return Refusef("job %s has format %d, newer than this skitter's %d; upgrade skitter", dir, format, Format)
 	}
 	return nil
 }
 
-func (d *database) create() error {
-	return d.transact(func(tx *sql.Tx) error {
-		stamp := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, Format)
-		if _, err := tx.Exec(schema + stamp); err != nil {
-			return err
-		}
-		_, err := tx.Exec(`INSERT INTO job (id) VALUES (?)`, strings.ToLower(rand.Text()))
-		return err
-	})
+func createTables(db *sql.DB, pragmas string) error {
+	_, err := db.Exec(fmt.Sprintf(`%s; BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d;
+		INSERT INTO job (id) VALUES ('%s'); COMMIT`, pragmas, schema, applicationID, Format, strings.ToLower(rand.Text())))
+	return err
 }
 
 var errDamaged = errors.New("the database is malformed")
 
 // verify also syncs what a killed process wrote, before feeds may read it.
-func (d *database) verify(path string) error {
-	if info, err := os.Stat(path); err == nil && info.Size() < checkedSize {
+func (d *database) verify(size int64) error {
+	if err := checkFormat(d.write, d.dir); err != nil {
+		return err
+	}
+	if size < checkedSize {
 		var verdict string
 		if err := d.write.QueryRow(`PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
 			return err
@@ -198,18 +143,6 @@ func (d *database) verify(path string) error {
 	}
 	_, err := d.write.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
 	return err
-}
-
-func (d *database) transact(work func(*sql.Tx) error) error {
-	tx, err := d.write.Begin()
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback() // SQLite may have done so already; err is what matters
-		return err
-	}
-	return tx.Commit()
 }
 
 func (d *database) close() error {
@@ -248,18 +181,3 @@ func (d *database) explain(err error) error {
 }
 
 func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) }
-
-// each calls scan for every row of a query.
-func each(db *sql.DB, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := db.Query(query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}

@@ -52,6 +52,7 @@ type Store interface {
 
 	// End records how the run stands, with the stats, durably.
 	End(Ending) error
+	// Close first makes every commit durable. Later commits fail.
 	Close() error
 }
 
@@ -59,20 +60,37 @@ type Store interface {
 type Options struct {
 	Spider    string
 	Args      map[string]string
+	Key       []string // the fields that identify an item
 	Callbacks []string // pending requests must need no other
 
 	Again       bool  // begin a new run if the last has finished
 	RetryFailed bool  // queue the run's failed requests again
 	ItemLimit   int64 // feeds get at most this many more items; 0 for all
 
+	Keep  Retention
+	Feeds []string // their names, without secrets
+
 	// Stats is filled from the job, saved with it, and kept up with its counts.
 	Stats *skitter.Stats
+}
+
+// Retention bounds what a job keeps. A zero keeps everything.
+type Retention struct {
+	// Runs is how many of the newest runs keep their requests and items. The last
+	// good run, which is finished and whole with no error, always keeps its own.
+	Runs int
+	// Requests is how many of the run's ended requests keep their story, and Items
+	// how many of its items stay once every feed has spent them. What goes is still
+	// counted and still seen.
+	Requests, Items int64
 }
 
 // A Listener hears from a job. Its functions must not block.
 type Listener struct {
 	Queued func(...frontier.Ticket)
-	Synced func()      // more items are durable
+	Synced func() // more items are durable
+	// Spent returns the id up to which no feed needs the items any more.
+	Spent  func() int64
 	Failed func(error) // the store is broken; every later write fails
 }
 
@@ -82,10 +100,11 @@ type Status string
 // A run goes from Running to Crawled to Finished, resting at Stopped on the way
 // when it is interrupted.
 const (
-	Running  Status = "running" // or killed
+	Running  Status = "running"
 	Stopped  Status = "stopped"
 	Crawled  Status = "crawled" // nothing is pending, but a feed may be behind
 	Finished Status = "finished"
+	Killed   Status = "killed" // what a View makes of Running when no process has the job
 )
 
 // Complete reports whether a run has nothing left to download.
@@ -98,6 +117,8 @@ type Run struct {
 	Started time.Time
 	Durable bool // the job outlives the process
 	Resumed bool // an earlier process began it
+	// Warnings are for the log.
+	Warnings []string
 	Ending
 }
 
@@ -128,4 +149,5 @@ type RefusedError struct {
 
 func (e *RefusedError) Error() string { return e.message }
 
-func refuse(format string, args ...any) error { return &RefusedError{fmt.Sprintf(format, args...)} }
+// Refusef returns a [*RefusedError].
+func Refusef(format string, args ...any) error { return &RefusedError{fmt.Sprintf(format, args...)} }

@@ -53,7 +53,7 @@ func (j *Local) checkIdentity() error {
 		return err
 	}
 	if spider.String != j.options.Spider {
-		return refuse("job %s belongs to the spider %q, not %q; give each spider its own JOBDIR", j.db.dir, spider.String, j.options.Spider)
+		return Refusef("job %s belongs to the spider %q, not %q; give each spider its own JOBDIR", j.db.dir, spider.String, j.options.Spider)
 	}
 	var args map[string]string
 	if err := json.Unmarshal(encoded, &args); err != nil {
@@ -62,7 +62,7 @@ func (j *Local) checkIdentity() error {
 	// An argument that the spider has gained or lost since is no mismatch.
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		if now, ok := j.options.Args[name]; ok && now != args[name] {
-			return refuse("job %s was begun with other arguments: %s was %q and is now %q; pass the same, or name another JOBDIR",
+			return Refusef("job %s was begun with other arguments: %s was %q and is now %q; pass the same, or name another JOBDIR",
 				j.db.dir, name, args[name], now)
 		}
 	}
@@ -72,25 +72,28 @@ func (j *Local) checkIdentity() error {
 func (j *Local) chooseRun() error {
 	var started int64
 	var limit sql.NullInt64
-	var counts, stats []byte
+	var counts, stats, feeds []byte
 	run := &j.run
 	run.Durable = j.db.dir != ""
-	err := j.db.read.QueryRow(`SELECT run, status, reason, error, started, first_request, first_item, item_limit, counts, stats
-		FROM runs ORDER BY run DESC LIMIT 1`).
-		Scan(&run.Number, &run.Status, &run.Reason, &run.Error, &started, &j.firstRequest, &j.firstItem, &limit, &counts, &stats)
+	err := j.db.read.QueryRow(`SELECT run, status, reason, error, started, first_request, first_item, item_limit, counts, stats,
+		pending, coalesce(trimmed_item, 0), feeds FROM runs ORDER BY run DESC LIMIT 1`).
+		Scan(&run.Number, &run.Status, &run.Reason, &run.Error, &started, &j.firstRequest, &j.firstItem, &limit, &counts, &stats,
+			&j.pending, &j.trimming.item, &feeds)
 	switch {
 	case errors.Is(err, sql.ErrNoRows), err == nil && run.Status == Finished && j.options.Again:
 		run.Number, run.Started, run.Ending = run.Number+1, time.Now().Truncate(time.Millisecond), Ending{Status: Running}
 		j.firstRequest, j.firstItem, j.resume.isNew = j.last.request+1, j.last.item+1, true
+		j.trimming = trimming{feeds: j.options.Feeds}
 		j.limitItems(j.last.item)
 		return nil
 	case err != nil:
 		return err
 	}
 	run.Started, run.Resumed = time.UnixMilli(started), true
-	if err := json.Unmarshal(counts, &j.counts); err != nil {
-		return fmt.Errorf("%w: counts: %w", errDamaged, err)
+	if err := errors.Join(json.Unmarshal(counts, &j.counts), json.Unmarshal(feeds, &j.trimming.feeds)); err != nil {
+		return fmt.Errorf("%w: run %d: %w", errDamaged, run.Number, err)
 	}
+	j.compareFeeds()
 	if err := restoreStats(j.options.Stats, stats, j.counts); err != nil {
 		return err
 	}
@@ -128,7 +131,11 @@ func (j *Local) checkCallbacks() error {
 		note(r.callback, 1)
 		note(r.errback, 1)
 	}
-	err := each(j.db.read, func(rows *sql.Rows) error {
+	known, err := json.Marshal(append([]string{""}, j.options.Callbacks...))
+	if err != nil {
+		return err
+	}
+	err = each(j.db.read, func(rows *sql.Rows) error {
 		var callback, errback string
 		var n int
 		err := rows.Scan(&callback, &errback, &n)
@@ -136,7 +143,8 @@ func (j *Local) checkCallbacks() error {
 		note(errback, n)
 		return err
 	}, `SELECT callback, coalesce(errback, ''), count(*) FROM requests
-		WHERE id >= ? AND id NOT IN (SELECT request FROM fates) GROUP BY 1, 2`, j.firstRequest)
+		WHERE id >= ?1 AND (callback NOT IN (SELECT value FROM json_each(?2)) OR errback NOT IN (SELECT value FROM json_each(?2)))
+			AND id NOT IN (SELECT request FROM fates) GROUP BY 1, 2`, j.firstRequest, string(known))
 	if err != nil || len(missing) == 0 {
 		return err
 	}
@@ -144,7 +152,7 @@ func (j *Local) checkCallbacks() error {
 	for _, name := range slices.Sorted(maps.Keys(missing)) {
 		needs = append(needs, fmt.Sprintf("%q (%d)", name, missing[name]))
 	}
-	return refuse("job %s has pending requests for a callback that the spider no longer has: %s; restore it, or name another JOBDIR",
+	return Refusef("job %s has pending requests for a callback that the spider no longer has: %s; restore it, or name another JOBDIR",
 		j.db.dir, strings.Join(needs, ", "))
 }
 
@@ -166,5 +174,7 @@ func (j *Local) loadSeen() error {
 		each(j.db.read, into(&j.seen), `SELECT fingerprint FROM requests WHERE id >= ? AND fingerprint NOT NULL`, j.firstRequest),
 		each(j.db.read, into(&j.seen), `SELECT final_fingerprint FROM fates WHERE request >= ? AND final_fingerprint NOT NULL`, j.firstRequest),
 		each(j.db.read, into(&j.keys), `SELECT identity FROM items WHERE id >= ? AND identity NOT NULL`, j.firstItem),
+		each(j.db.read, into(&j.seen), `SELECT fingerprint FROM seen WHERE NOT is_key`),
+		each(j.db.read, into(&j.keys), `SELECT fingerprint FROM seen WHERE is_key`),
 	)
 }

@@ -40,14 +40,15 @@ type Local struct {
 	notifying   bool
 	failure     error
 	writer      writer
+	trimming    trimming
 }
 
 type lastIDs struct{ request, attempt, item int64 }
 
 var _ Store = (*Local)(nil)
 
-// Open opens or makes the job in dir, or a temporary one if dir is empty.
-func Open(dir string, options Options) (*Local, error) {
+// openLocal opens or makes the job in dir, or a temporary one if dir is empty.
+func openLocal(dir string, options Options) (Store, error) {
 	db, err := openDatabase(dir)
 	if err != nil {
 		return nil, err
@@ -185,6 +186,22 @@ func (j *Local) SetCursor(name string, cursor []byte) error {
 
 // Close writes what is committed and lets go of the job.
 func (j *Local) Close() error {
+	j.mu.Lock()
+	known := j.failure
+	j.mu.Unlock()
+	if errors.Is(known, errClosed) {
+		return nil
+	}
 	j.writer.stop()
-	return j.db.explain(errors.Join(j.loadRequest.Close(), j.db.close()))
+	j.mu.Lock()
+	var lost error
+	if known == nil {
+		lost = j.failure
+	}
+	j.failure = errClosed
+	j.changed.Broadcast()
+	j.mu.Unlock()
+	return errors.Join(lost, j.db.explain(errors.Join(j.loadRequest.Close(), j.db.close())))
 }
+
+var errClosed = errors.New("the job is closed")

@@ -15,7 +15,8 @@ type reopening struct {
 }
 
 // findFailed lists what --retry-failed takes up. A request whose errback gave
-// items is left alone, since doing it again would repeat them.
+// items is left alone, since doing it again would repeat them, and so is one that
+// was refused before it could be sent.
 func (j *Local) findFailed() error {
 	fates, err := json.Marshal(RetriedFates)
 	if err != nil {
@@ -32,8 +33,8 @@ func (j *Local) findFailed() error {
 			f.fate, coalesce(f.status, 0), coalesce(f.reason, ''), f.failed
 		FROM fates f JOIN requests r ON r.id = f.request
 		WHERE f.request >= ? AND f.fate IN (SELECT value FROM json_each(?))
-			AND (r.errback IS NULL OR r.id NOT IN (SELECT request FROM items WHERE id >= ?))`,
-		j.firstRequest, string(fates), j.firstItem)
+			AND f.items = 0 AND r.detail ->> 'refused_as' IS NULL`,
+		j.firstRequest, string(fates))
 	if len(j.resume.reopened) > 0 {
 		j.run.Ending = Ending{Status: Stopped}
 	}
@@ -44,10 +45,9 @@ func (j *Local) findFailed() error {
 func (j *Local) reopen(w *rowWriter, now int64) {
 	for _, r := range j.resume.reopened {
 		j.last.attempt++
-		w.attempt(j.last.attempt, r.id, now, &r.step)
+		j.pending++
+		w.attempts([]attemptRow{{id: j.last.attempt, at: now, entry: &Entry{ID: r.id}, Step: &r.step}})
 		r.outcome.counts(r.isStart, func(key string) { j.count(key, -1) })
-	}
-	for _, r := range j.resume.reopened {
 		w.exec(`DELETE FROM fates WHERE request = ?`, r.id)
 	}
 }

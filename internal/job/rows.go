@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
+	"slices"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
@@ -25,14 +27,13 @@ func encodeDetail(e *Entry) ([]byte, error) {
 	if d.Method == http.MethodGet {
 		d.Method = ""
 	}
-	if e.Refusal != nil && e.Request.ErrbackName != "" {
+	if e.Refusal != nil && (e.Request.ErrbackName != "" || slices.Contains(RetriedFates, e.Refusal.Fate)) {
 		d.RefusedAs, d.RefusedFor = e.Refusal.Fate, e.Refusal.Reason
 	}
-	data, err := json.Marshal(&d)
-	if string(data) == "{}" {
-		return nil, err
+	if reflect.ValueOf(&d).Elem().IsZero() {
+		return nil, nil
 	}
-	return data, err
+	return json.Marshal(d)
 }
 
 // selectEntry takes the id of the request's latest attempt, then its own.
@@ -66,7 +67,7 @@ const maxItemsRead = 4 << 20
 var errEnough = errors.New("enough rows")
 
 // readItems returns the first of the items with after < id <= last.
-func readItems(db *sql.DB, after, last int64, limit int) ([]feed.Item, error) {
+func readItems(db querier, after, last int64, limit int) ([]feed.Item, error) {
 	var items []feed.Item
 	size := 0
 	err := each(db, func(rows *sql.Rows) error {

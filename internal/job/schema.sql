@@ -5,7 +5,8 @@
 CREATE TABLE job (
   id     TEXT NOT NULL,
   spider TEXT,          -- null until the first run begins
-  args   TEXT           -- JSON, without secrets
+  args   TEXT,          -- JSON, without secrets
+  key    TEXT           -- JSON: the fields that identify an item
 );
 
 CREATE TABLE runs (
@@ -18,6 +19,11 @@ CREATE TABLE runs (
   first_request INTEGER NOT NULL,           -- ids only grow, so a run is a range of them
   first_item    INTEGER NOT NULL,
   item_limit    INTEGER,                    -- the last item that feeds may read
+  pending       INTEGER NOT NULL DEFAULT 0,
+  trimmed_item  INTEGER,                    -- items up to this one were dropped for room
+  trimmed       INTEGER NOT NULL DEFAULT 0, -- whether any request was
+  dropped       INTEGER NOT NULL DEFAULT 0, -- whether all of both were
+  feeds         TEXT NOT NULL DEFAULT '[]', -- JSON: every feed that the run has had
   counts        TEXT NOT NULL DEFAULT '{}', -- JSON: the stats that are exact
   stats         TEXT NOT NULL DEFAULT '{}'  -- JSON
 );
@@ -62,7 +68,10 @@ CREATE TABLE fates (
   reason            TEXT,
   failed            INTEGER NOT NULL,
   final_url         TEXT,
-  final_fingerprint BLOB
+  final_fingerprint BLOB,
+  items             INTEGER NOT NULL,  -- how many it gave, from first_item on
+  first_item        INTEGER,
+  drops             TEXT               -- JSON: why others were dropped
 );
 
 CREATE TABLE items (
@@ -75,11 +84,8 @@ CREATE TABLE items (
   json     TEXT NOT NULL
 );
 
-CREATE TABLE drops (
-  request INTEGER NOT NULL,
-  invalid INTEGER NOT NULL,
-  reason  TEXT NOT NULL
-);
+-- What is left of the last run's trimmed requests and items, so that none is repeated.
+CREATE TABLE seen (is_key INTEGER NOT NULL, fingerprint BLOB NOT NULL);
 
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"database/sql"
 	"encoding/json"
 	"maps"
 	"time"
@@ -79,16 +78,16 @@ func (j *Local) writeBatch() {
 		return
 	}
 	j.open, j.doing = &batch{}, b
-	counts := maps.Clone(j.counts)
+	counts, pending := maps.Clone(j.counts), j.pending
 	j.changed.Broadcast()
 	j.mu.Unlock()
 
-	stats := j.statsIfDue()
-	err := j.db.explain(j.db.transact(func(tx *sql.Tx) error {
-		if err := b.write(tx, j.run.Number); err != nil {
-			return err
-		}
-		return j.saveProgress(tx, counts, stats)
+	stats, spent := j.statsIfDue(), j.spentItems()
+	err := j.db.explain(j.db.transact(func(w *rowWriter) {
+		b.write(w, j.run.Number)
+		j.trimRequests(w, len(b.fates))
+		j.trimItems(w, lastItem, spent)
+		j.saveProgress(w, counts, pending, stats)
 	}))
 	if err == nil {
 		j.announce(b, lastItem)
@@ -135,14 +134,9 @@ func (j *Local) statsIfDue() []byte {
 }
 
 // saveProgress leaves the stats as they are if stats is nil.
-func (j *Local) saveProgress(tx *sql.Tx, counts map[string]int64, stats []byte) error {
-	encoded, err := json.Marshal(counts)
-	if err != nil {
-		return err
-	}
-	_, err = tx.Exec(`UPDATE runs SET updated = ?, counts = ?, stats = coalesce(?, stats) WHERE run = ?`,
-		time.Now().UnixMilli(), string(encoded), orNull(string(stats)), j.run.Number)
-	return err
+func (j *Local) saveProgress(w *rowWriter, counts map[string]int64, pending int64, stats []byte) {
+	w.exec(`UPDATE runs SET updated = ?, counts = ?, pending = ?, stats = coalesce(?, stats) WHERE run = ?`,
+		time.Now().UnixMilli(), w.text(json.Marshal(counts)), pending, orNull(string(stats)), j.run.Number)
 }
 
 // Sync implements [Store].

@@ -1,0 +1,115 @@
+package job
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+)
+
+// A View reads a job and changes nothing. It may be used beside a running crawl,
+// which it never holds up, and concurrently. It shows only what is durable, and
+// its URLs have their secrets masked.
+//
+// Run 0 is the latest. A run that the job lacks is a [*RefusedError].
+type View interface {
+	// Status describes the job and one of its runs.
+	Status(run int) (*Overview, error)
+	// Runs describes every run, the oldest first.
+	Runs() ([]RunRecord, error)
+	// Failed returns up to limit requests with ID > after, in order, that have one
+	// of the [RetriedFates] or gave an invalid item.
+	Failed(run int, after int64, limit int) ([]RequestRecord, error)
+	// Why tells of the first [MaxStories] requests that were for url, or were
+	// redirected there, in any spelling that the seen set takes for the same.
+	Why(run int, url string) ([]Story, error)
+	// Items returns the items with ID > after that feeds may read and the job
+	// still keeps, in order. It may return fewer than limit, but none only if there
+	// are none. A run's IDs have no gaps.
+	Items(run int, after int64, limit int) ([]feed.Item, error)
+	Close() error
+}
+
+// The bounds of what Why returns.
+const (
+	MaxStories      = 20
+	MaxStoryParents = 100
+	MaxStoryItems   = 100
+)
+
+// An Overview is a job at a glance. The JSON of this and the other records is
+// what `skitter job` prints.
+type Overview struct {
+	Job    string            `json:"job"`
+	Spider string            `json:"spider"`
+	Args   map[string]string `json:"args"`
+	Key    []string          `json:"key,omitempty"`
+	Runs   int               `json:"runs"`
+	Run    RunRecord         `json:"run"`
+}
+
+// A RunRecord is how a run stands.
+type RunRecord struct {
+	Number  int       `json:"number"`
+	Status  Status    `json:"status"`
+	Reason  string    `json:"reason,omitempty"`
+	Error   string    `json:"error,omitempty"`
+	Started time.Time `json:"started"`
+	Updated time.Time `json:"updated"`
+
+	Pending  int64                  `json:"pending"`
+	Fates    map[skitter.Fate]int64 `json:"fates"`
+	Items    int64                  `json:"items"`
+	Withheld int64                  `json:"items_withheld,omitempty"` // past the item limit, and not among Items
+	Dropped  int64                  `json:"items_dropped"`
+	Invalid  int64                  `json:"items_invalid"`
+
+	// What [Retention] has removed: so many of the first items, and some requests.
+	TrimmedItems    int64 `json:"items_trimmed,omitempty"`
+	TrimmedRequests bool  `json:"requests_trimmed,omitempty"`
+
+	Stats map[string]any `json:"stats"`
+}
+
+// A RequestRecord is a request and what came of it.
+type RequestRecord struct {
+	ID       int64  `json:"id"`
+	Method   string `json:"method"`
+	URL      string `json:"url"`
+	Callback string `json:"callback"`
+	Depth    int    `json:"depth"`
+	Parent   int64  `json:"parent,omitempty"` // 0 for a start request
+	From     string `json:"from,omitempty"`   // the parent's URL
+
+	Fate     skitter.Fate `json:"fate"` // or [Pending]
+	Status   int          `json:"status,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	FinalURL string       `json:"final_url,omitempty"`
+	Ended    time.Time    `json:"ended,omitzero"`
+	Items    int          `json:"item_count"`
+	Drops    []Drop       `json:"drops,omitempty"`
+}
+
+// Pending stands for the fate of a request that has none yet.
+const Pending skitter.Fate = "pending"
+
+// A Story is all that a job knows of one request.
+type Story struct {
+	RequestRecord
+	// Path has the URLs of the pages that led to it, its parent last. It begins
+	// with a start request unless PathCut.
+	Path     []string          `json:"path"`
+	PathCut  bool              `json:"path_cut,omitempty"`
+	Attempts []Attempt         `json:"attempts"` // those before the last
+	Yield    []json.RawMessage `json:"items"`
+}
+
+// An Attempt is a stored [Step].
+type Attempt struct {
+	At     time.Time `json:"at"`
+	Kind   StepKind  `json:"kind"`
+	URL    string    `json:"url"`
+	Status int       `json:"status,omitempty"`
+	Reason string    `json:"reason"`
+}
