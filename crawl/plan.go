@@ -11,6 +11,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/engine"
+	"github.com/skitter/skitter/internal/extension"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/logging"
@@ -23,7 +24,7 @@ import (
 // kinds are in the order of building: extensions first, for the others to find.
 var kinds = []skitter.ComponentKind{skitter.Extensions, skitter.DownloaderMiddlewares, skitter.SpiderMiddlewares, skitter.ItemPipelines}
 
-func builtins() []skitter.Component { return middleware.All() }
+func builtins() []skitter.Component { return slices.Concat(extension.All(), middleware.All()) }
 
 //go:generate go test ../internal/doctest -run TestSettingsReference -count 1 -update
 

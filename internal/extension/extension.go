@@ -1,0 +1,65 @@
+// Package extension holds the built-in extensions. They use the same interfaces
+// as a user's own.
+package extension
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+)
+
+// All returns the built-in extensions.
+func All() []skitter.Component {
+	return []skitter.Component{
+		skitter.NewExtension("corestats", 0, newCoreStats, statsDumpSetting),
+		skitter.NewExtension("logstats", 10, newLogStats, intervalSetting),
+		skitter.NewExtension("memusage", 20, newMemoryUsage, memorySettings...),
+		skitter.NewExtension("periodiclog", 30, newPeriodicLog, periodicSettings...),
+	}
+}
+
+// A periodic is a component that calls begin as the crawl opens, and then tick at
+// each interval until it closes.
+type periodic struct {
+	interval time.Duration // 0 never ticks
+	begin    func()
+	tick     func()
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+func (p *periodic) Open(ctx context.Context) error {
+	p.begin()
+	ctx, p.stop = context.WithCancel(ctx)
+	p.running.Go(func() {
+		for ticks := time.Tick(p.interval); ; {
+			select {
+			case <-ticks:
+				p.tick()
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return nil
+}
+
+func (p *periodic) Close(context.Context) error {
+	p.stop()
+	p.running.Wait()
+	return nil
+}
+
+// number returns a stat's value if it is one.
+func number(value any) (float64, bool) {
+	switch n := value.(type) {
+	case int64:
+		return float64(n), true
+	case float64:
+		return n, true
+	}
+	return 0, false
+}
