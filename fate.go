@@ -53,6 +53,9 @@ type Retry struct {
 	Reason   string
 	After    time.Duration
 	Priority int // added to the request's
+	// Force lifts the RETRY_ settings from one that a callback or spider middleware
+	// returns, which must then decide for itself when to give up.
+	Force bool
 }
 
 func (r *Retry) Error() string { return "retry: " + r.Reason }

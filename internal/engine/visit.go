@@ -167,7 +167,11 @@ func (v *visit) conclude(page *skitter.Page, err error, outcome job.Outcome) {
 		out, err = v.gather(page, c)
 	}
 	if asked, ok := errors.AsType[*skitter.Retry](err); ok {
-		if retry := v.retries.Next(v.entry.Request, "callback", asked.Reason, asked.After); retry != nil {
+		retry := asked
+		if !asked.Force {
+			retry = v.retries.Next(v.entry.Request, "callback", asked.Reason, asked.After)
+		}
+		if retry != nil {
 			v.retry(retry, nil, v.entry.Request.SlotName()) // from the first URL: a ban may be a redirect
 			return
 		}
