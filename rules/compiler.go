@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/skitter/skitter/internal/convert"
 	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/internal/yamltree"
-	"github.com/skitter/skitter/selector"
 )
 
 type node = yamltree.Node
@@ -199,37 +197,4 @@ func (c *compiler) count(n *node) (int, bool) {
 		c.refuse(n, "this must be a whole number from 0 up, not %q", text)
 	}
 	return value, ok
-}
-
-// patterns match a URL if any of them is found in it.
-type patterns []*regexp.Regexp
-
-func (c *compiler) patterns(n *node) (all patterns) {
-	for _, member := range members(n) {
-		if q := c.compileQuery(member, selector.CompileRe); q != nil {
-			all = append(all, regexp.MustCompile(q.String()))
-		}
-	}
-	return all
-}
-
-// find returns the first pattern that is found in url, or nil.
-func (all patterns) find(url string) *regexp.Regexp {
-	for _, pattern := range all {
-		if pattern.MatchString(url) {
-			return pattern
-		}
-	}
-	return nil
-}
-
-// A linkFilter is a rule's allow and deny.
-type linkFilter struct{ allow, deny patterns }
-
-func (c *compiler) linkFilter(o object) linkFilter {
-	return linkFilter{c.patterns(o["allow"]), c.patterns(o["deny"])}
-}
-
-func (f linkFilter) passes(url string) bool {
-	return (len(f.allow) == 0 || f.allow.find(url) != nil) && f.deny.find(url) == nil
 }

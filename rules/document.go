@@ -22,7 +22,7 @@ func newDocument(resp *skitter.Response, format string) *document {
 // body as JSON whatever its content type, which APIs often get wrong.
 func (d *document) root(language string) selector.Selection {
 	switch {
-	case language == "json" || d.format == "json":
+	case language == "json", language == "" && d.format == "json":
 		if d.json == nil {
 			d.json = new(selector.ParseJSON(d.Text()))
 		}

@@ -15,6 +15,7 @@ type field struct {
 	at   *node
 	// The steps, in the order in which they apply. Each may be absent.
 	from   string
+	column string // in a table
 	markup *query
 	html   bool
 	re     *selector.Query
@@ -29,6 +30,9 @@ type field struct {
 
 func (c *compiler) field(pair yamltree.Pair, pg *page) *field {
 	o := c.shorthand(pair.Value, fieldShape, "css")
+	if pg.format == "csv" && pair.Value.Kind == yamltree.Scalar {
+		return c.columnField(pair)
+	}
 	f := &field{
 		name: pair.Key.Text, at: pair.Value, from: c.choice(o["from"], "from", origins...),
 		markup: c.query(o, "css", "xpath"), html: c.flag(o["html"]), re: c.compileQuery(o["re"], selector.CompileRe), path: c.query(o, "json"),
@@ -57,6 +61,16 @@ func (c *compiler) field(pair yamltree.Pair, pg *page) *field {
 	case o["from"] == nil:
 		c.checkInScope(f.markup, pg, ", or add from: page")
 	}
+	return f
+}
+
+// columnField reads the short form of a field in a table: the name of its column.
+func (c *compiler) columnField(pair yamltree.Pair) *field {
+	f := &field{name: pair.Key.Text, at: pair.Value}
+	f.path = &query{language: "json", at: pair.Value, compiled: c.compileQuery(pair.Value, func(column string) (*selector.Query, error) {
+		f.column = column
+		return selector.CompileJSON("$[" + string(encodeJSON(column)) + "]")
+	})}
 	return f
 }
 
@@ -115,21 +129,35 @@ func (f *field) describe() string {
 }
 
 func (f *field) read(s scope) (any, error) {
-	if f.constant != nil {
+	switch {
+	case f.constant != nil:
 		return *f.constant, nil
+	case f.all:
+		return f.readAll(s)
+	case f.re == nil && f.path == nil:
+		return f.value(f.source(s, firstMatch), s.document)
 	}
-	found, err := f.find(s)
-	if err != nil {
-		return nil, err
-	}
-	if !f.all {
-		if len(found) == 0 {
-			return nil, nil
+	// Each source is tried alone, so that one script that is not JSON does not hide the next.
+	sources := f.source(s, allMatches)
+	failure := sources.Err()
+	for source := range sources.All() {
+		match := f.refine(source, firstMatch)
+		if match.Len() > 0 {
+			return f.value(match, s.document)
 		}
-		return f.value(found[0], s.document)
+		failure = cmp.Or(failure, match.Err())
 	}
-	list := []any{}
-	for _, matches := range found {
+	return nil, failure
+}
+
+func (f *field) readAll(s scope) (any, error) {
+	sources := f.source(s, allMatches)
+	list := make([]any, 0, sources.Len())
+	for source := range sources.All() {
+		matches := f.refine(source, allMatches)
+		if matches.Err() != nil {
+			return nil, matches.Err()
+		}
 		for match := range matches.All() {
 			value, err := f.value(match, s.document)
 			if err != nil {
@@ -138,40 +166,17 @@ func (f *field) read(s scope) (any, error) {
 			list = append(list, value)
 		}
 	}
-	return list, nil
+	return list, sources.Err()
 }
 
 func (f *field) value(match selector.Selection, doc *document) (any, error) {
-	if f.html && f.re == nil && f.path == nil && match.Len() > 0 {
+	if match.Len() == 0 {
+		return nil, match.Err()
+	}
+	if f.html && f.re == nil && f.path == nil {
 		match = selector.Text(match.Get())
 	}
 	return f.kind.convert(match, doc)
-}
-
-// find applies the field's queries. Where more steps follow, each match of the
-// first goes through them alone, so that one script that is not JSON does not
-// hide the next.
-func (f *field) find(s scope) ([]selector.Selection, error) {
-	opts := firstMatch
-	if f.all {
-		opts = allMatches
-	}
-	if f.re == nil && f.path == nil {
-		found := f.source(s, opts)
-		return []selector.Selection{found}, found.Err()
-	}
-	sources := f.source(s, allMatches)
-	var found []selector.Selection
-	failure := sources.Err()
-	for source := range sources.All() {
-		result := f.refine(source, opts)
-		if failure = cmp.Or(failure, result.Err()); result.Len() > 0 {
-			if found = append(found, result); !f.all {
-				return found, nil
-			}
-		}
-	}
-	return found, failure
 }
 
 func (f *field) source(s scope, opts []selector.Option) selector.Selection {
@@ -195,15 +200,18 @@ func (f *field) source(s scope, opts []selector.Option) selector.Selection {
 	return s.root("")
 }
 
+// refine applies re and json to one source.
 func (f *field) refine(match selector.Selection, opts []selector.Option) selector.Selection {
-	if f.re != nil {
-		if f.html {
-			match = selector.Text(match.Get())
-		}
-		if f.path == nil {
-			return match.Select(f.re, opts...)
-		}
-		match = match.Select(f.re, allMatches...)
+	if f.re != nil && f.html {
+		match = selector.Text(match.Get())
 	}
-	return match.Select(f.path.compiled, opts...)
+	switch {
+	case f.re != nil && f.path != nil:
+		return match.Select(f.re, allMatches...).Select(f.path.compiled, opts...)
+	case f.re != nil:
+		return match.Select(f.re, opts...)
+	case f.path != nil:
+		return match.Select(f.path.compiled, opts...)
+	}
+	return match
 }

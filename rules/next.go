@@ -61,7 +61,7 @@ func (nx *next) turn(p *skitter.Page, doc *document, matches selector.Selection,
 		}
 		cursor = natural(found)
 	}
-	asked := *cmp.Or(bag.Asked, &request{URL: p.URL})
+	asked := *cmp.Or(bag.Asked, &request{URL: p.URL, SecretsFor: bag.SecretsFor})
 	moved, err := nx.advance(&asked, cursor)
 	if err != nil {
 		return false, fmt.Errorf("%s: next: %w", nx.at.Place, err)

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/yamltree"
 	"github.com/skitter/skitter/selector"
@@ -75,8 +77,8 @@ func (c *compiler) checkInScope(q *query, pg *page, fix string) {
 
 // handle is the callback of this kind of page.
 func (pg *page) handle(p *skitter.Page) error {
-	var bag baggage
-	if err := p.Data(&bag); err != nil {
+	bag, err := unpack(p.Request)
+	if err != nil {
 		return err
 	}
 	return failPage(p, bag, pg.read(p, bag))
@@ -84,11 +86,12 @@ func (pg *page) handle(p *skitter.Page) error {
 
 func (pg *page) read(p *skitter.Page, bag baggage) error {
 	doc := newDocument(p.Response, pg.format)
-	var matches selector.Selection
-	if pg.each != nil {
-		if matches = doc.whole().find(pg.each, allMatches); matches.Err() != nil {
-			return pg.each.explain(matches.Err())
-		}
+	if doc.format == "csv" && pg.format == "" && pg.wantsMarkup() {
+		doc.format = "html" // a link has led to a download
+	}
+	matches, err := pg.matches(p, doc)
+	if err != nil {
+		return err
 	}
 	if pg.next != nil {
 		if repeat, err := pg.next.turn(p, doc, matches, bag); repeat || err != nil {
@@ -106,15 +109,39 @@ func (pg *page) read(p *skitter.Page, bag baggage) error {
 	return pg.scrape(p, doc, matches, bag)
 }
 
+// wantsMarkup reports whether the page's rules can only be meant for HTML or XML.
+func (pg *page) wantsMarkup() bool {
+	if pg.each != nil {
+		return pg.each.language != "json"
+	}
+	return !slices.ContainsFunc(pg.fields, func(f *field) bool { return f.path != nil && f.markup == nil }) &&
+		!slices.ContainsFunc(pg.follows, func(f *follow) bool { return f.query.language == "json" })
+}
+
+// matches returns what `each` finds, which in a table is by default every row.
+func (pg *page) matches(p *skitter.Page, doc *document) (matches selector.Selection, err error) {
+	if doc.format == "csv" {
+		rows, err := readCSV(p, pg.columns())
+		if doc.json = &rows; err != nil || pg.each == nil {
+			return rows.JSON("$[*]"), err
+		}
+	}
+	if pg.each == nil {
+		return matches, nil
+	}
+	matches = doc.whole().find(pg.each, allMatches)
+	return matches, pg.each.explain(matches.Err())
+}
+
 // scrape makes the page's items.
 func (pg *page) scrape(p *skitter.Page, doc *document, matches selector.Selection, bag baggage) error {
 	count, made := matches.Len(), 0
-	if pg.each == nil {
+	if pg.each == nil && doc.format != "csv" {
 		count = 1
 	}
 	for i := range count {
 		s := scope{doc, matches.At(i)}
-		if pg.each != nil && s.match.Kind() == selector.KindNull {
+		if s.match.Kind() == selector.KindNull {
 			continue
 		}
 		if pg.where != nil {
@@ -141,10 +168,11 @@ func (pg *page) scrape(p *skitter.Page, doc *document, matches selector.Selectio
 func (pg *page) makeItem(p *skitter.Page, s scope, bag baggage) error {
 	item := bag.item(pg)
 	for _, f := range pg.fields {
-		if err := f.fill(item, s); err != nil {
-			if s.json != nil && s.json.Err() != nil {
-				return s.json.Err()
-			}
+		err := f.fill(item, s)
+		if s.json != nil && s.json.Err() != nil {
+			return s.json.Err()
+		}
+		if err != nil {
 			p.Drop(err)
 			return nil
 		}
@@ -154,16 +182,4 @@ func (pg *page) makeItem(p *skitter.Page, s scope, bag baggage) error {
 	}
 	p.Emit(item)
 	return nil
-}
-
-// item returns a copy of the carried item, or a new one that pg begins.
-func (bag baggage) item(pg *page) *skitter.Record {
-	if bag.Item == nil {
-		return &skitter.Record{Type: pg.name}
-	}
-	item := &skitter.Record{Type: bag.Type}
-	for name, value := range bag.Item.All() {
-		item.Set(name, value)
-	}
-	return item
 }

@@ -17,14 +17,17 @@ type program struct {
 	arguments arguments
 	config    skitter.Config
 	starts    []start
+	sitemaps  []sitemap
 	deny      patterns
+	login     *login
+	secrets   secrets
 	pages     []*page
 }
 
 // compile returns the program for these values of the arguments. With nil it
 // returns the outline, which must not be run.
 func compile(root *node, values map[string]string) (*program, error) {
-	c := &compiler{program: &program{}, values: values}
+	c := &compiler{program: &program{secrets: secrets{}}, values: values}
 	if root.Kind != yamltree.Map {
 		c.refuse(root, "a rule file is a map with the keys name, start_urls and pages, each followed by a colon and a space")
 		return nil, c.err()
@@ -35,15 +38,21 @@ func compile(root *node, values map[string]string) (*program, error) {
 	for _, n := range members(o["start_urls"]) {
 		c.starts = append(c.starts, c.start(n))
 	}
+	for _, n := range members(o["sitemap_urls"]) {
+		c.sitemaps = append(c.sitemaps, c.sitemap(n))
+	}
+	c.login = c.compileLogin(o["login"])
 	c.name = c.spiderName(o["name"])
 	c.deny = c.patterns(o["deny"])
-	c.config = skitter.Config{AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"])}
+	c.config = skitter.Config{
+		AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"]), Components: c.components(),
+	}
 
 	var missing []string
 	if o["name"] == nil {
 		missing = append(missing, "a name")
 	}
-	if len(c.starts) == 0 {
+	if len(c.starts)+len(c.sitemaps) == 0 {
 		missing = append(missing, "start_urls or sitemap_urls")
 	}
 	if len(c.pages) == 0 {
@@ -70,7 +79,21 @@ func (p *program) entrances() (urls []string, pages []*page) {
 	for _, s := range p.starts {
 		urls, pages = append(urls, s.URL), append(pages, s.to)
 	}
+	for _, s := range p.sitemaps {
+		urls, pages = append(urls, s.URL), append(pages, s.to)
+	}
 	return urls, pages
+}
+
+// components are those that the file's own rules need.
+func (p *program) components() (all []skitter.Component) {
+	if len(p.secrets) > 0 {
+		all = append(all, p.secrets.component())
+	}
+	if p.login != nil && p.login.expired != nil {
+		all = append(all, p.login.components()...)
+	}
+	return all
 }
 
 func (c *compiler) domains(n *node) (domains []string) {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"iter"
 	"net/http"
 	"slices"
 	"strings"
@@ -20,19 +21,8 @@ type request struct {
 	Method string      `json:"method,omitempty"`
 	Header http.Header `json:"header,omitempty"`
 	Body   []byte      `json:"body,omitempty"`
-}
-
-// baggage is the data that a request brings to its page. Jobs store it.
-type baggage struct {
-	// Item is what `then` carries, and Type the kind of page that began it.
-	Item *skitter.Record `json:"item,omitempty"`
-	Type string          `json:"type,omitempty"`
-	// Asked is the request for `next` to vary, if it is more than a URL.
-	Asked *request `json:"asked,omitempty"`
-	// Paged says that `next` sent the request. Previous is then a digest of what
-	// `each` found on the page before.
-	Paged    bool   `json:"paged,omitempty"`
-	Previous uint64 `json:"previous,omitempty"`
+	// SecretsFor is the URL's origin, if the request has tokens for secrets.
+	SecretsFor string `json:"secrets_for,omitempty"`
 }
 
 // build returns r as a request for a page of the kind to.
@@ -45,9 +35,8 @@ func (r request) build(to *page, bag baggage) *skitter.Request {
 		// Many items may need the same page, and none may be lost with it.
 		built.DontFilter, built.ErrbackName = true, thenErrback
 	}
-	if bag != (baggage{}) {
-		skitter.WithData(bag)(built)
-	}
+	bag.SecretsFor = r.SecretsFor
+	bag.load(built)
 	return built
 }
 
@@ -67,26 +56,36 @@ func (c *compiler) start(n *node) start {
 }
 
 func (c *compiler) request(n *node, o object) request {
-	r := request{URL: c.url(n, o["url"], c.inURL), Header: c.headers(o["headers"])}
+	c.checkHostIsPublic(o["url"])
+	r := request{URL: c.url(n, o["url"], c.inRequestURL), Header: c.headers(o["headers"])}
 	if method, ok := c.text(o["method"]); ok {
 		if r.Method = strings.ToUpper(method); !httpguts.ValidHeaderFieldName(method) {
 			c.refuse(o["method"], "%q is not a method; give one word, such as POST", method)
 		}
 	}
+	c.addPayload(&r, o)
+	if r.hasTokens() {
+		r.SecretsFor = weburl.Origin(r.URL)
+	}
+	return r
+}
+
+// addPayload gives r its form or body, which makes it a POST unless it has a method.
+func (c *compiler) addPayload(r *request, o object) {
 	contentType := ""
 	switch key := c.oneOf(o, "form", "body"); {
 	case key == "":
-		return r
+		return
 	case key == "form" && r.Method == http.MethodGet:
 		r.URL = withQuery(r.URL, func(query string) string { return strings.TrimPrefix(query+"&"+c.form(o["form"]), "&") })
-		return r
+		return
 	case key == "form":
 		r.Body, contentType = []byte(c.form(o["form"])), formType
 	case o["body"].Kind == yamltree.Scalar:
-		text, _ := c.text(o["body"])
+		text, _ := c.sealed(verbatim)(o["body"])
 		r.Body = []byte(text)
 	default:
-		r.Body, contentType = encodeJSON(c.literal(o["body"], c.text)), "application/json"
+		r.Body, contentType = encodeJSON(c.literal(o["body"], c.sealed(inJSON))), "application/json"
 	}
 	if r.Method == "" {
 		r.Method = http.MethodPost
@@ -97,7 +96,6 @@ func (c *compiler) request(n *node, o object) request {
 		}
 		r.Header.Set("Content-Type", contentType)
 	}
-	return r
 }
 
 // url reads the absolute URL n, which owner must have.
@@ -130,8 +128,8 @@ func (c *compiler) headers(n *node) (header http.Header) {
 		if !httpguts.ValidHeaderFieldName(pair.Key.Text) {
 			c.refuse(pair.Key, "%q is not a header's name", pair.Key.Text)
 		}
-		value, _ := c.text(pair.Value)
-		if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldValue(value) {
+		value, _ := c.sealed(verbatim)(pair.Value)
+		if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldValue(c.secrets.reveal(value)) {
 			c.refuse(pair.Value, "a header's value must be one line")
 		}
 		if header == nil {
@@ -142,18 +140,30 @@ func (c *compiler) headers(n *node) (header http.Header) {
 	return header
 }
 
-// form encodes a map in the order in which it was written. A list repeats its name.
+// form encodes a map in the order in which it was written.
 func (c *compiler) form(n *node) string {
 	var params []string
-	for _, pair := range c.pairs(n, "form") {
-		name, _ := c.text(pair.Key)
-		if pair.Value.Kind == yamltree.Null {
-			params = append(params, escapeQuery(name)+"=")
-		}
-		for _, member := range members(pair.Value) {
-			value, _ := c.text(member)
-			params = append(params, escapeQuery(name)+"="+escapeQuery(value))
-		}
+	for name, value := range c.formValues(n, c.sealed(percented)) {
+		params = append(params, escapeQuery(name)+"="+escapeQuery(value))
 	}
 	return strings.Join(params, "&")
+}
+
+// formValues yields a name for each value in its list, and "" for no value.
+func (c *compiler) formValues(n *node, text func(*node) (string, bool)) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, pair := range c.pairs(n, "form") {
+			name, _ := text(pair.Key)
+			if pair.Value.Kind == yamltree.Null && pair.Value.Cut != "" {
+				c.refuse(pair.Value, "YAML reads this value as a comment, since it begins with #; put quotes around it")
+			} else if pair.Value.Kind == yamltree.Null && !yield(name, "") {
+				return
+			}
+			for _, member := range members(pair.Value) {
+				if value, _ := text(member); !yield(name, value) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -11,6 +11,8 @@ var (
 	fileShape     = shape{"a rule file", []string{"name", "args", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "login", "key", "pages"}}
 	argumentShape = shape{"an argument", []string{"default", "required", "env", "secret"}}
 	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "to"}}
+	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
+	loginShape    = shape{"login", []string{"url", "css", "form", "expect", "expired"}}
 	pageShape     = shape{"a page", []string{"parse", "follow", "next", "each", "where", "fields", "then", "contracts"}}
 	queryShape    = shape{"a query", []string{"css", "xpath", "json"}}
 	followShape   = shape{"follow", []string{"css", "xpath", "json", "allow", "deny", "to"}}

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"maps"
 
 	"github.com/skitter/skitter"
@@ -19,6 +18,7 @@ var _ interface {
 	skitter.ArgumentSetter
 	skitter.Configured
 	skitter.CallbackMap
+	skitter.Preparer
 	skitter.RequestFilter
 } = (*spider)(nil)
 
@@ -67,7 +67,17 @@ func (s *spider) Callbacks() map[string]skitter.Callback {
 			callbacks[thenErrback] = s.program.thenFailed
 		}
 	}
+	for _, sitemap := range s.program.sitemaps {
+		callbacks[sitemap.callback] = sitemap.handler()
+	}
 	return callbacks
+}
+
+func (s *spider) Prepare(c *skitter.Start) error {
+	if err := s.ready(); err != nil || s.program.login == nil {
+		return err
+	}
+	return s.program.login.perform(c.Context(), c.Crawler())
 }
 
 func (s *spider) Start(c *skitter.Start) error {
@@ -79,6 +89,11 @@ func (s *spider) Start(c *skitter.Start) error {
 			return err
 		}
 	}
+	for _, sitemap := range s.program.sitemaps {
+		if err := c.Send(sitemap.start()); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -86,8 +101,15 @@ func (s *spider) FilterRequest(r *skitter.Request) error {
 	if err := s.ready(); err != nil {
 		return err
 	}
-	if pattern := s.program.deny.find(r.URL); pattern != nil {
-		return &skitter.Refusal{Fate: skitter.FateIgnored, Reason: fmt.Sprintf("deny has the pattern %s", pattern)}
+	pattern := s.program.deny.find(r.URL)
+	if pattern == nil {
+		return nil
 	}
-	return nil
+	// Denying the login's page keeps links to it from being followed. The login
+	// itself must get there, and so must a page that is sent there on expiry.
+	redirected := len(r.Redirects) > 0
+	if l := s.program.login; isFetch(r) && !redirected || redirected && l != nil && l.isAt(r.URL) {
+		return nil
+	}
+	return &skitter.Refusal{Fate: skitter.FateIgnored, Reason: "deny has the pattern " + pattern.at.Text}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/selector"
 )
 
 // thenErrback cannot be the name of a page kind. Jobs store it.
@@ -14,10 +15,11 @@ const thenErrback = "then:failed"
 
 // A then carries each of a page's items to another page.
 type then struct {
-	at    *node
-	query *query
-	url   []piece // if there is no query; its names are the item's fields
-	to    *page
+	at         *node
+	query      *query
+	url        []piece // if there is no query; its names are the item's fields
+	hasSecrets bool
+	to         *page
 }
 
 func (c *compiler) then(n *node, pg *page) *then {
@@ -33,7 +35,9 @@ func (c *compiler) then(n *node, pg *page) *then {
 	}
 	if o["url"] != nil {
 		t.at = o["url"]
-		t.url, _ = c.template(o["url"], c.inURL)
+		t.url, _ = c.template(o["url"], c.inRequestURL)
+		t.hasSecrets = c.holdsSecret(o["url"])
+		c.checkHostIsPublic(o["url"])
 	}
 	return t
 }
@@ -45,23 +49,31 @@ func (t *then) carry(p *skitter.Page, s scope, item *skitter.Record) error {
 		if err := matches.Err(); err != nil {
 			return t.query.explain(err)
 		}
-		for match := range matches.All() {
-			// An empty href or a bare fragment is a button, not a link.
-			href, isAnchor := match.Attr("href")
-			if !isAnchor {
-				href = match.Text()
-			}
-			if links := p.Links(match); len(links) > 0 && strings.TrimSpace(weburl.WithoutFragment(href)) != "" {
-				link = links[0]
-				break
-			}
-		}
+		link = firstLink(p, matches)
 	}
 	if link == "" {
 		emitPartial(p, item, t.to, "it has no link")
 		return nil
 	}
-	return p.Send(request{URL: link}.build(t.to, baggage{Item: item, Type: item.Type}))
+	r := request{URL: link}
+	if absolute, err := p.Resolve(link); err == nil && t.hasSecrets {
+		r.SecretsFor = weburl.Origin(absolute)
+	}
+	return p.Send(r.build(t.to, baggage{Item: item, Type: item.Type}))
+}
+
+// firstLink passes over an empty href or a bare fragment, which make a button.
+func firstLink(p *skitter.Page, matches selector.Selection) string {
+	for match := range matches.All() {
+		written, ok := match.Attr("href")
+		if !ok {
+			written = match.Text()
+		}
+		if links := p.Links(match); len(links) > 0 && strings.TrimSpace(weburl.WithoutFragment(written)) != "" {
+			return links[0]
+		}
+	}
+	return ""
 }
 
 // fillURL returns "" if the item lacks a field that the URL needs. A field is one
@@ -118,8 +130,8 @@ func emitPartial(p *skitter.Page, item *skitter.Record, pg *page, why string) {
 
 // thenFailed is the errback of a request that carries an item.
 func (prog *program) thenFailed(p *skitter.Page) error {
-	var bag baggage
-	if err := p.Data(&bag); err != nil {
+	bag, err := unpack(p.Request)
+	if err != nil {
 		return err
 	}
 	if pg := prog.page(p.Request.CallbackName); pg != nil && !bag.Paged {

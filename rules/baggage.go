@@ -1,0 +1,53 @@
+package rules
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/skitter/skitter"
+)
+
+// baggage is the data that a request brings to its page. Jobs store it.
+type baggage struct {
+	// Item is what `then` carries, and Type the kind of page that began it.
+	Item *skitter.Record `json:"item,omitempty"`
+	Type string          `json:"type,omitempty"`
+	// Asked is the request for `next` to vary, if it is more than a URL.
+	Asked *request `json:"asked,omitempty"`
+	// Paged says that `next` sent the request. Previous is then a digest of what
+	// `each` found on the page before.
+	Paged    bool   `json:"paged,omitempty"`
+	Previous uint64 `json:"previous,omitempty"`
+	// SecretsFor is the origin that may have the secrets behind the request's tokens.
+	SecretsFor string `json:"secrets_for,omitempty"`
+}
+
+// load puts the baggage on r.
+func (bag baggage) load(r *skitter.Request) {
+	if bag != (baggage{}) {
+		r.Data = encodeJSON(bag)
+	}
+}
+
+func unpack(r *skitter.Request) (baggage, error) {
+	if len(r.Data) == 0 {
+		return baggage{}, nil
+	}
+	var bag baggage
+	if err := json.Unmarshal(r.Data, &bag); err != nil {
+		return baggage{}, fmt.Errorf("the request's data is not a rule spider's: %w", err)
+	}
+	return bag, nil
+}
+
+// item returns a copy of the carried item, or a new one that pg begins.
+func (bag baggage) item(pg *page) *skitter.Record {
+	if bag.Item == nil {
+		return &skitter.Record{Type: pg.name}
+	}
+	item := &skitter.Record{Type: bag.Type}
+	for name, value := range bag.Item.All() {
+		item.Set(name, value)
+	}
+	return item
+}

@@ -1,0 +1,175 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+const passwordField = "input[type=password i]"
+
+// A login fills in a site's form. Its requests are fetched and never queued, so
+// they may hold secrets.
+type login struct {
+	at              *node
+	url             string
+	form            *query // nil for the one with a password field
+	values          url.Values
+	expect, expired *query
+	secrets         []string // of all arguments, to be kept out of messages
+}
+
+func (c *compiler) compileLogin(n *node) *login {
+	if n == nil {
+		return nil
+	}
+	o := c.object(n, loginShape)
+	l := &login{
+		at: n, url: c.url(n, o["url"], c.inURL), form: c.query(o, "css"), values: url.Values{},
+		expect: c.loneQuery(o["expect"]), expired: c.loneQuery(o["expired"]),
+	}
+	for name, value := range c.formValues(o["form"], c.text) {
+		l.values.Add(name, value)
+	}
+	if o["form"] == nil {
+		c.refuse(n, "login needs form, with a value for each field that a person would type")
+	}
+	for _, a := range c.arguments {
+		if a.secret {
+			l.secrets = append(l.secrets, c.values[a.name])
+		}
+	}
+	return l
+}
+
+// isAt reports whether url is the login's own page, with whatever query.
+func (l *login) isAt(url string) bool { return withoutQuery(url) == withoutQuery(l.url) }
+
+func withoutQuery(url string) string {
+	url, _, _ = strings.Cut(weburl.WithoutFragment(url), "?")
+	return weburl.WithoutCredentials(url)
+}
+
+// perform logs the default session in.
+func (l *login) perform(ctx context.Context, crawler skitter.Crawler) error {
+	if err := l.try(ctx, crawler); err != nil {
+		// Not wrapped: the cause may quote a secret.
+		return fmt.Errorf("%s: the login failed: %s", l.at.Place, redact(err.Error(), l.secrets))
+	}
+	crawler.Stats().Inc("login/count", 1)
+	crawler.Logger().Info("logged in", "url", redact(withoutQuery(l.url), l.secrets))
+	return nil
+}
+
+func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
+	if !crawler.Settings().Bool("COOKIES_ENABLED") {
+		return errors.New("it cannot last without cookies; remove COOKIES_ENABLED=false")
+	}
+	fetch := func(r *skitter.Request) (*skitter.Response, error) {
+		r.DontCache = true
+		resp, err := crawler.Fetch(ctx, r)
+		if err != nil {
+			// A form that is sent by GET has the password in its query.
+			return nil, fmt.Errorf("%s %s: %w", cmp.Or(r.Method, "GET"), withoutQuery(r.URL), cmp.Or(errors.Unwrap(err), err))
+		}
+		return resp, nil
+	}
+	visit := &skitter.Request{URL: l.url, Options: skitter.Options{AllowOffsite: true}}
+	jar := crawler.Cookies("")
+	hadCookies := len(jar.All()) > 0
+	page, err := fetch(visit)
+	if hadCookies && (err != nil || !l.hasForm(page)) {
+		jar.Clear() // a site shows no form to someone it takes to be logged in
+		page, err = fetch(visit)
+	}
+	if err != nil {
+		return err
+	}
+	submit, lacking, err := l.fillIn(page)
+	if err != nil {
+		return err
+	}
+	// The password goes to the host that the file names, or to an allowed domain.
+	host := weburl.Host(l.url)
+	submit.AllowOffsite = weburl.Host(submit.URL) == host &&
+		!slices.ContainsFunc(crawler.Config().AllowedDomains, func(domain string) bool { return weburl.InDomain(host, domain) })
+	answer, err := fetch(submit)
+	if err == nil {
+		err = l.check(answer)
+	}
+	if err != nil && len(lacking) > 0 {
+		return fmt.Errorf("%w; the page has no field %q, only %q", err, lacking, controlNames(page))
+	}
+	if _, refused := errors.AsType[*skitter.Refusal](err); err != nil && !refused {
+		return fmt.Errorf("%w; check the name and password", err)
+	}
+	return err
+}
+
+func (l *login) selector() string {
+	if l.form == nil {
+		return passwordField
+	}
+	return l.form.compiled.String()
+}
+
+func (l *login) hasForm(page *skitter.Response) bool { return page.HTML().CSS(l.selector()).Len() > 0 }
+
+// fillIn returns the form's request. It adds the values that the page has no field
+// for, as its script may, unless they look like slips of the hand.
+func (l *login) fillIn(page *skitter.Response) (_ *skitter.Request, lacking []string, _ error) {
+	if !l.hasForm(page) {
+		return nil, nil, fmt.Errorf("nothing on %s matches %q; give login the url of the page with the form, or the form's css", withoutQuery(page.URL), l.selector())
+	}
+	form := skitter.Form{Values: url.Values{}, Extra: url.Values{}}
+	names := controlNames(page)
+	for name, values := range l.values {
+		if slices.Contains(names, name) || suggest.Nearest(name, names) != "" {
+			form.Values[name] = values
+		} else {
+			form.Extra[name], lacking = values, append(lacking, name)
+		}
+	}
+	slices.Sort(lacking)
+	if l.form == nil {
+		// A form for signing up may come first, and asks for the password twice.
+		lone := form
+		lone.XPath = "//form[count(.//input[translate(@type, 'PASWORD', 'pasword') = 'password']) = 1]"
+		if r, err := page.FormRequest(lone, nil); err == nil {
+			return r, lacking, nil
+		}
+	}
+	form.CSS = l.selector()
+	r, err := page.FormRequest(form, nil)
+	return r, lacking, err
+}
+
+func controlNames(page *skitter.Response) []string {
+	names := page.HTML().CSS(":is(input, select, textarea, button)::attr(name)").GetAll()
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (l *login) check(answer *skitter.Response) error {
+	where := withoutQuery(answer.URL)
+	switch {
+	case l.expect != nil && !l.expect.isIn(answer):
+		return fmt.Errorf("it led to %s, where expect (%s) matches nothing", where, l.expect.at.Text)
+	case l.expect == nil && (l.hasForm(answer) || l.expired != nil && l.expired.isIn(answer)):
+		return fmt.Errorf("it led to %s, which still asks for a login", where)
+	}
+	return nil
+}
+
+// isIn reports whether q finds something in a page of any format.
+func (q *query) isIn(resp *skitter.Response) bool {
+	return finds(newDocument(resp, "").whole().find(q, allMatches))
+}

@@ -1,0 +1,163 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// Jobs store requests and logs show them, so a request holds a token in place of
+// each secret argument. A middleware swaps the secret in for one attempt, and only
+// if the file wrote the request: a page gets nothing by linking to a token.
+
+const tokenPrefix = "__secret_"
+
+// An escaping is how a value is written in one part of a request.
+type escaping struct {
+	name   string
+	escape func(string) string
+}
+
+var (
+	verbatim  = escaping{"text", func(text string) string { return text }}
+	percented = escaping{"url", escapeQuery}
+	inJSON    = escaping{"json", func(text string) string {
+		quoted := encodeJSON(text)
+		return string(quoted[1 : len(quoted)-1])
+	}}
+)
+
+// secrets maps tokens to what they stand for.
+type secrets map[string]string
+
+// seal returns an argument's value, or a token that every escaping leaves alone.
+func (c *compiler) seal(a *argument, e escaping) string {
+	if !a.secret {
+		return c.values[a.name]
+	}
+	token := tokenPrefix + strings.ReplaceAll(escapeQuery(a.name), "%", "") + "_" + e.name + "__"
+	c.secrets[token] = e.escape(c.values[a.name])
+	return token
+}
+
+// sealed returns a reader of text that is about to be escaped by e.
+func (c *compiler) sealed(e escaping) func(*node) (string, bool) {
+	return func(n *node) (string, bool) {
+		return c.fill(n, func(_ string, a *argument) string { return c.seal(a, e) })
+	}
+}
+
+// inRequestURL is the filler for a URL that a job will store.
+func (c *compiler) inRequestURL(before string, a *argument) string {
+	if a.secret {
+		return c.seal(a, percented)
+	}
+	return c.inURL(before, a)
+}
+
+// checkHostIsPublic refuses a secret in the part of a URL that the queue must read.
+func (c *compiler) checkHostIsPublic(n *node) {
+	if n == nil {
+		return
+	}
+	var outline strings.Builder
+	for p := range pieces(n.Text) {
+		switch a := c.arguments.named(p.text); {
+		case !p.isName:
+			outline.WriteString(p.text)
+		case a != nil && a.secret:
+			outline.WriteString(tokenPrefix)
+		default:
+			outline.WriteString("x")
+		}
+	}
+	host := outline.String()
+	if _, rest, absolute := strings.Cut(host, "//"); absolute {
+		host = rest
+	}
+	if end := strings.IndexAny(host, "/?#"); end >= 0 {
+		host = host[:end]
+	}
+	if strings.Contains(host[strings.LastIndexByte(host, '@')+1:], tokenPrefix) {
+		c.refuse(n, "a secret argument cannot be a whole URL or its host; make only the password, the key or the token secret")
+	}
+}
+
+func (r request) hasTokens() bool {
+	return strings.Contains(string(encodeJSON(r))+string(r.Body), tokenPrefix)
+}
+
+func (s secrets) reveal(text string) string {
+	for token, secret := range s {
+		text = strings.ReplaceAll(text, token, secret)
+	}
+	return text
+}
+
+// conceal puts back into the path and query of link the tokens that sealed had.
+func (s secrets) conceal(link, sealed string) string {
+	origin := weburl.Origin(link)
+	rest, ok := strings.CutPrefix(link, origin+"/")
+	if !ok {
+		return link
+	}
+	for token, secret := range s {
+		if secret != "" && strings.Contains(sealed, token) {
+			rest = strings.ReplaceAll(rest, secret, token)
+		}
+	}
+	return origin + "/" + rest
+}
+
+func (s secrets) component() skitter.Component {
+	return skitter.NewDownloaderMiddleware("secrets", 1, func(skitter.Crawler) (secrets, error) { return s, nil })
+}
+
+func (s secrets) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
+	bag, _ := unpack(r) // the callback reports data that is not ours
+	if !bag.trusts(r.URL) {
+		return next(ctx, r)
+	}
+	open := r.Clone()
+	if open.URL = s.reveal(r.URL); len(r.Body) > 0 {
+		open.Body = []byte(s.reveal(string(r.Body)))
+	}
+	for _, values := range open.Header {
+		for i := range values {
+			values[i] = s.reveal(values[i])
+		}
+	}
+	resp, err := next(ctx, open)
+	if redirect, ok := errors.AsType[*skitter.Redirect](err); ok {
+		if redirect.Referer = s.conceal(redirect.Referer, r.URL); bag.trusts(redirect.URL) {
+			redirect.URL = s.conceal(redirect.URL, r.URL)
+		}
+	}
+	if resp != nil {
+		resp.URL, resp.Request = s.conceal(resp.URL, r.URL), r
+	}
+	return resp, err
+}
+
+// trusts reports whether url is at the origin that the secrets are for, or at that
+// origin with TLS.
+func (bag baggage) trusts(url string) bool {
+	origin := weburl.Origin(url)
+	return bag.SecretsFor != "" && (origin == bag.SecretsFor || origin == "https"+strings.TrimPrefix(bag.SecretsFor, "http"))
+}
+
+// redact hides values in a message, however a request may have spelt them.
+func redact(message string, values []string) string {
+	for _, value := range values {
+		for _, spelling := range []string{value, escapeQuery(value), url.QueryEscape(value)} {
+			if spelling != "" {
+				message = strings.ReplaceAll(message, spelling, "***")
+			}
+		}
+	}
+	return message
+}
