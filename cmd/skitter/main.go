@@ -3,6 +3,11 @@ package main
 
 import (
 	"github.com/skitter/skitter/cli"
+	_ "github.com/skitter/skitter/plugin/mysql"
+	_ "github.com/skitter/skitter/plugin/parquet"
+	_ "github.com/skitter/skitter/plugin/postgres"
+	_ "github.com/skitter/skitter/plugin/s3"
+	_ "github.com/skitter/skitter/plugin/xlsx"
 )
 
 func main() { cli.Main(cli.Project{}) }

@@ -37,7 +37,7 @@ func (g *growing) open(run Run) (err error) {
 			g.opts.Logger.Warn("a feed's file is gone; writing it again from the job", "file", g.path())
 		}
 		g.restartBatch()
-		return checkCreatable(g.path())
+		return CheckCreatable(g.path())
 	} else if err != nil {
 		return err
 	}

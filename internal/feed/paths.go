@@ -56,9 +56,9 @@ func realPath(path string) string {
 	return filepath.Join(realPath(dir), filepath.Base(path))
 }
 
-// checkCreatable makes and removes a file in the nearest folder of path that
+// CheckCreatable makes and removes a file in the nearest folder of path that
 // exists: no other test is true on every file system.
-func checkCreatable(path string) error {
+func CheckCreatable(path string) error {
 	dir := filepath.Dir(path)
 	for {
 		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed/format"
-	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -112,11 +111,8 @@ func (p *plan) locate() (err error) {
 		p.place = toStore
 	case registered:
 		p.place = toSink
-	case pluginOf[p.scheme] != "":
-		return notLinked(p.scheme)
 	default:
-		known := append([]string{"file", "stdout", "http", "https"}, schemes.names()...)
-		return Refusef("no scheme %q among %s%s", p.scheme, strings.Join(known, ", "), suggest.Hint(p.scheme, known))
+		return unknownScheme(p.scheme, append([]string{"file", "stdout", "http", "https"}, schemes.names()...))
 	}
 	return nil
 }
@@ -306,12 +302,6 @@ func (p *plan) shape() uint32 {
 // forPlugin describes the plan to a plug-in.
 func (p *plan) forPlugin(run Run, opts Options) (Target, error) {
 	t := Target{Feed: p.Feed, Fields: p.fieldNames(), Run: run, Settings: opts.Settings, Logger: opts.Logger}
-	t.Run.Key = slices.Clone(run.Key)
-	for i, key := range t.Run.Key {
-		if at := slices.IndexFunc(p.Fields, func(f skitter.FeedField) bool { return f.Name == key }); at >= 0 {
-			t.Run.Key[i] = cmp.Or(p.Fields[at].As, key)
-		}
-	}
 	var err error
 	if p.place >= toStore {
 		t.URL, err = parseURL(p.at(0, run.Started))

@@ -45,6 +45,23 @@ func (src source) chunks(ctx context.Context, after, upTo int64) iter.Seq2[chunk
 	}
 }
 
+// items is chunks, an item at a time.
+func (src source) items(ctx context.Context, after, upTo int64) Items {
+	return func(yield func(Item, error) bool) {
+		for c, err := range src.chunks(ctx, after, upTo) {
+			if err != nil {
+				yield(Item{}, err)
+				return
+			}
+			for _, item := range c.items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // fill makes c the chunk that follows it.
 func (src source) fill(c *chunk, upTo int64, pick *picker) (more bool, err error) {
 	clear(c.items)

@@ -8,10 +8,12 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed/format"
+	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -25,48 +27,39 @@ type Target struct {
 	Feed     skitter.Feed // with the settings' defaults filled in
 	URL      *url.URL     // the URI with its parameters filled in; nil for a local file
 	Fields   []string     // the only fields that items have, in order; nil if any may come
-	Run      Run          // Key has the fields' names in the feed
+	Run      Run
 	Settings *settings.Settings
 	Logger   *slog.Logger
 }
 
-// A WholeFormat writes a file that cannot be appended to. It may range over
-// items more than once and gets the same each time; there may be none. It must
-// return an error that items yields.
-type WholeFormat func(ctx context.Context, w io.Writer, items iter.Seq2[Item, error], t Target) error
+// Items are some of a run's items, in order. One may range over them more than
+// once and gets the same each time; there may be none. An error that they yield
+// must be returned.
+type Items = iter.Seq2[Item, error]
 
-// A Store keeps whole objects. A key is a URL's path without its first slash.
-// Calls come one at a time, and a failed Put is retried.
-type Store interface {
-	// Check finds out whether key could be written, leaving nothing behind.
-	Check(ctx context.Context, key string) (exists bool, err error)
-	// Put replaces the object. Readers see the old one or the new, whole.
-	Put(ctx context.Context, key string, content *io.SectionReader) error
-	Close() error
-}
+// A WholeFormat writes a file that cannot be appended to.
+type WholeFormat func(ctx context.Context, w io.Writer, items Items, t Target) error
 
 // A Sink takes one run's items and keeps its own cursor, in the transaction
-// that takes them. Calls come one at a time. After a failed Write, Cursor is
-// asked again and only the items after it are sent, so it does not matter
-// whether that transaction went through.
+// that takes them. Calls come one at a time.
 type Sink interface {
 	// Cursor returns the greatest ID written for the target's Run.Job and
-	// Run.Number, or 0. Its first call, before the crawl, must change nothing.
+	// Run.Number, or 0. It is called once, before the crawl, and must find out
+	// whether Write could succeed while changing nothing.
 	Cursor(ctx context.Context) (int64, error)
-	// Write stores some items, never none, and their last ID as the cursor.
-	Write(ctx context.Context, items []Item) error
-	// Finish is called when the sink has every item so far. It is retried, and
-	// called again each time that the job is rerun.
-	Finish(ctx context.Context, outcome Outcome) error
-	// Close is always called, whether or not Finish was.
+	// Write stores all of items and their last ID as the cursor, or nothing. It
+	// is retried after a failure, when it may have gone through all the same, so
+	// it must skip the items up to its cursor.
+	Write(ctx context.Context, items Items) error
 	Close() error
 }
 
 // A plugin is what one format's name or one URL scheme stands for.
 type plugin struct {
 	format WholeFormat
-	store  func(context.Context, Target) (Store, error)
+	store  func(*url.URL, *settings.Settings) (Store, error)
 	sink   func(context.Context, Target) (Sink, error)
+	rows   RowReader
 }
 
 type registry struct {
@@ -77,14 +70,16 @@ type registry struct {
 var (
 	formats = registry{plugins: map[string]plugin{}}
 	schemes = registry{plugins: map[string]plugin{}}
+	readers = registry{plugins: map[string]plugin{}}
 )
 
 // RegisterFormat adds a format, whose name is also its extension. Like the
 // other Register functions it is for a plug-in's init, and panics on a repeat.
 func RegisterFormat(name string, write WholeFormat) { formats.add(name, plugin{format: write}) }
 
-// RegisterStore adds a URL scheme for files in any format.
-func RegisterStore(scheme string, open func(context.Context, Target) (Store, error)) {
+// RegisterStore adds a URL scheme for files in any format. open checks the URL
+// but for its path, and makes no connection.
+func RegisterStore(scheme string, open func(*url.URL, *settings.Settings) (Store, error)) {
 	schemes.add(scheme, plugin{store: open})
 }
 
@@ -92,6 +87,9 @@ func RegisterStore(scheme string, open func(context.Context, Target) (Store, err
 func RegisterSink(scheme string, open func(context.Context, Target) (Sink, error)) {
 	schemes.add(scheme, plugin{sink: open})
 }
+
+// RegisterRows adds a file extension or a URL scheme for ReadRows.
+func RegisterRows(name string, read RowReader) { readers.add(name, plugin{rows: read}) }
 
 func (r *registry) add(name string, p plugin) {
 	r.mu.Lock()
@@ -121,8 +119,15 @@ func formatNames() []string { return append(format.Names(), formats.names()...) 
 // that a program without it gives.
 var pluginOf = map[string]string{
 	"xlsx": "xlsx", "parquet": "parquet",
-	"s3": "s3", "ftp": "ftp", "ftps": "ftp", "kafka": "kafka",
-	"sqlite": "sqlite", "postgres": "postgres", "postgresql": "postgres", "mysql": "mysql",
+	"s3": "s3", "kafka": "kafka",
+	"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql",
+}
+
+func unknownScheme(scheme string, known []string) error {
+	if pluginOf[scheme] != "" && !slices.Contains(schemes.names(), scheme) {
+		return notLinked(scheme)
+	}
+	return Refusef("no scheme %q among %s%s", scheme, strings.Join(known, ", "), suggest.Hint(scheme, known))
 }
 
 func notLinked(name string) error {

@@ -103,8 +103,10 @@ func Open(ctx context.Context, feeds []skitter.Feed, run Run, log Log, opts Opti
 // open returns the source's writer, and the last item that it already has.
 func (src source) open(ctx context.Context) (writer, int64, error) {
 	switch {
-	case !src.takesFiles():
+	case src.place == toSink:
 		return openSink(ctx, src)
+	case !src.takesFiles():
+		return openRelay(ctx, src)
 	case src.place == toFile && src.codec != nil:
 		return openGrowing(src)
 	case src.place != toStore && src.codec != nil && !src.codec.LearnsColumns():

@@ -24,7 +24,7 @@ type shelf interface {
 	io.Closer
 }
 
-func openShelf(ctx context.Context, src source, target Target) (shelf, error) {
+func openShelf(src source, target Target) (shelf, error) {
 	switch src.place {
 	case toFile:
 		return localShelf{src.opts.FS}, nil
@@ -33,7 +33,7 @@ func openShelf(ctx context.Context, src source, target Target) (shelf, error) {
 		if err != nil {
 			return nil, err
 		}
-		store, err := src.plugin.store(ctx, target)
+		store, err := src.plugin.store(target.URL, src.opts.Settings)
 		if err != nil {
 			return nil, errors.Join(err, spool.Close())
 		}
@@ -47,7 +47,7 @@ type localShelf struct{ fs disk.FS }
 
 func (localShelf) check(_ context.Context, name string, stored *digest) (bool, error) {
 	path := realPath(name)
-	if err := checkCreatable(path); err != nil {
+	if err := CheckCreatable(path); err != nil {
 		return false, err
 	}
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
@@ -88,7 +88,11 @@ func objectKey(uri string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return strings.TrimPrefix(u.Path, "/"), nil
+	key := strings.TrimPrefix(u.Path, "/")
+	if key == "" || strings.HasSuffix(key, "/") {
+		return "", Refusef("it names no file; add a name such as items.jsonl")
+	}
+	return key, nil
 }
 
 func (s storeShelf) check(ctx context.Context, name string, _ *digest) (bool, error) {
@@ -96,7 +100,13 @@ func (s storeShelf) check(ctx context.Context, name string, _ *digest) (bool, er
 	if err != nil {
 		return false, err
 	}
-	return s.store.Check(ctx, key)
+	if err := s.store.Check(ctx, key); err != nil {
+		return false, err
+	}
+	if _, err = s.store.Stat(ctx, key); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (s storeShelf) put(ctx context.Context, name string, render func(io.Writer) error) error {
@@ -108,7 +118,9 @@ func (s storeShelf) put(ctx context.Context, name string, render func(io.Writer)
 	if err := render(io.MultiWriter(io.NewOffsetWriter(s.spool, 0), &written)); err != nil {
 		return err
 	}
-	return s.src.retry(ctx, func() error { return s.store.Put(ctx, key, io.NewSectionReader(s.spool, 0, written.Size)) })
+	return s.src.retry(ctx, func() error {
+		return s.store.Put(ctx, key, io.NewSectionReader(s.spool, 0, written.Size), Object{Size: written.Size})
+	})
 }
 
 func (s storeShelf) Close() error { return errors.Join(s.store.Close(), s.spool.Close()) }

@@ -3,134 +3,76 @@ package feed
 import (
 	"context"
 	"errors"
-	"slices"
-
-	"github.com/skitter/skitter"
+	"strconv"
 )
 
 // A sinkWriter drives a plug-in's sink.
+//
+// An atomic feed stages nothing: it only notes how far the log goes, and when
+// the run has succeeded hands the sink all of that as one write.
 type sinkWriter struct {
 	source
-	sink Sink
-	last int64 // the sink's cursor
+	sink    Sink
+	atomic  bool
+	written int64 // the last item that the sink has
+	last    int64 // the last item that it is owed
 }
 
 func openSink(ctx context.Context, src source) (writer, int64, error) {
-	if src.place != toSink {
-		return openRelay(ctx, src)
-	}
 	target, err := src.forPlugin(src.run, src.opts)
 	if err != nil {
 		return nil, 0, err
 	}
-	sink, err := src.plugin.sink(ctx, target)
-	if err != nil {
+	w := &sinkWriter{source: src}
+	if query := target.URL.Query(); query.Has("atomic") {
+		if w.atomic, err = strconv.ParseBool(query.Get("atomic")); err != nil {
+			return nil, 0, Refusef("atomic is true or false, not %q", query.Get("atomic"))
+		}
+		query.Del("atomic")
+		target.URL.RawQuery = query.Encode()
+	}
+	if w.sink, err = src.plugin.sink(ctx, target); err != nil {
 		return nil, 0, err
 	}
-	last, err := sink.Cursor(ctx)
-	if err != nil {
-		return nil, 0, errors.Join(err, sink.Close())
+	if w.written, err = w.sink.Cursor(ctx); err != nil {
+		return nil, 0, errors.Join(err, w.sink.Close())
 	}
-	return &sinkWriter{src, sink, last}, last, nil
+	w.last = w.written
+	return w, w.written, nil
 }
 
 func (w *sinkWriter) write(ctx context.Context, items []Item) error {
-	unsure := false
-	return w.retry(ctx, func() error {
-		if unsure {
-			last, err := w.sink.Cursor(ctx)
-			if err != nil {
-				return err
-			}
-			if last < w.last {
-				return Refusef("it has lost items that it had accepted; with JOBDIR, run again to send them")
-			}
-			w.last = last
-			if items = slices.DeleteFunc(items, func(item Item) bool { return item.ID <= last }); len(items) == 0 {
-				return nil
+	if w.last = items[len(items)-1].ID; w.atomic {
+		return nil
+	}
+	return w.send(ctx, func(yield func(Item, error) bool) {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
 			}
 		}
-		unsure = true
-		err := w.sink.Write(ctx, items)
-		if err == nil {
-			w.last = items[len(items)-1].ID
-		}
-		return err
 	})
 }
 
-func (w *sinkWriter) finish(ctx context.Context, outcome Outcome) error {
-	return w.retry(ctx, func() error { return w.sink.Finish(ctx, outcome) })
-}
-
-func (w *sinkWriter) release() error { return w.sink.Close() }
-
-// What a relay sends at once, unless the feed gives a count.
-const (
-	relayItems = 500
-	relayBytes = 1 << 20
-)
-
-// A relay drives a webhook or a user's sink, whose cursor is in the job. It is
-// saved after delivery, so a crash in between repeats items.
-type relay struct {
-	source
-	sink   skitter.FeedSink
-	keeper keeper
-}
-
-func openRelay(ctx context.Context, src source) (writer, int64, error) {
-	r := &relay{src, src.Sink, src.keeper()}
-	var done progress
-	if _, _, err := r.keeper.load(&done); err != nil {
-		return nil, 0, err
-	}
-	if src.place == toWebhook {
-		r.sink = newWebhook(src)
-		// Only a POST shows that a POST will be accepted.
-		if err := r.send(ctx, nil); err != nil {
-			return nil, 0, errors.Join(err, r.release())
-		}
-	}
-	return r, done.Last, nil
-}
-
-func (r *relay) send(ctx context.Context, items []Item) error {
-	return r.sink.Write(ctx, skitter.FeedBatch{Job: r.run.Job, Run: r.run.Number, Spider: r.run.Spider, Items: items})
-}
-
-func (r *relay) write(ctx context.Context, items []Item) (err error) {
-	var done progress
-	for len(items) > 0 && err == nil {
-		batch := items[:r.batchLength(items)]
-		if err = r.retry(ctx, func() error { return r.send(ctx, batch) }); err == nil {
-			done.Last, items = batch[len(batch)-1].ID, items[len(batch):]
-		}
-	}
-	if done.Last > 0 {
-		err = errors.Join(err, r.keeper.save(done, nil))
+func (w *sinkWriter) send(ctx context.Context, items Items) error {
+	err := w.retry(ctx, func() error { return w.sink.Write(ctx, items) })
+	if err == nil {
+		w.written = w.last
 	}
 	return err
 }
 
-func (r *relay) batchLength(items []Item) int {
-	if r.BatchItemCount > 0 {
-		return min(len(items), r.BatchItemCount)
-	}
-	size := 0
-	for n, item := range items {
-		if size += len(item.JSON); n == relayItems || n > 0 && size > relayBytes {
-			return n
-		}
-	}
-	return len(items)
-}
-
-func (*relay) finish(context.Context, Outcome) error { return nil }
-
-func (r *relay) release() error {
-	if hook, ok := r.sink.(*webhook); ok {
-		hook.client.CloseIdleConnections()
+func (w *sinkWriter) finish(ctx context.Context, outcome Outcome) error {
+	// A run that stopped at a limit will go on, unless its job is temporary.
+	succeeded := outcome.Good && (outcome.Finished || !w.run.Durable)
+	owed := w.last > w.written
+	switch {
+	case succeeded && (owed || w.last == 0 && *w.StoreEmpty):
+		return w.send(ctx, w.items(ctx, w.written, w.last))
+	case owed:
+		w.opts.Logger.Warn("the run has not succeeded, so an atomic feed got none of its items", "feed", redact(w.target))
 	}
 	return nil
 }
+
+func (w *sinkWriter) release() error { return w.sink.Close() }

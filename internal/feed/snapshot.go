@@ -54,7 +54,7 @@ func openSnapshot(ctx context.Context, src source) (writer, int64, error) {
 	if s.target, err = src.forPlugin(src.run, src.opts); err != nil {
 		return nil, 0, err
 	}
-	if s.shelf, err = openShelf(ctx, src, s.target); err != nil {
+	if s.shelf, err = openShelf(src, s.target); err != nil {
 		return nil, 0, err
 	}
 	if err := s.check(ctx); err != nil {
@@ -149,20 +149,7 @@ func (s *snapshot) render(ctx context.Context, w io.Writer) error {
 		}
 		out, end = compressor, compressor.Close
 	}
-	err := s.whole(ctx, out, func(yield func(Item, error) bool) {
-		for c, err := range s.chunks(ctx, s.state.Base, s.last) {
-			if err != nil {
-				yield(Item{}, err)
-				return
-			}
-			for _, item := range c.items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-		}
-	}, s.target)
-	if err != nil {
+	if err := s.whole(ctx, out, s.items(ctx, s.state.Base, s.last), s.target); err != nil {
 		return err
 	}
 	return errors.Join(end(), buffered.Flush())

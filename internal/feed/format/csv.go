@@ -111,8 +111,7 @@ func (t *table) AppendItem(dst []byte, item skitter.FeedItem, _ bool) ([]byte, e
 	return append(dst, "\r\n"...), nil
 }
 
-// text returns a JSON value as a cell shows it: a list of plain values joined,
-// anything deeper as JSON.
+// text returns a JSON value as a cell shows it.
 func (t *table) text(value []byte) []byte {
 	switch {
 	case len(value) == 0:
@@ -122,16 +121,22 @@ func (t *table) text(value []byte) []byte {
 	case value[0] != '[':
 		return Text(value)
 	}
-	t.scratch = t.scratch[:0]
-	join := ""
-	for element := range Elements(value) {
-		if bytes.IndexAny(element, "[{") == 0 {
-			return value
-		}
-		t.scratch = append(append(t.scratch, join...), Text(element)...)
-		join = t.Join
-	}
+	t.scratch = AppendList(t.scratch[:0], value, t.Join)
 	return t.guard(t.scratch)
+}
+
+// AppendList appends a JSON array as a cell shows it: plain values joined,
+// anything deeper as JSON.
+func AppendList(dst, array []byte, join string) []byte {
+	start, between := len(dst), ""
+	for element := range Elements(array) {
+		if element[0] == '[' || element[0] == '{' {
+			return append(dst[:start], array...)
+		}
+		dst = append(append(dst, between...), Text(element)...)
+		between = join
+	}
+	return dst
 }
 
 // guard puts an apostrophe before text that a spreadsheet would run.

@@ -67,7 +67,7 @@ func (x *xmlDocument) appendElement(dst []byte, name string, value []byte, depth
 			dst = x.appendElement(dst, "value", element, depth+1)
 		}
 	default:
-		dst, nested = appendXMLText(dst, Text(value)), false
+		dst, nested = AppendXMLText(dst, Text(value)), false
 	}
 	if nested && len(dst) > open {
 		dst = x.newLine(dst, depth)
@@ -90,7 +90,8 @@ func (x *xmlDocument) newLine(dst []byte, depth int) []byte {
 // spreadsheets.
 func appendCode(dst []byte, r rune) []byte { return fmt.Appendf(dst, "_x%04X_", r) }
 
-func appendXMLText(dst, text []byte) []byte {
+// AppendXMLText appends text as the content of an element.
+func AppendXMLText(dst, text []byte) []byte {
 	for _, r := range string(text) {
 		switch {
 		case r == '<':

@@ -1,0 +1,185 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/feed/column"
+	"github.com/skitter/skitter/internal/feed/format"
+)
+
+// A batch is the items of one write. It reads them twice, first for the table's
+// sake, and so holds few at a time.
+type batch struct {
+	sink   *sink
+	table  *table
+	items  feed.Items
+	fields *column.Survey
+	slots  []*slot            // of each field
+	keys   map[string]*keying // by the names of the key's fields
+	names  []byte             // scratch
+	last   int64
+}
+
+// A keying is how the items with one set of key fields are upserted.
+type keying struct {
+	fields []string // in the items; none for items without a key
+	index  []*slot  // the unique columns that find their rows
+	pending
+}
+
+func (b *batch) keying(item feed.Item) *keying {
+	b.names = b.names[:0]
+	for name := range format.Members([]byte(item.Key)) {
+		b.names = append(append(b.names, name...), 0)
+	}
+	k := b.keys[string(b.names)]
+	if k == nil {
+		k = &keying{}
+		for name := range format.Members([]byte(item.Key)) {
+			k.fields = append(k.fields, string(name))
+		}
+		b.keys[string(b.names)] = k
+	}
+	return k
+}
+
+func (b *batch) survey() error {
+	b.fields, b.keys = column.NewSurvey(b.sink.target.Fields), map[string]*keying{}
+	for item, err := range b.items {
+		if err != nil {
+			return err
+		}
+		if err := b.fields.Add(item); err != nil || len(b.fields.Fields) > maxColumns {
+			return feed.Refusef("item %d brings the table past %d columns; choose some with the feed's fields", item.ID, maxColumns)
+		}
+		b.keying(item)
+		b.last = item.ID
+	}
+	return nil
+}
+
+// prepareTable gives each field a column that holds its values, and each key an
+// index. Where DDL commits, a crash may come after any step, and the next write
+// takes the remaining ones.
+func (b *batch) prepareTable(ctx context.Context) error {
+	t := b.table
+	origins, err := t.origins(ctx)
+	if err != nil {
+		return err
+	}
+	for _, entry := range origins {
+		if c := t.find(entry[0]); c != nil {
+			c.setOrigin(origin(entry[1]))
+		}
+	}
+	for _, field := range b.fields.Fields {
+		c, err := b.place(ctx, field)
+		if err != nil {
+			return err
+		}
+		b.slots = append(b.slots, c)
+	}
+	unindexed := false
+	for _, k := range b.keys {
+		if k.index, err = b.indexOf(k.fields); err != nil {
+			return err
+		}
+		unindexed = unindexed || k.index != nil && !t.isUnique(k.index)
+	}
+	t.need(jobColumn, t.KeyType)
+	t.need(runColumn, "integer")
+	t.need(startedColumn, t.TimeType)
+	for _, statement := range t.definitions() {
+		if err := t.exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	if unindexed {
+		return t.indexKey(ctx)
+	}
+	return nil
+}
+
+// place returns a field's column, which it plans to add or widens if need be.
+func (b *batch) place(ctx context.Context, field column.Field) (*slot, error) {
+	t := b.table
+	if err := t.checkField(field.Name); err != nil {
+		return nil, err
+	}
+	c := t.need(field.Name, t.TypeName(field.Type))
+	if i := slices.Index(b.slots, c); i >= 0 {
+		return nil, feed.Refusef("the fields %q and %q would share a column; rename one with the feed's fields", b.fields.Fields[i].Name, field.Name)
+	}
+	o := cmp.Or(c.origin, found)
+	if slices.Contains(t.added, c) || c.origin == madeBlank {
+		o = originOf(field.Type)
+	}
+	if wider, ok := c.widened(field.Type); ok && t.Retype != nil {
+		if err := b.retype(ctx, c, wider); err != nil {
+			return nil, err
+		}
+	}
+	if o == c.origin {
+		return c, nil
+	}
+	c.setOrigin(o)
+	return c, t.setOrigin(ctx, c.name, o)
+}
+
+func originOf(t column.Type) origin {
+	switch t.Kind {
+	case column.Null:
+		return madeBlank
+	case column.JSON:
+		return madeJSON
+	}
+	return made
+}
+
+func (b *batch) retype(ctx context.Context, c *slot, wider column.Type) error {
+	t := b.table
+	next := t.newSlot(c.name, t.TypeName(wider))
+	if next.domain == c.domain || c.origin != madeBlank && wider.IsNumber() && next.class != decimal {
+		return nil // there is no need, or no type that keeps the numbers that it has
+	}
+	if err := t.exec(ctx, "ALTER TABLE "+t.quoteTable(t.table)+" "+t.Retype(t.quote(c.name), next.sqlType)); err != nil {
+		return fmt.Errorf("widening the column %q to %s: %w", c.name, next.sqlType, err)
+	}
+	if c.origin != madeBlank && next.class == text {
+		b.sink.target.Logger.Warn("a column of dates now holds other text too", "table", t.table.name, "column", c.name, "type", next.sqlType)
+	}
+	c.sqlType, c.domain = next.sqlType, next.domain
+	return nil
+}
+
+// indexOf returns the columns that identify a row: the key's own if the table's
+// owner made those unique, and otherwise keyColumn.
+func (b *batch) indexOf(fields []string) (index []*slot, err error) {
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	t, chosen := b.table, b.sink.target.Feed.Fields
+	for _, name := range fields {
+		if i := slices.IndexFunc(chosen, func(f skitter.FeedField) bool { return f.Name == name }); i >= 0 {
+			name = cmp.Or(chosen[i].As, name)
+		}
+		index = append(index, t.find(name))
+	}
+	unfilled := func(c *slot) bool { return c == nil || c.origin == "" }
+	if !t.isUnique(index) || slices.ContainsFunc(index, unfilled) {
+		index = []*slot{t.need(keyColumn, t.KeyType)}
+	}
+	for _, other := range t.uniques {
+		if t.OnDuplicateKey && !slices.ContainsFunc(other, unfilled) && slices.ContainsFunc(index, func(c *slot) bool { return !slices.Contains(other, c) }) {
+			return nil, feed.Refusef("its unique index on %q is not on the items' key (%s), so one item could replace another; drop the index, or make those fields the key",
+				other[0].name, strings.Join(fields, ", "))
+		}
+	}
+	return index, nil
+}

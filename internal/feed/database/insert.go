@@ -1,0 +1,200 @@
+package database
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter/internal/feed"
+)
+
+// A statement ends at the first row that passes a limit.
+const (
+	statementRows       = 500
+	statementParameters = 30_000
+	statementBytes      = 1 << 20
+)
+
+// pending is the rows of the next statement.
+type pending struct {
+	args        []any
+	rows, bytes int
+	first, last int64     // their items
+	prepared    *sql.Stmt // for one row, in a local database
+}
+
+// An inserter turns a batch's items into rows. Each has the batch's fields, NULL
+// for the other columns that items have filled, the run, and perhaps a key.
+type inserter struct {
+	*batch
+	columns  []string // quoted, without the key
+	constant []any    // the values after the fields'
+	values   [][]byte
+}
+
+func (b *batch) insert(ctx context.Context) error {
+	in, err := b.newInserter()
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	for item, err := range b.items {
+		if err == nil {
+			err = in.add(ctx, item)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, k := range b.keys {
+		if err := in.flush(ctx, k); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) newInserter() (*inserter, error) {
+	t, run, in := b.table, b.sink.target.Run, &inserter{batch: b}
+	for _, c := range b.slots {
+		in.columns = append(in.columns, t.quote(c.name))
+	}
+	for _, c := range t.columns {
+		if c.origin != "" && !slices.Contains(b.slots, c) {
+			in.columns, in.constant = append(in.columns, t.quote(c.name)), append(in.constant, nil)
+		}
+	}
+	started := t.find(startedColumn)
+	at, ok := started.fit(fmt.Appendf(nil, "%q", run.Started.UTC().Format(time.RFC3339)))
+	if !ok {
+		return nil, feed.Refusef("its column %s is %s; make it %s", startedColumn, started.sqlType, t.TimeType)
+	}
+	in.columns = append(in.columns, t.quote(t.find(jobColumn).name), t.quote(t.find(runColumn).name), t.quote(started.name))
+	in.constant = append(in.constant, run.Job, run.Number, at)
+	return in, nil
+}
+
+func (in *inserter) add(ctx context.Context, item feed.Item) error {
+	k := in.keying(item)
+	in.values = in.fields.Values(in.values, item)
+	for i, value := range in.values {
+		if value == nil {
+			k.args = append(k.args, nil)
+			continue
+		}
+		c := in.slots[i]
+		arg, ok := c.fit(in.withoutNUL(value, item, c))
+		if !ok {
+			return feed.Refusef("%s: %s does not fit the column %q, which is %s; alter the column or leave the field out, and with JOBDIR run again",
+				nameOf(item), excerpt(value), c.name, c.sqlType)
+		}
+		k.args = append(k.args, arg)
+	}
+	if k.args = append(k.args, in.constant...); k.usesKeyColumn() {
+		k.args = append(k.args, in.key(item, k))
+	}
+	if k.rows == 0 {
+		k.first = item.ID
+	}
+	k.rows, k.bytes, k.last = k.rows+1, k.bytes+len(item.JSON), item.ID
+	if in.table.local || k.rows >= statementRows || len(k.args) >= statementParameters || k.bytes >= statementBytes {
+		return in.flush(ctx, k)
+	}
+	return nil
+}
+
+func (k *keying) usesKeyColumn() bool {
+	return len(k.index) == 1 && strings.EqualFold(k.index[0].name, keyColumn)
+}
+
+// key returns the value of keyColumn. The spider's key is unique across types
+// of item, and a type's own only within it.
+func (in *inserter) key(item feed.Item, k *keying) string {
+	key := item.Key
+	if !slices.Equal(k.fields, in.sink.target.Run.Key) {
+		key = item.Type + key
+	}
+	if len(key) > 255 {
+		return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(key)))
+	}
+	return key
+}
+
+// withoutNUL replaces a character that the database can hold in no column.
+func (in *inserter) withoutNUL(value []byte, item feed.Item, c *slot) []byte {
+	if !in.table.NoNUL || !bytes.Contains(value, []byte(`\u0000`)) {
+		return value
+	}
+	replaced := strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`).Replace(string(value))
+	if s := in.sink; replaced != string(value) && !s.warned[c.name] {
+		s.warned[c.name] = true
+		s.target.Logger.Warn("the database cannot hold the character NUL, so in this column it becomes U+FFFD", "table", s.name.name, "column", c.name, "first", nameOf(item))
+	}
+	return []byte(replaced)
+}
+
+func (in *inserter) statement(k *keying) string {
+	t, columns := in.table, in.columns
+	if k.usesKeyColumn() {
+		columns = append(slices.Clip(columns), t.quote(k.index[0].name))
+	}
+	statement := "INSERT INTO " + t.quoteTable(t.table) + " (" + strings.Join(columns, ", ") + ") " + t.values(k.rows, len(columns))
+	if k.index == nil {
+		return statement
+	}
+	var key []string
+	for _, c := range k.index {
+		key = append(key, t.quote(c.name))
+	}
+	return statement + t.upsert(key, in.columns)
+}
+
+func (in *inserter) flush(ctx context.Context, k *keying) (err error) {
+	if k.rows == 0 {
+		return nil
+	}
+	if in.table.local && k.prepared == nil {
+		if k.prepared, err = in.table.conn.PrepareContext(ctx, in.statement(k)); err != nil {
+			return err
+		}
+	}
+	if in.table.local {
+		// Watching ctx would cost a goroutine a row, and reading the items does.
+		_, err = k.prepared.ExecContext(context.WithoutCancel(ctx), k.args...)
+	} else {
+		err = in.table.exec(ctx, in.statement(k), k.args...)
+	}
+	switch {
+	case err != nil && k.first == k.last:
+		return fmt.Errorf("item %d: %w", k.first, err)
+	case err != nil:
+		return fmt.Errorf("items %d to %d: %w", k.first, k.last, err)
+	}
+	k.args, k.rows, k.bytes = k.args[:0], 0, 0
+	return nil
+}
+
+func (in *inserter) close() {
+	for _, k := range in.keys {
+		if k.prepared != nil {
+			k.prepared.Close()
+		}
+	}
+}
+
+func nameOf(item feed.Item) string {
+	return strings.TrimSpace(fmt.Sprintf("item %d %s", item.ID, excerpt([]byte(item.Key))))
+}
+
+func excerpt(value []byte) string {
+	const most = 80
+	if len(value) <= most {
+		return string(value)
+	}
+	return strings.ToValidUTF8(string(value[:most]), "") + "…"
+}

@@ -1,0 +1,161 @@
+package database
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skitter/skitter/internal/feed"
+)
+
+// The columns that skitter fills itself.
+const (
+	keyColumn     = "_key"
+	jobColumn     = "_job"
+	runColumn     = "_run"
+	startedColumn = "_run_started"
+)
+
+// maxColumns is a little under InnoDB's limit, the lowest of the dialects'.
+const maxColumns = 1000
+
+// A table is the feed's table as one transaction sees it.
+type table struct {
+	ledger
+	columns []*slot
+	uniques [][]*slot
+	added   []*slot // columns that it is yet to gain
+}
+
+func describe(ctx context.Context, l ledger) (*table, error) {
+	t := &table{ledger: l}
+	columns, err := l.ask(ctx, l.Columns, l.table)
+	if err != nil || len(columns) == 0 {
+		return t, err
+	}
+	for _, c := range columns {
+		t.columns = append(t.columns, l.newSlot(c[0], c[1]))
+	}
+	if l.Unsafe != "" {
+		if reasons, err := l.ask(ctx, l.Unsafe, l.table); err != nil {
+			return nil, err
+		} else if len(reasons) > 0 {
+			return nil, feed.Refusef("%s; %s", reasons[0][0], reasons[0][1])
+		}
+	}
+	parts, err := l.ask(ctx, l.Uniques, l.table)
+	for i, part := range parts {
+		if i == 0 || part[0] != parts[i-1][0] {
+			t.uniques = append(t.uniques, nil)
+		}
+		last := &t.uniques[len(t.uniques)-1]
+		*last = append(*last, t.find(part[1])) // nil for an expression
+	}
+	return t, err
+}
+
+func (t *table) exists() bool { return len(t.columns) > len(t.added) }
+
+// find ignores letter case, as SQL does, unless a column has just that name.
+func (t *table) find(name string) (match *slot) {
+	for _, c := range t.columns {
+		if c.name == name {
+			return c
+		}
+		if strings.EqualFold(c.name, name) {
+			match = c
+		}
+	}
+	return match
+}
+
+// isUnique reports whether an index is on exactly these columns.
+func (t *table) isUnique(columns []*slot) bool {
+	return !slices.Contains(columns, nil) && slices.ContainsFunc(t.uniques, func(index []*slot) bool { return sameColumns(index, columns) })
+}
+
+func sameColumns(a, b []*slot) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(c *slot) bool { return !slices.Contains(b, c) })
+}
+
+// need returns a column, planning to add it if it is not there.
+func (t *table) need(name, sqlType string) *slot {
+	c := t.find(name)
+	if c == nil {
+		c = t.newSlot(name, sqlType)
+		t.columns, t.added = append(t.columns, c), append(t.added, c)
+	}
+	return c
+}
+
+// definitions returns the statements that add the planned columns.
+func (t *table) definitions() (statements []string) {
+	name := t.quoteTable(t.table)
+	var columns []string
+	for _, c := range t.added {
+		columns = append(columns, t.quote(c.name)+" "+c.sqlType)
+	}
+	switch {
+	case len(columns) == 0:
+		return nil
+	case !t.exists():
+		return []string{"CREATE TABLE " + name + " (" + strings.Join(columns, ", ") + ")" + t.TableOptions}
+	case !t.local:
+		return []string{"ALTER TABLE " + name + " ADD COLUMN " + strings.Join(columns, ", ADD COLUMN ")}
+	}
+	for _, c := range columns {
+		statements = append(statements, "ALTER TABLE "+name+" ADD COLUMN "+c)
+	}
+	return statements
+}
+
+// indexKey makes keyColumn unique.
+func (t *table) indexKey(ctx context.Context) error {
+	statement := "ALTER TABLE " + t.quoteTable(t.table) + " ADD UNIQUE"
+	if t.local {
+		// An index keeps its name when its table is renamed, so each needs a new one.
+		statement = "CREATE UNIQUE INDEX " + t.quote(t.table.name+keyColumn+"_"+rand.Text()[:8]) + " ON " + t.quoteTable(t.table)
+	}
+	return t.exec(ctx, statement+" ("+t.quote(keyColumn)+")")
+}
+
+// rehearse tries the rights that a write needs, after some definitions of the
+// caller's, which must then roll back. A definition that would commit is only
+// prepared, at which the server checks the rights.
+func (t *table) rehearse(ctx context.Context, definitions []string) error {
+	run := t.need(runColumn, "integer")
+	for _, statement := range append(definitions, t.definitions()...) {
+		if err := t.try(ctx, statement); err != nil {
+			return fmt.Errorf("preparing the table: %w", err)
+		}
+	}
+	if t.CommitsDDL && len(t.added) > 0 {
+		return nil
+	}
+	return t.exec(ctx, "INSERT INTO "+t.quoteTable(t.table)+" ("+t.quote(run.name)+") SELECT 0 LIMIT 0")
+}
+
+func (t *table) try(ctx context.Context, definition string) error {
+	if !t.CommitsDDL {
+		return t.exec(ctx, definition)
+	}
+	prepared, err := t.conn.PrepareContext(ctx, definition)
+	if err != nil {
+		return err
+	}
+	return prepared.Close()
+}
+
+func (d *Dialect) checkField(name string) error {
+	err := d.checkName(name)
+	if slices.Contains([]string{keyColumn, jobColumn, runColumn, startedColumn}, strings.ToLower(name)) {
+		err = errors.New("skitter fills that column itself")
+	}
+	if err != nil {
+		return feed.Refusef("the field %.80q cannot name a column: %w; rename it with the feed's fields", name, err)
+	}
+	return nil
+}

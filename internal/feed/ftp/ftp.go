@@ -1,0 +1,161 @@
+// Package ftp adds FTP servers as a place for feeds and files: ftp:// in the
+// clear, and ftps:// with TLS. A path begins at the folder that the login does.
+package ftp
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"io"
+	"io/fs"
+	"net/textproto"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/jlaffaye/ftp"
+
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/settings"
+)
+
+func init() {
+	feed.RegisterStore("ftp", open)
+	feed.RegisterStore("ftps", open)
+}
+
+// A store logs in for each call, since servers hang up on an idle client.
+type store struct {
+	host, port     string
+	secure         bool
+	user, password string
+}
+
+func open(u *url.URL, _ *settings.Settings) (feed.Store, error) {
+	if u.Hostname() == "" || u.RawQuery != "" {
+		return nil, feed.Refusef("write it like %s://user:password@host/items.jsonl", u.Scheme)
+	}
+	password, _ := u.User.Password()
+	return &store{
+		host: u.Hostname(), port: cmp.Or(u.Port(), "21"), secure: u.Scheme == "ftps",
+		user: cmp.Or(u.User.Username(), "anonymous"), password: cmp.Or(password, os.Getenv("FTP_PASSWORD"), "guest"),
+	}, nil
+}
+
+func (*store) Close() error { return nil }
+
+// Check does all that Put would, with a name of its own.
+func (s *store) Check(ctx context.Context, key string) error {
+	return s.do(ctx, key, func(c *session) error {
+		probe := path.Join(path.Dir(key), ".skitter-"+rand.Text())
+		made := c.makeFolders(path.Dir(key))
+		err := c.put(probe, strings.NewReader(""))
+		if err == nil {
+			err = c.Delete(probe)
+		}
+		for _, dir := range slices.Backward(made) {
+			_ = c.RemoveDir(dir) // it stays if another has begun to use it
+		}
+		return err
+	})
+}
+
+func (s *store) Stat(ctx context.Context, key string) (about feed.Object, err error) {
+	err = s.do(ctx, key, func(c *session) (err error) {
+		if about.Size, err = c.FileSize(key); err == nil && c.IsGetTimeSupported() {
+			about.Modified, err = c.GetTime(key)
+		}
+		return absent(err)
+	})
+	return about, err
+}
+
+func (s *store) Get(ctx context.Context, key string) (io.ReadCloser, error) {
+	c, err := s.login(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	body, err := c.Retr(key)
+	if err != nil {
+		c.close()
+		return nil, explain(absent(err))
+	}
+	return download{body, c}, nil
+}
+
+type download struct {
+	io.ReadCloser
+	session *session
+}
+
+func (d download) Close() error {
+	defer d.session.close()
+	return d.ReadCloser.Close()
+}
+
+func (s *store) Put(ctx context.Context, key string, content io.Reader, _ feed.Object) error {
+	return s.do(ctx, key, func(c *session) error {
+		c.makeFolders(path.Dir(key))
+		return c.put(key, content)
+	})
+}
+
+// put uploads under a hidden name and renames. The name is always the same, so
+// a crash leaves at most one such file.
+func (c *session) put(key string, content io.Reader) error {
+	hidden := path.Join(path.Dir(key), "."+path.Base(key)+".part")
+	err := c.Stor(hidden, content)
+	if err == nil {
+		// Servers on Windows do not rename over a file.
+		if err = c.Rename(hidden, key); isDenied(err) && c.exists(hidden) && c.Delete(key) == nil {
+			err = c.Rename(hidden, key)
+		}
+	}
+	if err != nil {
+		_ = c.Delete(hidden) // if it is there, and the server still is
+	}
+	return err
+}
+
+func (c *session) exists(key string) bool {
+	_, err := c.FileSize(key)
+	return err == nil
+}
+
+// makeFolders returns those that it made. Servers give one answer for a folder
+// that exists and one that is forbidden, so it is the upload that finds out.
+func (c *session) makeFolders(dir string) (made []string) {
+	if dir == "." || dir == "/" {
+		return nil
+	}
+	if made = c.makeFolders(path.Dir(dir)); c.MakeDir(dir) == nil {
+		made = append(made, dir)
+	}
+	return made
+}
+
+func isDenied(err error) bool {
+	answer, ok := errors.AsType[*textproto.Error](err)
+	return ok && answer.Code >= 500
+}
+
+func absent(err error) error {
+	if answer, ok := errors.AsType[*textproto.Error](err); ok && answer.Code == ftp.StatusFileUnavailable {
+		return fs.ErrNotExist
+	}
+	return err
+}
+
+func explain(err error) error {
+	if isDenied(err) {
+		return feed.Refusef("the server answered %w; check the user, the password, and the rights to write, rename and delete there", err)
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return feed.Refusef("%w; to trust a certificate of your own, name its file in SSL_CERT_FILE", err)
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package feed
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The limits of a table that is read whole.
+const (
+	maxRows     = 100_000
+	maxRowBytes = 64 << 20
+)
+
+// A RowSource is a table to read.
+type RowSource struct {
+	Path  string   // of a file
+	URL   *url.URL // of a database
+	Query string   // for a database
+}
+
+// A RowReader passes each row of a table to add, and stops at add's error.
+type RowReader func(ctx context.Context, from RowSource, add func(cells []string) error) error
+
+// ReadsRows reports whether source is for ReadRows: a URL, or a file in a
+// format that a plug-in reads.
+func ReadsRows(source string) bool {
+	name := readerName(source)
+	_, ok := readers.find(name)
+	return ok || name == "xlsx" || schemeOf(source) != ""
+}
+
+func readerName(source string) string {
+	if scheme := schemeOf(source); scheme != "" {
+		return scheme
+	}
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(source), "."))
+}
+
+// ReadRows returns a table as text, as a CSV reader would. Of a spreadsheet that
+// is the first visible sheet as it is shown, with row n at index n-1; rows may be
+// short or empty. Of a database it is the names of the query's columns and then
+// its rows, where NULL is empty; the query can change nothing.
+func ReadRows(ctx context.Context, source, query string) ([][]string, error) {
+	rows, err := readRows(ctx, source, query)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", redact(source), err)
+	}
+	return rows, nil
+}
+
+func readRows(ctx context.Context, source, query string) (rows [][]string, err error) {
+	name, isURL := readerName(source), schemeOf(source) != ""
+	reader, ok := readers.find(name)
+	from := RowSource{Path: source}
+	switch {
+	case !ok && slices.Contains([]string{"xlsx", "postgres", "mysql"}, pluginOf[name]):
+		return nil, notLinked(name)
+	case !ok:
+		return nil, Refusef("rows cannot be read from %q, only from %s", name, strings.Join(readers.names(), ", "))
+	case isURL && strings.TrimSpace(query) == "":
+		return nil, Refusef("a database needs a query, such as SELECT * FROM sources")
+	case !isURL && query != "":
+		return nil, Refusef("only a database takes a query")
+	case isURL:
+		from = RowSource{Query: query}
+		if from.URL, err = parseURL(source); err != nil {
+			return nil, err
+		}
+	}
+	size := 0
+	err = reader.rows(ctx, from, func(cells []string) error {
+		for _, cell := range cells {
+			size += len(cell) + 16 // an empty cell takes room too
+		}
+		if len(rows) > maxRows || size > maxRowBytes {
+			return Refusef("it has over %d rows or %d MiB; split it", maxRows, maxRowBytes>>20)
+		}
+		rows = append(rows, cells)
+		return context.Cause(ctx)
+	})
+	return rows, err
+}
