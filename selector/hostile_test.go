@@ -50,6 +50,7 @@ var hostilePages = []hostile{
 	{"<table>{x<b></b><tr>}<td>end", css, "body"},
 	{"{<template>}end", css, "body"},
 	{"<svg>{<g>}{</x>}end", css, "body"},
+	{"<svg>{<style><g>a}</svg>end", css, "body"},
 	{"{<select><option>}end", css, "body"},
 	{"<p{ a#=1}{ a#=2}>end", xpath, "//@*[. = 2] | //@a7"},
 	{"{<body a#>}end", css, "[a7]"},
@@ -83,6 +84,9 @@ func (h hostile) try(t testing.TB, src string) {
 	if text := page.Text(); !strings.HasSuffix(text, "end") || !strings.Contains(page.Get(), "end") {
 		t.Errorf("%s: the end of the text is lost", h.page)
 	}
+	if texts := page.CSS("*").Texts(); texts[0] != page.Text() {
+		t.Errorf("%s: the text changed on the second reading", h.page)
+	}
 	if got := h.run(page, h.query); got.Len() != 1 {
 		t.Errorf("%s: %s has %d matches, error %v", h.page, h.query, got.Len(), got.Err())
 	}
@@ -113,6 +117,16 @@ func BenchmarkHostile(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestQuadraticJSONPathIsRefused(t *testing.T) {
+	list := selector.ParseJSON("[" + repeat(`{"a":#},`, 10_000) + "0]")
+	if err := list.JSON("$[?$..b]").Err(); err == nil || !strings.Contains(err.Error(), "too many values") {
+		t.Errorf("got %v", err)
+	}
+	if got := list.JSON("$..[?@..a]"); got.Len() != 10_000 {
+		t.Errorf("a search of each value alone found %d, error %v", got.Len(), got.Err())
 	}
 }
 

@@ -16,6 +16,7 @@ type item struct {
 // source holds what items point into: one of markup, json and values.
 type source struct {
 	markup    *query.Document
+	reader    render.Reader
 	scripting bool
 	json      *jsondoc.Document
 	values    []query.Value
@@ -93,7 +94,7 @@ func (it item) get() string {
 func (it item) text() string {
 	switch it.kind() {
 	case KindDocument, KindElement:
-		return render.Text(it.markup.Document, it.node.ID())
+		return it.reader.Text(it.markup, it.node.ID())
 	case KindNull:
 		return ""
 	}

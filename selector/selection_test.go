@@ -29,6 +29,16 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestTextIsTheSameHoweverOftenItIsRead(t *testing.T) {
+	src := strings.Repeat("<span> a<b>b</b><script>c</script><div>d <svg><style>e<g>f"+strings.Repeat("<!---->", 70)+" g</g></style></svg>", 20) + "<!--z-->"
+	const query = "/ | //*"
+	for i, got := range selector.ParseHTML(src).XPath(query).Texts() {
+		if want := selector.ParseHTML(src).XPath(query).At(i).Text(); got != want {
+			t.Fatalf("element %d reads %q; want %q", i, got, want)
+		}
+	}
+}
+
 func TestMarkup(t *testing.T) {
 	for src, want := range map[string]string{
 		`<A HREF='x?a&b' title='"<'>&nbsp;&lt;"</a>`: `<a href="x?a&amp;b" title="&quot;&lt;">&nbsp;&lt;"</a>`,

@@ -15,7 +15,34 @@ import (
 // Path is a compiled JSONPath. The library parses it and evaluates its filters;
 // the segments are followed here, since the library would visit an object's
 // members in random order and lose their text.
-type Path struct{ segments []*spec.Segment }
+type Path struct {
+	segments []*spec.Segment
+	searches []search // of each segment
+}
+
+// search says whether a segment's filters go through all that is inside each
+// candidate, or all of the document, which the library does at its own pace.
+type search struct{ below, everywhere bool }
+
+func searchOf(segment *spec.Segment) (s search) {
+	for _, selector := range segment.Selectors() {
+		if filter, ok := selector.(*spec.FilterSelector); ok && strings.Contains(filter.String(), "..") {
+			s.below, s.everywhere = true, s.everywhere || strings.Contains(filter.String(), "$..")
+		}
+	}
+	return s
+}
+
+// cost is the most values that filtering the children of v visits.
+func (s search) cost(d *Document, v, root int32, children int) int64 {
+	switch {
+	case s.everywhere:
+		return int64(children) * int64(d.values[root].end-root)
+	case s.below:
+		return int64(d.values[v].end - v)
+	}
+	return 0
+}
 
 // Compile parses src. Its error is a *query.Error.
 func Compile(src string) (*Path, error) {
@@ -24,7 +51,11 @@ func Compile(src string) (*Path, error) {
 	}
 	path, err := jsonpath.Parse(src)
 	if err == nil {
-		return &Path{path.Query().Segments()}, nil
+		p := &Path{segments: path.Query().Segments()}
+		for _, segment := range p.segments {
+			p.searches = append(p.searches, searchOf(segment))
+		}
+		return p, nil
 	}
 	fault := &query.Error{Offset: len(src), Message: strings.TrimPrefix(err.Error(), "jsonpath: ")}
 	const marker = " at position "
@@ -49,8 +80,9 @@ func (p *Path) Select(d *Document, root int32) ([]int32, error) {
 	budget := baseBudget + budgetPerValue*int64(len(d.values))
 	current := []int32{root}
 	var children []int32
-	for _, segment := range p.segments {
+	for i, segment := range p.segments {
 		var next []int32
+		searches := p.searches[i]
 		for _, v := range current {
 			end := v + 1
 			if segment.IsDescendant() {
@@ -59,7 +91,7 @@ func (p *Path) Select(d *Document, root int32) ([]int32, error) {
 			for ; v < end; v++ {
 				children = d.Children(children[:0], v)
 				for _, s := range segment.Selectors() {
-					if budget -= 1 + int64(len(children)); budget < 0 {
+					if budget -= 1 + int64(len(children)) + searches.cost(d, v, root, len(children)); budget < 0 {
 						return nil, errTooMuchWork
 					}
 					next = d.pick(next, s, children, d.Raw(v)[0] == '[', root)

@@ -2,22 +2,62 @@ package render
 
 import (
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/skitter/skitter/selector/internal/query"
 	"github.com/skitter/skitter/selector/internal/tree"
 )
+
+// A Reader gives the text of one document's elements. Reading each of many
+// nested ones would be quadratic, so once it has been over the document twice
+// it lays out all the text and hands out slices. It is safe for concurrent use.
+type Reader struct {
+	walked atomic.Int64
+	once   sync.Once
+	all    string
+	spans  []span // of all, by node
+}
+
+type span struct{ start, end int }
+
+// smallElement is the number of nodes up to which an element is always walked.
+const smallElement = 64
 
 // Text returns the words that a reader sees in top, with one space wherever
 // the source has whitespace, a <br> or the edge of a block. A script or style
 // inside top is skipped; one that is top keeps its spacing, being code.
-func Text(d *tree.Document, top tree.ID) string {
+func (r *Reader) Text(d *query.Document, top tree.ID) string {
 	if isCode(d.LocalName(top)) {
-		return strings.TrimSpace(d.Text(top))
+		return strings.TrimSpace(d.StringValue(query.At(top)))
+	}
+	if size := int64(d.End(top) - top); size > smallElement && r.walked.Add(size) > 2*int64(d.Len()) {
+		r.once.Do(func() { r.layOut(d.Document) })
+		return strings.TrimPrefix(r.all[r.spans[top].start:r.spans[top].end], " ")
 	}
 	var w words
-	for n, end := top+1, d.End(top); n < end; {
-		next := n + 1
+	w.walk(d.Document, top, nil)
+	return w.String()
+}
+
+func (r *Reader) layOut(d *tree.Document) {
+	var w words
+	r.spans = make([]span, d.Len())
+	for n := range d.End(tree.Root) {
+		if n == tree.Root || isCode(d.LocalName(n)) { // in SVG and XML, code can hold elements
+			w.walk(d, n, r.spans)
+		}
+	}
+	r.all = w.String()
+	r.spans[tree.Root].end = r.spans[d.LastChild(tree.Root)].end
+}
+
+// walk adds what is inside top, and notes in any spans where each node's text went.
+func (w *words) walk(d *tree.Document, top tree.ID, spans []span) {
+	for n := top + 1; n < d.End(top); {
+		next, start := n+1, w.Len()
 		switch d.Kind(n) {
 		case tree.TextNode:
 			w.add(d.Data(n))
@@ -28,15 +68,17 @@ func Text(d *tree.Document, top tree.ID) string {
 				w.gap = true
 			}
 		}
-		for done := n; !w.gap && next < end && d.End(done) == next; done = d.Parent(done) {
-			w.gap = isBlock(d.LocalName(done))
+		for done := n; done != top && d.End(done) == next; done = d.Parent(done) {
+			w.gap = w.gap || isBlock(d.LocalName(done))
+			if spans != nil {
+				spans[done].end = w.Len()
+			}
+		}
+		if spans != nil {
+			spans[n].start = start
 		}
 		n = next
 	}
-	if w.joined.Len() == 0 {
-		return w.only
-	}
-	return w.joined.String()
 }
 
 // words joins runs of text. While there is only one, it copies nothing.
@@ -44,6 +86,15 @@ type words struct {
 	only   string
 	joined strings.Builder
 	gap    bool
+}
+
+func (w *words) Len() int { return max(len(w.only), w.joined.Len()) }
+
+func (w *words) String() string {
+	if w.joined.Len() == 0 {
+		return w.only
+	}
+	return w.joined.String()
 }
 
 func (w *words) add(text string) {
