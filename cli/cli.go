@@ -46,6 +46,7 @@ type app struct {
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.demoCommand(),
+		a.jobCommand(),
 		a.runspiderCommand(),
 		a.selectCommand(),
 		a.settingsCommand(),

@@ -33,11 +33,7 @@ func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
 }
 
 func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
-	row := func(label, text string) {
-		if text != "" {
-			fmt.Fprintf(w, "  %-9s %s\n", label, console.Printable(text))
-		}
-	}
+	row := func(label, text string) { writeRow(w, label, text) }
 	fmt.Fprintln(w, console.Printable(headline(r, err, stored)))
 	row("items", itemCounts(r))
 	row("requests", fateCounts(r))

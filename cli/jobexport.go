@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/logging"
+)
+
+func (a *app) jobExportCommand() *cobra.Command {
+	var appendTo, overwrite []string
+	cmd := &cobra.Command{
+		Use: "export JOB", Short: "Write a run's items to any feed", Args: takes("JOB"),
+		Long:    "Write a run's items to any feed, by default as JSON lines to standard output.\nThe FEED_ settings apply.",
+		Example: "  skitter job export job -O items.csv\n  skitter job export job --run 3 | jq .price",
+	}
+	cmd.Flags().StringArrayVarP(&appendTo, "output", "o", nil, "add the items to `FILE[:FORMAT]`, a URL, or - for standard output (repeats)")
+	cmd.Flags().StringArrayVarP(&overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
+	return onJob(cmd, func(j storedJob, _ []string) error {
+		if len(appendTo)+len(overwrite) == 0 {
+			appendTo = []string{"-:jsonl"}
+		}
+		var feeds []skitter.Feed
+		for i, uri := range append(appendTo, overwrite...) {
+			f, err := feed.ParseFlag(uri, i >= len(appendTo))
+			if err != nil {
+				return withStatus(statusUsage, err)
+			}
+			feeds = append(feeds, f)
+		}
+		return a.export(cmd.Context(), j, feeds)
+	})
+}
+
+func (a *app) export(ctx context.Context, j storedJob, feeds []skitter.Feed) error {
+	r := j.Run
+	if r.Items > 0 && r.TrimmedItems >= r.Items {
+		return job.Refusef("run %d has no items left: %s", r.Number, trimmed(r))
+	}
+	s, err := a.settings()
+	if err == nil {
+		_, err = s.Check()
+	}
+	if err != nil {
+		return withStatus(statusUsage, err)
+	}
+	log, err := logging.New(s, logging.Destination{Writer: a.stderr}, j.Spider, &skitter.Stats{})
+	if err != nil {
+		return withStatus(statusUsage, err)
+	}
+	log.SetRun(r.Number)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	interrupt := a.trapSignals(stop)
+	defer interrupt.release()
+	n, err := job.Export(ctx, j.View, j.Overview, feeds, feed.Options{Stdout: a.stdout, Settings: s, Logger: log.Logger})
+	if errors.Is(err, context.Canceled) {
+		err = interrupt.explain(nil)
+	} else if err == nil {
+		reportExport(log.Logger, r, n)
+	}
+	return errors.Join(err, log.Close())
+}
+
+func reportExport(log *slog.Logger, r job.RunRecord, n int64) {
+	if r.TrimmedItems > 0 {
+		log.Warn("the export is not whole: " + trimmed(r))
+	}
+	if !r.Status.Complete() || r.Error != "" {
+		log.Warn(fmt.Sprintf("run %d is %s, so items may be missing", r.Number, standing(r)))
+	}
+	log.Info("exported " + console.Count(n, "item"))
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/job"
+)
+
+const timeLayout = "2006-01-02 15:04:05 MST"
+
+func (a *app) jobStatusCommand() *cobra.Command {
+	var asJSON, all, stats bool
+	cmd := &cobra.Command{Use: "status JOB", Short: "Say how a job stands", Args: takes("JOB")}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, stats included")
+	cmd.Flags().BoolVar(&all, "all", false, "list every run, one to a line")
+	cmd.Flags().BoolVar(&stats, "stats", false, "add the run's stats")
+	return onJob(cmd, func(j storedJob, _ []string) error {
+		switch {
+		case all:
+			return a.listRuns(j, asJSON)
+		case asJSON:
+			return a.printJSON(j.Overview)
+		}
+		var text strings.Builder
+		writeStatus(&text, j.Overview)
+		if stats {
+			for _, key := range slices.Sorted(maps.Keys(j.Run.Stats)) {
+				fmt.Fprintln(&text, console.Printable(fmt.Sprintf("%s: %v", key, j.Run.Stats[key])))
+			}
+		}
+		_, err := io.WriteString(a.stdout, text.String())
+		return err
+	})
+}
+
+func writeStatus(w io.Writer, o *job.Overview) {
+	r := o.Run
+	fmt.Fprintln(w, console.Printable(fmt.Sprintf("%s, run %d of %d: %s", o.Spider, r.Number, o.Runs, standing(r))))
+	writeRow(w, "error", r.Error)
+	label := "arguments"
+	for _, name := range slices.Sorted(maps.Keys(o.Args)) {
+		writeRow(w, label, name+"="+o.Args[name])
+		label = ""
+	}
+	writeRow(w, "started", r.Started.Local().Format(timeLayout))
+	writeRow(w, "updated", r.Updated.Local().Format(timeLayout))
+	counts := &crawl.Result{Items: r.Items, Invalid: r.Invalid, Dropped: r.Dropped, Withheld: r.Withheld, Pending: r.Pending, Fates: r.Fates}
+	writeRow(w, "items", itemCounts(counts))
+	writeRow(w, "requests", fateCounts(counts))
+	writeRow(w, "trimmed", trimmed(r))
+	switch r.Status {
+	case job.Killed, job.Stopped:
+		writeRow(w, "next", "run the crawl's command again to resume")
+	case job.Crawled:
+		writeRow(w, "next", "a feed may be behind; the crawl's command catches it up")
+	}
+}
+
+func standing(r job.RunRecord) string {
+	switch {
+	case r.Status == job.Stopped && r.Reason != "":
+		return "stopped (" + r.Reason + ")"
+	case r.Error != "":
+		return string(r.Status) + " with an error"
+	}
+	return string(r.Status)
+}
+
+func trimmed(r job.RunRecord) string {
+	var parts []string
+	if r.TrimmedItems > 0 {
+		parts = append(parts, "the first "+console.Count(r.TrimmedItems, "item"))
+	}
+	if r.TrimmedRequests {
+		parts = append(parts, "older requests")
+	}
+	if parts == nil {
+		return ""
+	}
+	return "the JOB_KEEP_ settings have removed " + strings.Join(parts, " and ")
+}
+
+func (a *app) listRuns(j storedJob, asJSON bool) error {
+	runs, err := j.View.Runs()
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		for _, r := range runs {
+			err = cmp.Or(err, a.printJSON(r))
+		}
+		return err
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RUN\tSTARTED\tSPAN\tITEMS\tSTATUS")
+	for _, r := range runs {
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", r.Number, r.Started.Local().Format(timeLayout),
+			r.Updated.Sub(r.Started).Round(time.Second), console.Number(r.Items), console.Printable(standing(r)))
+	}
+	return table.Flush()
+}

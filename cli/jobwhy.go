@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// linesShown bounds each list of a story in text; --json has more.
+const linesShown = 10
+
+func (a *app) jobWhyCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "why JOB URL", Short: "Tell how a URL was reached and what came of it", Args: takes("JOB", "URL"),
+		Example: "  skitter job why job https://shop.example/product/17",
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return onJob(cmd, func(j storedJob, args []string) error {
+		url := args[0]
+		stories, err := j.Why(j.Run.Number, url)
+		if err != nil {
+			return err
+		}
+		if _, err := weburl.Parse(url); err != nil && len(stories) == 0 {
+			return withStatus(statusUsage, fmt.Errorf("%q is not a whole URL, such as https://shop.example/page", weburl.Redacted(url)))
+		}
+		if asJSON {
+			return a.printJSON(struct {
+				Run      int         `json:"run"`
+				Requests []job.Story `json:"requests"`
+			}{j.Run.Number, append([]job.Story{}, stories...)})
+		}
+		var text strings.Builder
+		for _, story := range stories {
+			writeStory(&text, story)
+		}
+		if len(stories) == job.MaxStories {
+			fmt.Fprintf(&text, "These are the first %d requests for it; there may be more.\n", len(stories))
+		} else if len(stories) == 0 {
+			fmt.Fprintln(&text, console.Printable(noStory(weburl.Redacted(url), j.Run)))
+		}
+		_, err = io.WriteString(a.stdout, text.String())
+		return err
+	})
+}
+
+func noStory(url string, r job.RunRecord) string {
+	switch {
+	case r.TrimmedRequests:
+		return fmt.Sprintf("Run %d has no record of %s, but %s.", r.Number, url, trimmed(r))
+	case !r.Status.Complete():
+		return fmt.Sprintf("No page of run %d has led to %s so far; it has %s pending.", r.Number, url, console.Count(r.Pending, "request"))
+	}
+	return fmt.Sprintf("No page of run %d led to %s: none links to it, or the spider does not follow that link.", r.Number, url)
+}
+
+func writeStory(w io.Writer, s job.Story) {
+	title := s.URL
+	if s.Method != http.MethodGet {
+		title = s.Method + " " + title
+	}
+	fmt.Fprintln(w, console.Printable(title))
+
+	path := s.Path
+	if len(path) > linesShown || s.PathCut {
+		path = append([]string{"…"}, path[max(0, len(path)-linesShown):]...)
+	} else if len(path) == 0 {
+		path = []string{"the spider's start"}
+	}
+	writeRows(w, "from", path)
+	writeRow(w, "callback", s.Callback)
+
+	var attempts, items, drops []string
+	for _, attempt := range s.Attempts {
+		attempts = append(attempts, attemptLine(attempt))
+	}
+	writeRows(w, "attempts", attempts)
+	writeRow(w, "fate", fateLine(s.RequestRecord))
+	for _, item := range s.Yield[:min(len(s.Yield), linesShown)] {
+		items = append(items, string(item))
+	}
+	if more := s.Items - len(items); more > 0 {
+		items = append(items, console.Count(int64(more), "item")+" not shown")
+	} else if s.Items == 0 && s.Fate != job.Pending {
+		items = []string{"none"}
+	}
+	writeRows(w, "items", items)
+	for _, drop := range s.Drops[:min(len(s.Drops), linesShown)] {
+		if drop.Invalid {
+			drop.Reason = "invalid: " + drop.Reason
+		}
+		drops = append(drops, drop.Reason)
+	}
+	if more := len(s.Drops) - len(drops); more > 0 {
+		drops = append(drops, fmt.Sprintf("and %d more", more))
+	}
+	writeRows(w, "dropped", drops)
+}
+
+func attemptLine(a job.Attempt) string {
+	at := a.At.Local().Format(timeLayout)
+	switch {
+	case a.Kind == job.Reopened:
+		return fmt.Sprintf("%s  queued again by --retry-failed, after %s", at, a.Reason)
+	case a.Kind == job.Redirected && a.Status != 0:
+		return fmt.Sprintf("%s  redirect (%d) %s", at, a.Status, a.Reason)
+	case a.Kind == job.Redirected:
+		return fmt.Sprintf("%s  redirect %s", at, a.Reason)
+	}
+	return fmt.Sprintf("%s  retry after %s", at, a.Reason)
+}
+
+func fateLine(r job.RequestRecord) string {
+	text := words(string(r.Fate))
+	if r.Reason != "" {
+		text += ": " + r.Reason
+	} else if r.Status != 0 {
+		text += fmt.Sprintf(" (HTTP %d)", r.Status)
+	}
+	if !r.Ended.IsZero() {
+		text += ", at " + r.Ended.Local().Format(timeLayout)
+	}
+	return text
+}
+
+func writeRows(w io.Writer, label string, lines []string) {
+	for _, line := range lines {
+		writeRow(w, label, line)
+		label = ""
+	}
+}
