@@ -21,6 +21,8 @@ type Crawler interface {
 	Signals() *Signals
 	Stats() *Stats
 	Logger() *slog.Logger
+	// RunNumber counts the job's runs from 1. It is 0 until the crawl has begun.
+	RunNumber() int
 	// Component returns the running component of that name, or nil. While
 	// components are being built, only the earlier ones are there.
 	Component(name string) any

@@ -25,6 +25,7 @@ const (
 	FateDepth         Fate = "depth"          // over DEPTH_LIMIT
 	FateBadURL        Fate = "bad_url"        // not a URL, or over URLLENGTH_LIMIT
 	FateScheme        Fate = "scheme"         // a link such as mailto: or file:
+	FateSkipped       Fate = "skipped"        // it gave items in an earlier run, under DELTAFETCH_ENABLED
 	FateIgnored       Fate = "ignored"        // refused by the spider or a component
 )
 

@@ -70,6 +70,7 @@ type Options struct {
 	DontCache        bool `json:"dont_cache,omitempty"`
 	DontMergeCookies bool `json:"dont_merge_cookies,omitempty"` // neither send nor keep the jar's cookies
 	DontObeyRobots   bool `json:"dont_obey_robots,omitempty"`
+	DontSkip         bool `json:"dont_skip,omitempty"`     // under DELTAFETCH_ENABLED
 	DontThrottle     bool `json:"dont_throttle,omitempty"` // AutoThrottle learns nothing from it
 	ResetDepth       bool `json:"reset_depth,omitempty"`
 
@@ -80,7 +81,8 @@ type Options struct {
 	Proxy          string        `json:"proxy,omitempty"` // a proxy's URL, or [NoProxy]
 	BindAddress    string        `json:"bind_address,omitempty"`
 	ReferrerPolicy string        `json:"referrer_policy,omitempty"`
-	Encoding       string        `json:"encoding,omitempty"` // overrides the charset that the page declares
+	DeltaKey       string        `json:"delta_key,omitempty"` // names the page for DELTAFETCH_ENABLED, as a product's id might
+	Encoding       string        `json:"encoding,omitempty"`  // overrides the charset that the page declares
 }
 
 // NoProxy as [Options.Proxy] connects directly, whatever the settings say.

@@ -15,6 +15,7 @@ import (
 // crawlFlags are those of the commands that run a spider to its end.
 type crawlFlags struct {
 	args, appendTo, overwrite []string
+	changes                   string
 	again, retryFailed        bool
 }
 
@@ -22,6 +23,7 @@ func (f *crawlFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.args, "arg", "a", nil, "give the spider an argument, as `NAME=VALUE` (repeats)")
 	flags.StringArrayVarP(&f.appendTo, "output", "o", nil, "add the items to `FILE[:FORMAT]`, a URL, or - for standard output (repeats)")
 	flags.StringArrayVarP(&f.overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
+	flags.StringVar(&f.changes, "changes", "", "write what is new, changed or gone since the last good run in JOBDIR to `FILE`")
 	flags.BoolVar(&f.again, "again", false, "begin a new run if the last one in JOBDIR has finished, else resume it")
 	flags.BoolVar(&f.retryFailed, "retry-failed", false, "try the failed requests of the last run in JOBDIR again")
 }
@@ -34,6 +36,9 @@ func (f *crawlFlags) options() ([]crawl.Option, error) {
 	}
 	for _, uri := range f.overwrite {
 		opts = append(opts, crawl.Output(uri))
+	}
+	if f.changes != "" {
+		opts = append(opts, crawl.Set("CHANGES_FILE", f.changes))
 	}
 	if f.again {
 		opts = append(opts, crawl.Again())

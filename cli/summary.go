@@ -37,6 +37,7 @@ func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
 	fmt.Fprintln(w, console.Printable(headline(r, err, stored)))
 	row("items", itemCounts(r))
 	row("requests", fateCounts(r))
+	row("changes", changeCounts(r))
 	label := "problems"
 	for _, p := range r.Problems[:min(len(r.Problems), problemsShown)] {
 		row(label, fmt.Sprintf("%s × %s: %s", console.Number(p.Count), words(p.Kind), p.Message))
@@ -92,12 +93,26 @@ func fateCounts(r *crawl.Result) string {
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
+func changeCounts(r *crawl.Result) string {
+	var parts []string
+	for _, kind := range []string{"new", "changed", "gone", "unchanged"} {
+		if n, compared := r.Stats["changes/"+kind].(int64); compared {
+			parts = append(parts, console.Number(n)+" "+kind)
+		}
+	}
+	if n, _ := r.Stats["changes/unseen"].(int64); n > 0 {
+		parts = append(parts, console.Number(n)+" not seen, but not known to be gone")
+	}
+	return strings.Join(parts, ", ")
+}
+
 func advice(r *crawl.Result, stored bool) string {
 	switch {
 	case r.AlreadyFinished:
 		return "add --again for a new run, or --retry-failed to try its failed requests again"
 	case !r.Finished && stored:
 		return "run the same command to resume"
+	case r.Stats["changes/new"] != nil:
 	case r.Items > 0 && r.Feeds == 0 && stored:
 		return "the items are in the job; add -O items.jsonl to write them out"
 	case r.Items > 0 && r.Feeds == 0:

@@ -111,8 +111,11 @@ type stamp struct {
 	events *[]string
 }
 
-func (s stamp) Open(context.Context) error  { *s.events = append(*s.events, "open "+s.mark); return nil }
-func (s stamp) Close(context.Context) error { *s.events = append(*s.events, "close "+s.mark); return nil }
+func (s stamp) Open(context.Context) error { *s.events = append(*s.events, "open "+s.mark); return nil }
+func (s stamp) Close(context.Context) error {
+	*s.events = append(*s.events, "close "+s.mark)
+	return nil
+}
 
 func (s stamp) Process(_ *skitter.Page, item any) (any, error) {
 	path := item.(map[string]string)["p"]

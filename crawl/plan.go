@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/conditional"
 	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/extension"
 	"github.com/skitter/skitter/internal/feed"
@@ -24,7 +25,9 @@ import (
 // kinds are in the order of building: extensions first, for the others to find.
 var kinds = []skitter.ComponentKind{skitter.Extensions, skitter.DownloaderMiddlewares, skitter.SpiderMiddlewares, skitter.ItemPipelines}
 
-func builtins() []skitter.Component { return slices.Concat(extension.All(), middleware.All()) }
+func builtins() []skitter.Component {
+	return append(slices.Concat(extension.All(), middleware.All()), conditional.Component())
+}
 
 //go:generate go test ../internal/doctest -run TestSettingsReference -count 1 -update
 
@@ -97,6 +100,7 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	}
 	plan.Settings = s
 	plan.OpenJob = func(options job.Options) (job.Store, error) { return o.openJob(dir, options) }
+	plan.Stored, plan.OpenView = dir != "", func() (job.View, error) { return job.OpenView(dir) }
 	plan.Components, err = arrange(components, s)
 	return plan, warnings, err
 }

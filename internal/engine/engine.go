@@ -31,6 +31,8 @@ type Plan struct {
 	FeedOptions feed.Options
 	Again       bool
 	RetryFailed bool
+	Stored      bool // the job outlives the process
+	OpenView    func() (job.View, error)
 	OpenJob     func(job.Options) (job.Store, error)
 
 	Hosts   *frontier.Hosts
@@ -50,6 +52,7 @@ type Engine struct {
 	network    *network
 	retries    *retry.Policy
 	limits     *limits
+	delta      *delta // or nil
 	components components
 	sessions   sessions
 	problems   problems
@@ -61,6 +64,7 @@ type Engine struct {
 	// These are set by Run before running is.
 	store   job.Store
 	feeds   *feed.Set
+	number  atomic.Int64
 	running atomic.Bool
 
 	closing      context.Context // ends when no more pages are to start
@@ -91,6 +95,12 @@ func New(plan Plan) (*Engine, error) {
 	}
 	e.closing, e.beginClosing = context.WithCancel(context.Background())
 	e.retries, e.limits, e.problems.logger = retry.New(e), newLimits(e), plan.Logger
+	if e.delta, err = newDelta(e); err != nil {
+		return nil, err
+	}
+	if err := e.checkChanges(); err != nil {
+		return nil, err
+	}
 	if e.network, err = newNetwork(e, config.Pages); err != nil {
 		return nil, err
 	}
@@ -114,6 +124,9 @@ func (e *Engine) Stats() *skitter.Stats { return e.plan.Stats }
 
 // Logger implements [skitter.Crawler].
 func (e *Engine) Logger() *slog.Logger { return e.plan.Logger }
+
+// RunNumber implements [skitter.Crawler].
+func (e *Engine) RunNumber() int { return int(e.number.Load()) }
 
 // Component implements [skitter.Crawler].
 func (e *Engine) Component(name string) any { return e.components.named(name) }

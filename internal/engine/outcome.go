@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/skitter/skitter/internal/job"
@@ -51,6 +52,12 @@ func (e *Engine) judge(drained bool) job.Ending {
 	return ending
 }
 
+const overFailedShare = ", over MAX_FAILED_SHARE"
+
+// isOverFailedShare reports whether a run's stored error says only that some of its
+// pages went wrong, each of which has a fate to show it.
+func isOverFailedShare(verdict string) bool { return strings.Contains(verdict, overFailedShare) }
+
 // verdict returns why the run's figures make it a spider error, or nil.
 func (e *Engine) verdict(drained bool) error {
 	count := e.store.Counts()
@@ -64,11 +71,11 @@ func (e *Engine) verdict(drained bool) error {
 	}
 	most := e.Settings().Float("MAX_FAILED_SHARE")
 	if failed, tried := count[job.CountFailed], count[job.CountTried]; float64(failed) > most*float64(tried) {
-		return fmt.Errorf("%d of %d requests failed, over MAX_FAILED_SHARE (%g)%s", failed, tried, most, e.problems.commonest(ofFailure))
+		return fmt.Errorf("%d of %d requests failed%s (%g)%s", failed, tried, overFailedShare, most, e.problems.commonest(ofFailure))
 	}
 	invalid := count[job.CountInvalid]
 	if items := invalid + count[job.CountItems] + count[job.CountDropped]; float64(invalid) > most*float64(items) {
-		return fmt.Errorf("%d of %d items were invalid, over MAX_FAILED_SHARE (%g)%s", invalid, items, most, e.problems.commonest(ofItem))
+		return fmt.Errorf("%d of %d items were invalid%s (%g)%s", invalid, items, overFailedShare, most, e.problems.commonest(ofItem))
 	}
 	return nil
 }

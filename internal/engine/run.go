@@ -69,6 +69,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 		return err
 	}
 	run := e.store.Run()
+	e.number.Store(int64(run.Number))
 	p.Opened(run)
 	for _, warning := range run.Warnings {
 		p.Logger.Warn(warning)
@@ -99,7 +100,7 @@ func (e *Engine) crawl(ctx context.Context) job.Ending {
 	e.running.Store(true)
 	defer context.AfterFunc(ctx, func() { e.Close(ReasonCancelled) })()
 	drained := false
-	if err := e.components.open(ctx); err != nil {
+	if err := errors.Join(e.delta.begin(), e.components.open(ctx)); err != nil {
 		e.abort(err)
 	} else {
 		skitter.Send(e.Signals(), skitter.SpiderOpened{Crawler: e})
@@ -211,6 +212,12 @@ func (e *Engine) deliver(ctx context.Context, ending job.Ending) job.Ending {
 		e.Stats().Inc("feedexport/failed_count", 1)
 		e.abort(err)
 		return ending
+	}
+	if sound {
+		if err := e.writeChanges(ending); err != nil {
+			e.abort(err)
+			return ending
+		}
 	}
 	if outcome.Finished {
 		ending.Status = job.Finished

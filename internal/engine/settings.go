@@ -52,6 +52,13 @@ func Settings() []settings.Definition {
 		{Name: "DNS_TIMEOUT", Default: time.Minute, Help: "The time to resolve a name."},
 		{Name: "RESPONSE_ENCODING", Default: "", Help: "Read every page in this charset, whatever it declares."},
 
+		{Name: "DELTAFETCH_ENABLED", Default: false, Help: "Skip the pages that gave items in an earlier run of the job."},
+		{Name: "DELTAFETCH_EXPIRES", Default: 30 * 24 * time.Hour, Help: "Download such a page again after this long; 0 is never."},
+		{Name: "DELTAFETCH_RESET", Default: false, Help: "Forget the pages of earlier runs."},
+		{Name: "DELTAFETCH_CALLBACKS", Default: []string{}, Help: "Callbacks or page kinds that may be skipped although their pages also have links."},
+		{Name: "CHANGES_FILE", Default: "", Help: "Where to write what is new, changed or gone since the job's last good run, as --changes does."},
+		{Name: "CHANGES_IGNORE_FIELDS", Default: []string{}, Help: "Fields whose change is no news, such as the time of scraping."},
+
 		{Name: "CLOSESPIDER_PAGECOUNT", Default: 0, Help: "Stop after this many pages; 0 is never."},
 		{Name: "CLOSESPIDER_ITEMCOUNT", Default: 0, Help: "Stop once feeds have exactly this many items; 0 is never."},
 		{Name: "CLOSESPIDER_TIMEOUT", Default: time.Duration(0), Help: "Stop after this long; 0 is never."},

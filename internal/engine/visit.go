@@ -42,6 +42,9 @@ func (e *Engine) process(ctx context.Context, lease frontier.Lease) tally {
 	if entry.Refusal != nil {
 		a.permit.Release()
 		v.fail(nil, entry.Refusal)
+	} else if skipped := e.delta.skips(entry); skipped != nil {
+		a.permit.Release()
+		v.finish(&job.Commit{Outcome: skipped}, nil)
 	} else if resp, err := e.attempt(ctx, a, v.request); err != nil {
 		v.steer(err)
 	} else {

@@ -57,6 +57,7 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 		c.Links[i] = v.link(r)
 	}
 	c.State = output.State
+	v.delta.mark(v.entry, c)
 	if len(c.Items) > 0 && skitter.Connected[skitter.ItemScraped](v.Signals()) {
 		c.Durable = v.announceScraped(page.Response, c.Items, out.kept)
 	}

@@ -39,6 +39,14 @@ func readRecords(tx *sql.Tx, where string, args ...any) (records []RequestRecord
 	return records, err
 }
 
+func (v *localView) Requests(run int, after int64, limit int) (records []RequestRecord, err error) {
+	err = v.within(run, func(tx *sql.Tx, s span) error {
+		records, err = readRecords(tx, `WHERE r.id > ? AND r.id <= ? ORDER BY r.id LIMIT ?`, max(after, s.firstRequest-1), s.lastRequest, max(limit, 0))
+		return err
+	})
+	return records, err
+}
+
 func (v *localView) Failed(run int, after int64, limit int) (records []RequestRecord, err error) {
 	fates, err := json.Marshal(RetriedFates)
 	if err != nil {

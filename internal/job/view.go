@@ -18,6 +18,8 @@ type View interface {
 	Status(run int) (*Overview, error)
 	// Runs describes every run, the oldest first.
 	Runs() ([]RunRecord, error)
+	// Requests returns up to limit requests with ID > after, in order.
+	Requests(run int, after int64, limit int) ([]RequestRecord, error)
 	// Failed returns up to limit requests with ID > after, in order, that have one
 	// of the [RetriedFates] or gave an invalid item.
 	Failed(run int, after int64, limit int) ([]RequestRecord, error)

@@ -1,0 +1,192 @@
+// Package changes tells how a run's items differ from those of the last good run.
+//
+// It compares with a ledger rather than with that run's own items, because an item
+// whose page failed or was skipped is not in them, and yet is neither gone then nor
+// new when it is next seen.
+package changes
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"hash/maphash"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/feed/format"
+	"github.com/skitter/skitter/internal/job"
+)
+
+const readAtOnce = 1000
+
+// A Comparison is of one run with what its job knew before.
+type Comparison struct {
+	View  job.View
+	Blobs Blobs
+	Run   int
+	// Complete says that the run saw all that it could, so that items may be gone.
+	Complete bool
+	Key      []string // the spider's, which holds across types of item
+	Ignore   []string // fields that change without mattering
+}
+
+// Counts say what a comparison found.
+type Counts struct {
+	New, Changed, Gone int64
+	Unchanged          int64
+	Unseen             int64 // missing, but not known to be gone
+	Keyless            int64
+}
+
+type change struct {
+	Change string                     `json:"change"`
+	Key    json.RawMessage            `json:"key"`
+	Item   json.RawMessage            `json:"item"`
+	Fields []string                   `json:"fields,omitempty"`
+	Was    map[string]json.RawMessage `json:"was,omitempty"`
+}
+
+// Write writes a JSON line for each change. It gives the same lines however often
+// it is called, for the ledger takes in a run only when a later one is compared.
+func (c Comparison) Write(w io.Writer) (Counts, error) {
+	known, err := c.catchUp()
+	if err != nil {
+		return Counts{}, err
+	}
+	r, err := c.read(c.Run)
+	if err != nil {
+		return Counts{}, err
+	}
+	d := &differ{Comparison: c, run: r, out: newEncoder(w)}
+	if err := known.each(d.compare); err != nil {
+		return d.Counts, err
+	}
+	err = c.eachItem(c.Run, d.addIfNew)
+	return d.Counts, err
+}
+
+// catchUp brings the ledger up to the last good run before this one.
+func (c Comparison) catchUp() (*ledger, error) {
+	known, err := loadLedger(c.Blobs)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := c.View.Runs()
+	for _, run := range runs {
+		whole := run.TrimmedItems == 0 && !run.TrimmedRequests
+		if err == nil && run.Number > known.Run && run.Number < c.Run && run.Status == job.Finished && run.Error == "" && whole {
+			known, err = c.takeIn(known, run.Number)
+		}
+	}
+	return known, err
+}
+
+func (c Comparison) takeIn(old *ledger, number int) (*ledger, error) {
+	r, err := c.read(number)
+	if err != nil {
+		return nil, err
+	}
+	next := old.successor(number)
+	err = old.each(func(e *entry) error {
+		now, seen := r.items[e.ID]
+		if seen && !now.partial || !seen && r.pages.ruleOut(e.Source) {
+			return nil
+		}
+		delete(r.items, e.ID)
+		return next.add(e)
+	})
+	if err == nil {
+		err = c.eachItem(number, func(item feed.Item) error {
+			id := c.identify(item)
+			if _, wanted := r.items[id]; !wanted {
+				return nil
+			}
+			delete(r.items, id)
+			from, _ := r.pages.sourceOf(item.Request)
+			return next.add(&entry{ID: id, Key: json.RawMessage(item.Key), Item: item.JSON, Source: from})
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return next, next.seal(old)
+}
+
+// A run is an index of one run's items and pages.
+type run struct {
+	pages *pages
+	items map[identity]indexed
+	seed  maphash.Seed
+}
+
+type indexed struct {
+	id   int64
+	hash uint64
+	// partial marks an errback's item, whose missing fields are no news.
+	partial bool
+}
+
+func (c Comparison) read(number int) (*run, error) {
+	p, err := readPages(c.View, number)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{pages: p, items: map[identity]indexed{}, seed: maphash.MakeSeed()}
+	return r, c.eachItem(number, func(item feed.Item) error {
+		_, done := p.sourceOf(item.Request)
+		r.items[c.identify(item)] = indexed{item.ID, maphash.Bytes(r.seed, c.compared(item.JSON)), !done}
+		return nil
+	})
+}
+
+func (c Comparison) eachItem(run int, visit func(feed.Item) error) error {
+	for after := int64(0); ; {
+		items, err := c.View.Items(run, after, readAtOnce)
+		if err != nil || len(items) == 0 {
+			return err
+		}
+		for _, item := range items {
+			if err := visit(item); err != nil {
+				return err
+			}
+			after = item.ID
+		}
+	}
+}
+
+type identity [2]uint64
+
+// identify takes an item without a key to be its content.
+func (c Comparison) identify(item feed.Item) identity {
+	name := []byte(item.Key)
+	if item.Key == "" {
+		name = c.compared(item.JSON)
+	} else if len(c.Key) == 0 || !bytes.HasPrefix(name, []byte("{"+strconv.Quote(c.Key[0])+":")) {
+		name = append(name, item.Type...)
+	}
+	sum := sha256.Sum256(name)
+	return identity{binary.BigEndian.Uint64(sum[:]), binary.BigEndian.Uint64(sum[8:])}
+}
+
+// compared returns the part of an item in which a change matters.
+func (c Comparison) compared(item []byte) []byte {
+	if len(c.Ignore) == 0 {
+		return item
+	}
+	var kept []byte
+	for name, value := range format.Members(item) {
+		if !slices.Contains(c.Ignore, string(name)) {
+			kept = append(append(strconv.AppendQuote(kept, string(name)), value...), ',')
+		}
+	}
+	return kept
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}

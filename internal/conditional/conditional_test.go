@@ -1,0 +1,65 @@
+package conditional
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/skitter/skitter"
+)
+
+func TestWhichPagesAreKept(t *testing.T) {
+	const noon, later = "Fri, 02 Jan 2026 12:00:00 GMT", "Fri, 02 Jan 2026 12:00:01 GMT"
+	for _, c := range []struct {
+		header http.Header
+		want   bool
+	}{
+		{http.Header{}, false},
+		{http.Header{"Etag": {`W/"1"`}}, true},
+		{http.Header{"Etag": {`"1"`}, "Cache-Control": {"private, No-Store"}}, false},
+		{http.Header{"Last-Modified": {noon}, "Date": {later}}, true},
+		{http.Header{"Last-Modified": {noon}, "Date": {noon}}, false},
+		{http.Header{"Last-Modified": {"yesterday"}, "Date": {noon}}, false},
+	} {
+		if got := isWorthKeeping(&skitter.Response{Status: http.StatusOK, Header: c.header, Body: []byte("x")}); got != c.want {
+			t.Errorf("%v: kept is %v", c.header, got)
+		}
+	}
+}
+
+func TestAResumedRunAddsToItsPagesWithinTheLimit(t *testing.T) {
+	dir := t.TempDir()
+	for i := range byte(3) {
+		s, err := openShelf(dir, 1, 150)
+		if err != nil {
+			t.Fatal(err)
+		}
+		kept, err := s.put(skitter.Fingerprint{i}, newPage(http.Header{"Etag": {"1"}, "Set-Cookie": {"secret"}}, []byte{i}))
+		if kept != (i < 3) || err != nil || s.close() != nil {
+			t.Fatal(kept, err)
+		}
+	}
+	s, _ := openShelf(dir, 2, 20)
+	defer s.close()
+	for i := range byte(3) {
+		p := s.get(skitter.Fingerprint{i})
+		if body, _ := p.body(); len(body) != 1 || body[0] != i || len(p.header) != 1 {
+			t.Errorf("page %d: %q, %v", i, body, p.header)
+		}
+		if kept, _ := s.put(skitter.Fingerprint{i}, p); kept {
+			t.Error("a page past the limit was kept")
+		}
+	}
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "1"), []byte("skitter pages 2\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := openShelf(dir, 2, 0); err == nil || !strings.Contains(err.Error(), "newer skitter") {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/skitter/skitter/internal/changes"
+	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// checkChanges refuses, before any request, a change feed that could not be written.
+func (e *Engine) checkChanges() error {
+	s := e.Settings()
+	path := s.String("CHANGES_FILE")
+	switch {
+	case path == "":
+		return nil
+	case !e.plan.Stored:
+		return errors.New("--changes compares the runs of a stored job; set JOBDIR, and give --again each time")
+	case s.Int("JOB_KEEP_ITEMS") > 0 || s.Int("JOB_KEEP_REQUESTS") > 0:
+		return errors.New("--changes needs the whole of a run; leave out JOB_KEEP_ITEMS and JOB_KEEP_REQUESTS")
+	case path == "-":
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("--changes: %s is not a regular file; name one, or - for standard output", path)
+	}
+	probe, err := os.CreateTemp(filepath.Dir(path), ".skitter-*")
+	if err != nil {
+		return fmt.Errorf("--changes: cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// writeChanges replaces the change feed with all that the run has found so far.
+func (e *Engine) writeChanges(ending job.Ending) error {
+	path := e.Settings().String("CHANGES_FILE")
+	if path == "" || isInterruption(ending.Reason) && !ending.Status.Complete() {
+		return nil
+	}
+	view, err := e.plan.OpenView()
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	comparison := changes.Comparison{
+		View: view, Blobs: e.store, Run: e.RunNumber(), Complete: ending.Status.Complete() && (ending.Error == "" || isOverFailedShare(ending.Error)),
+		Key: e.plan.Config.Key, Ignore: e.Settings().Strings("CHANGES_IGNORE_FIELDS"),
+	}
+	var counts changes.Counts
+	write := func(w io.Writer) (err error) {
+		buffered := bufio.NewWriter(w)
+		counts, err = comparison.Write(buffered)
+		return errors.Join(err, buffered.Flush())
+	}
+	if path == "-" {
+		err = write(e.plan.FeedOptions.Stdout)
+	} else {
+		err = disk.Replace(disk.OS{}, path, 0o666, write)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the changes to %s: %w", path, err)
+	}
+	for name, n := range map[string]int64{"new": counts.New, "changed": counts.Changed, "gone": counts.Gone, "unchanged": counts.Unchanged, "unseen": counts.Unseen} {
+		e.Stats().Set("changes/"+name, n)
+	}
+	if counts.Keyless > 0 {
+		e.Logger().Warn("items without a key can only be new or gone, never changed; give the spider a key", "items", counts.Keyless)
+	}
+	return nil
+}
