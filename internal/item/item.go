@@ -123,7 +123,11 @@ func locate(value any, err error) error {
 // identify sets the item's key. A type's own key is unique within that type; the
 // spider's is unique across types, and an item without those fields has none.
 func (e *Encoder) identify(item *job.Item, value any) error {
-	names, scope := e.taggedKey(indirect(reflect.TypeOf(value))), item.Type
+	names, err := e.taggedKey(indirect(reflect.TypeOf(value)))
+	if err != nil {
+		return err
+	}
+	scope := item.Type
 	if len(names) == 0 {
 		names, scope = e.Key, ""
 	}
@@ -155,16 +159,20 @@ func (e *Encoder) identify(item *job.Item, value any) error {
 	return err
 }
 
-func (e *Encoder) taggedKey(t reflect.Type) []string {
+func (e *Encoder) taggedKey(t reflect.Type) ([]string, error) {
 	if t.Kind() != reflect.Struct {
-		return nil
+		return nil, nil
 	}
 	if names, ok := e.keys.Load(t); ok {
-		return names.([]string)
+		return names.([]string), nil
 	}
 	var names []string
 	for _, field := range reflect.VisibleFields(t) {
 		if slices.Contains(strings.Split(field.Tag.Get("skitter"), ","), "key") {
+			// Items that differ only in such a field would count as repeats.
+			if !field.IsExported() || field.Tag.Get("json") == "-" {
+				return nil, fmt.Errorf("its key field %s is not in its JSON; export it and give it a name there", field.Name)
+			}
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if name == "" {
 				name = field.Name
@@ -173,5 +181,5 @@ func (e *Encoder) taggedKey(t reflect.Type) []string {
 		}
 	}
 	e.keys.Store(t, names)
-	return names
+	return names, nil
 }
