@@ -39,6 +39,7 @@ func (e *Engine) attempt(ctx context.Context, a *attempt, r *skitter.Request) (r
 	if err == nil {
 		err = a.share.growTo(ctx, len(resp.Body)) // a middleware may have made it
 	}
+	a.share.whole.Store(true)
 	a.permit.Release()
 	if err != nil {
 		return nil, err
@@ -73,6 +74,7 @@ func (e *Engine) fetch(ctx context.Context, sent *skitter.Request, unpaced bool)
 		return nil, refusal
 	}
 	for {
+		e.network.budget.passOverdraft()
 		// It has no share of the budget: the page that asks holds one, and would wait for itself.
 		resp, err := e.attempt(ctx, &attempt{permit: e.frontier.Permit(), unpaced: unpaced}, nextAttempt(sent))
 		var wait time.Duration

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // A budget bounds the bytes of all bodies in hand. One page at a time may overdraw
@@ -28,6 +29,7 @@ func newBudget(limit int) *budget {
 type share struct {
 	budget *budget
 	size   int
+	whole  atomic.Bool // its body has been read
 }
 
 func (s *share) growTo(ctx context.Context, size int) error {
@@ -76,6 +78,25 @@ func (s *share) release() {
 	if b.overdrawn == s {
 		b.overdrawn = nil
 	}
+	b.wake()
+}
+
+// passOverdraft lets another page overdraw, if the one that does has its body. A
+// fetch calls it: that page may be the one fetching, from a host whose places are
+// all held by downloads that wait for memory.
+func (b *budget) passOverdraft() {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.overdrawn != nil && b.overdrawn.whole.Load() {
+		b.overdrawn = nil
+		b.wake()
+	}
+}
+
+func (b *budget) wake() {
 	if b.freed != nil {
 		close(b.freed)
 		b.freed = nil

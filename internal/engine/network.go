@@ -87,6 +87,7 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 	}
 	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
 	got, err := n.client.Do(ctx, n.wireRequest(ctx, r))
+	a.share.whole.Store(true)
 	if errors.Is(err, errStopped) {
 		err = nil
 	}
