@@ -40,25 +40,21 @@ type headerField struct {
 var secretHeader = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|session|signature|key$`)
 
 func newDefaultHeaders(c skitter.Crawler) (*defaultHeaders, error) {
-	fields, err := defaultFields(c.Settings())
+	d, err := readDefaultHeaders(c)
 	if err != nil {
 		return nil, err
 	}
-	allowed, err := allowedDomains(c)
-	if err != nil {
-		return nil, err
-	}
-	for _, field := range fields {
-		if field.secret && len(allowed) == 0 {
+	for _, field := range d.fields {
+		if field.secret && len(d.allowed) == 0 {
 			c.Logger().Warn("DEFAULT_REQUEST_HEADERS sends a credential to every host that is linked; give the spider allowed domains", "header", field.name)
 		}
 	}
-	return &defaultHeaders{fields, allowed}, nil
+	return d, nil
 }
 
-func defaultFields(s *settings.Settings) ([]headerField, error) {
+func readDefaultHeaders(c skitter.Crawler) (*defaultHeaders, error) {
 	var given map[string]*string
-	if err := s.Decode("DEFAULT_REQUEST_HEADERS", &given); err != nil {
+	if err := c.Settings().Decode("DEFAULT_REQUEST_HEADERS", &given); err != nil {
 		return nil, err
 	}
 	var fields []headerField
@@ -81,7 +77,8 @@ func defaultFields(s *settings.Settings) ([]headerField, error) {
 		}
 		fields = append(fields, headerField{name, []string{*value}, secretHeader.MatchString(name)})
 	}
-	return fields, nil
+	allowed, err := allowedDomains(c)
+	return &defaultHeaders{fields, allowed}, err
 }
 
 func newUserAgent(c skitter.Crawler) (*defaultHeaders, error) {

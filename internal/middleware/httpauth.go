@@ -52,7 +52,7 @@ func newHTTPAuth(c skitter.Crawler) (*httpAuth, error) {
 
 func (m *httpAuth) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
 	_, _, inURL := weburl.Credentials(r.URL)
-	if r.Header["Authorization"] == nil && !inURL && !downgraded(r) &&
+	if _, set := r.Header["Authorization"]; !set && !inURL && !downgraded(r) &&
 		weburl.InDomain(weburl.Host(r.URL), m.domain) && (m.port == "" || m.port == port(r.URL)) {
 		r.Header["Authorization"] = m.authorization
 	}

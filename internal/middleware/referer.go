@@ -72,7 +72,7 @@ func newReferrer(url string) referrer {
 // to returns the Referer of a request for url.
 func (from referrer) to(url string, policy referrerPolicy) string {
 	told := policy.crossOrigin
-	if strings.HasPrefix(url, from.root) {
+	if strings.HasPrefix(weburl.WithoutCredentials(url), from.root) {
 		told = policy.sameOrigin
 	} else if isTLS(from.url) && !isTLS(url) {
 		told = policy.downgrade

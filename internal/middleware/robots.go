@@ -28,6 +28,7 @@ const maxRobotsDownload = 16 << 20
 type robotsTxt struct {
 	crawler            skitter.Crawler
 	name, defaultAgent string
+	headers            *defaultHeaders
 	obeyDelay          bool
 	files              *robots.Cache
 	statuses           *family[int]
@@ -45,13 +46,16 @@ func newRobotsTxt(c skitter.Crawler) (*robotsTxt, error) {
 		statuses:   newFamily[int](c, "robotstxt/response_status_count/"),
 		exceptions: newFamily[string](c, "robotstxt/exception_count/"),
 	}
-	fields, err := defaultFields(s)
-	for _, field := range fields {
+	var err error
+	if m.headers, err = readDefaultHeaders(c); err != nil {
+		return nil, err
+	}
+	for _, field := range m.headers.fields {
 		if field.name == "User-Agent" {
 			m.defaultAgent = field.values[0]
 		}
 	}
-	return m, err
+	return m, nil
 }
 
 func (m *robotsTxt) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
@@ -85,13 +89,10 @@ func (m *robotsTxt) Download(ctx context.Context, r *skitter.Request, next skitt
 
 // fetch returns the origin's file, going the way that r would.
 func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request) (*robots.File, error) {
-	request := &skitter.Request{URL: origin + "/robots.txt", Options: skitter.Options{
+	request := &skitter.Request{URL: origin + "/robots.txt", Header: m.header(r), Options: skitter.Options{
 		AllowAnyStatus: true, AllowOffsite: true, DontObeyRobots: true,
 		MaxSize: maxRobotsDownload, Timeout: r.Timeout, Slot: r.Slot, Proxy: r.Proxy, BindAddress: r.BindAddress,
 	}}
-	if agent := r.Header["User-Agent"]; agent != nil {
-		request.Header = http.Header{"User-Agent": agent}
-	}
 	m.crawler.Stats().Inc("robotstxt/request_count", 1)
 	resp, err := m.crawler.Fetch(ctx, request)
 	if is[*skitter.Refusal](err) {
@@ -122,4 +123,22 @@ func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request
 
 func (m *robotsTxt) agent(r *skitter.Request) string {
 	return cmp.Or(m.name, first(r.Header, "User-Agent"), m.defaultAgent)
+}
+
+// header gives the fetch r's agent, and none of the credentials that r, having been
+// redirected, is denied. A name without a value is neither filled in nor sent.
+func (m *robotsTxt) header(r *skitter.Request) http.Header {
+	header := http.Header{}
+	if agent := r.Header["User-Agent"]; agent != nil {
+		header["User-Agent"] = agent
+	}
+	if downgraded(r) {
+		header["Authorization"] = nil
+	}
+	for _, field := range m.headers.fields {
+		if field.secret && !m.headers.trusts(r) {
+			header[field.name] = nil
+		}
+	}
+	return header
 }
