@@ -24,7 +24,8 @@ import (
 // queries start at its match. After jsonpath, any other type is decoded as JSON.
 //
 // A field with no match, or a blank one, becomes its zero value or an empty
-// slice, unless it is required. Fields without queries are left alone.
+// slice, unless it is required. A field with no query is left alone, but for a
+// struct that has queries inside: skitter:"-" leaves that alone too.
 //
 // The error names the field and the text: return it to fail the page, or pass it
 // to [Page.Drop] to lose one item. A bad tag fails the callback either way.

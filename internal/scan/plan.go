@@ -81,6 +81,9 @@ var (
 
 // field returns nil for a field that Scan leaves alone.
 func (known planner) field(declared reflect.StructField) (*field, error) {
+	if declared.Tag.Get("skitter") == "-" {
+		return nil, nil
+	}
 	f := &field{name: declared.Name, index: declared.Index[0]}
 	// Lookup passes over what is malformed, which would leave the field empty.
 	keys := sourceKey.FindAllStringSubmatch(tagValue.ReplaceAllString(string(declared.Tag), `""`), -1)
