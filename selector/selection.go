@@ -106,7 +106,7 @@ func (s Selection) Attr(name string) (string, bool) {
 		return d.Attribute(n, "", name)
 	}
 	for a, end := d.Attrs(n); a < end; a++ {
-		if have := d.AttrLocalName(a); len(have) == len(name) && strings.EqualFold(have, name) {
+		if have := d.AttrLocalName(a); len(have) == len(name) && (have == name || strings.EqualFold(have, name)) {
 			return d.AttrValue(a), true
 		}
 	}

@@ -193,7 +193,7 @@ func (p *parser) adoptBlock(at depth) {
 		p.active = slices.Insert(p.active, p.activeIndex(reopened[0].id)+1, entry)
 	}
 	slices.Reverse(reopened)
-	p.replaceFrom(at, slices.Concat(reopened, []element{p.stack[blockAt], subject}, p.stack[blockAt+1:]))
+	p.replace(at, blockAt+1, append(reopened, p.stack[blockAt], subject)...)
 }
 
 // cloneActive makes entry i stand for a new, detached copy of its element.

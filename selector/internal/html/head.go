@@ -122,7 +122,7 @@ func (p *parser) afterHead() bool {
 		p.push(p.head, tagHead, tree.NoSpace, p.names[tagHead].traits)
 		at := p.top()
 		p.startHeadContent()
-		p.replaceFrom(at, append([]element(nil), p.stack[at+1:]...))
+		p.replace(at, at+1)
 	default:
 		p.insertImplied(tagBody)
 		return p.again(inBody)

@@ -55,6 +55,7 @@ type parser struct {
 	head, form tree.ID // Root while there is none
 	context    element // of a fragment
 	budget     int
+	lifted     []element // off the stack while it is rearranged
 
 	scripting, fragment, quirks, framesetOK, fostering bool
 

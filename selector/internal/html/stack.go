@@ -105,10 +105,11 @@ func (p *parser) closeIfOpen(at depth) bool {
 	return at != 0
 }
 
-// replaceFrom replaces the elements from this depth up, which must not share memory with the stack.
-func (p *parser) replaceFrom(at depth, elements []element) {
-	p.popThrough(at)
-	for _, e := range elements {
+// replace puts elements in the place of those at the depths [from, to), and keeps those above.
+func (p *parser) replace(from, to depth, elements ...element) {
+	p.lifted = append(append(p.lifted[:0], elements...), p.stack[to:]...)
+	p.popThrough(from)
+	for _, e := range p.lifted {
 		p.push(e.id, e.name, e.space, e.traits)
 	}
 }
@@ -116,7 +117,7 @@ func (p *parser) replaceFrom(at depth, elements []element) {
 // remove takes one element out of the stack, if the budget allows.
 func (p *parser) remove(at depth) {
 	if at == p.top() || p.spend(int(p.top()-at)) {
-		p.replaceFrom(at, slices.Clone(p.stack[at+1:]))
+		p.replace(at, at+1)
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/skitter/skitter/selector/internal/query"
 	"github.com/skitter/skitter/selector/internal/tree"
@@ -79,61 +77,6 @@ func (w *words) walk(d *tree.Document, top tree.ID, spans []span) {
 		}
 		n = next
 	}
-}
-
-// words joins runs of text. While there is only one, it copies nothing.
-type words struct {
-	only   string
-	joined strings.Builder
-	gap    bool
-}
-
-func (w *words) Len() int { return max(len(w.only), w.joined.Len()) }
-
-func (w *words) String() string {
-	if w.joined.Len() == 0 {
-		return w.only
-	}
-	return w.joined.String()
-}
-
-func (w *words) add(text string) {
-	start, end := 0, 0 // of a run of words that single spaces already separate
-	for i := 0; i < len(text); {
-		r, size := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = utf8.DecodeRuneInString(text[i:])
-		}
-		if ' ' < r && r < utf8.RuneSelf || !unicode.IsSpace(r) {
-			if i > end && (end == start || text[end:i] != " ") {
-				w.addRun(text[start:end])
-				w.gap, start = true, i
-			}
-			end = i + size
-		}
-		i += size
-	}
-	w.addRun(text[start:end])
-	w.gap = w.gap || end < len(text)
-}
-
-func (w *words) addRun(run string) {
-	switch {
-	case run == "":
-		return
-	case w.only == "":
-		w.only = run
-	default:
-		if w.joined.Len() == 0 {
-			w.joined.Grow(2 * (len(w.only) + len(run)))
-			w.joined.WriteString(w.only)
-		}
-		if w.gap {
-			w.joined.WriteByte(' ')
-		}
-		w.joined.WriteString(run)
-	}
-	w.gap = false
 }
 
 func isCode(name string) bool { return name == "script" || name == "style" }
