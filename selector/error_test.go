@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/skitter/skitter/selector"
 )
@@ -95,6 +96,13 @@ func TestFailuresAreReportedOnceAndStay(t *testing.T) {
 		if s.Err() == nil || !strings.Contains(s.Err().Error(), want) || reports != 1 || s.Len() != 0 {
 			t.Errorf("want %q once; got %v, %d times", want, s.Err(), reports)
 		}
+	}
+}
+
+func TestHugeDocumentIsRefused(t *testing.T) {
+	huge := make([]byte, 512<<20+1) // never touched, so it takes no memory
+	if err := selector.ParseHTML(unsafe.String(&huge[0], len(huge))).Err(); err == nil || !strings.Contains(err.Error(), "512 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 

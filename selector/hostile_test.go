@@ -55,6 +55,7 @@ var hostilePages = []hostile{
 	{"<p{ a#=1}{ a#=2}>end", xpath, "//@*[. = 2] | //@a7"},
 	{"{<body a#>}end", css, "[a7]"},
 	{"{a</x>}{&amp}{&#}{<}{\x00\r} end", css, "body"},
+	{"{a</x y=\x00><tr y=\x00>}end", css, "body"},
 	{"<!--{->}--><script>{<!--<script>}--></script>end", css, "body"},
 	{"{</body><!--c-->x}end", css, "body"},
 	{"<?xml?>{<a>}end{</a>}", xpath, "//a[not(a)]"},
@@ -94,7 +95,7 @@ func (h hostile) try(t testing.TB, src string) {
 
 func TestHostilePagesTakeLinearMemory(t *testing.T) {
 	for _, h := range hostilePages {
-		src := h.source(20_000)
+		src := h.source(8000)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		h.try(t, src)

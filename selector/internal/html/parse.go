@@ -43,11 +43,12 @@ func ParseFragment(src, context string, space tree.Space, opts Options) *tree.Do
 }
 
 type parser struct {
-	src    string
-	pos    int
-	hasNUL bool
-	tok    token
-	recent [64]recentName
+	src          string
+	pos          int
+	hasNUL       bool
+	attrEscaping tree.Escaping
+	tok          token
+	recent       [64]recentName
 
 	draft *tree.Draft
 	buffers
@@ -81,6 +82,9 @@ func newParser(src string, opts Options) *parser {
 	src = normalizeNewlines(strings.TrimPrefix(src, "\ufeff"))
 	p := parsers.Get().(*parser)
 	p.src, p.hasNUL = src, strings.IndexByte(src, 0) >= 0
+	if p.attrEscaping = tree.HTMLAttr; p.hasNUL {
+		p.attrEscaping = tree.HTMLAttrWithNULs
+	}
 	p.draft = tree.NewHTMLDraft(src, vocabulary)
 	p.names = append(p.names, knownStates...)
 	p.stack = append(p.stack, element{id: tree.Root, traits: special})

@@ -40,6 +40,7 @@ var outlines = []struct{ src, want string }{
 	{`<P Z=1 a = 'b c' z=2 d/ e="f"g=h/>`, "p[z=1][a=b c][d=][e=f][g=h/]"},
 	{"a\r\nb\rc\x00 < d <3 </> <?x><!-->", "'a\nb\nc < d <3  ' !?x !"},
 	{`<a href="?a&copy=1&amp;b&lt">&copy=1&#128;&#xD800;&nGt;`, "a[href=?a&copy=1&b<]('©=1€\ufffd≫⃒')"},
+	{"<p a\x00='\x00&lt;'>", "p[a\ufffd=\ufffd<]"},
 	{"x<p a='", "'x'"},
 	{"<pre>\n\na</pre><textarea>\n<b>&lt;</textarea>", "pre('\na') textarea('<b><')"},
 	{"x<script><!--<script></script>--></script >y", "'x' script('<!--<script></script>-->') 'y'"},

@@ -174,10 +174,7 @@ func (p *parser) scanAttrs(i int) bool {
 		}
 		if state := &p.names[name]; state.lastTag != thisTag {
 			state.lastTag = thisTag
-			p.draft.AddAttr(name, start, end)
-			if p.hasNUL {
-				p.replaceAttrNULs()
-			}
+			p.draft.AddAttr(name, start, end, p.attrEscaping)
 		}
 	}
 	p.pos = len(src)
@@ -199,13 +196,6 @@ func scanValue(src string, i int) (start, end, next int) {
 		i++
 	}
 	return start, i, i
-}
-
-func (p *parser) replaceAttrNULs() {
-	a := p.draft.NextAttr() - 1
-	if value := p.draft.AttrValue(a); strings.Contains(value, "\x00") {
-		p.draft.SetAttrValue(a, p.replaceNULs(value))
-	}
 }
 
 func (p *parser) replaceNULs(s string) string {

@@ -83,4 +83,3 @@ func (w *words) addRun(run string) {
 	}
 	w.gap = false
 }
-

@@ -88,8 +88,8 @@ type AttrRange struct{ First, End AttrID }
 func (d *Draft) NextAttr() AttrID { return AttrID(len(d.doc.attrs)) }
 
 // AddAttr stores an attribute whose value is src[start:end].
-func (d *Draft) AddAttr(name Name, start, end int) {
-	d.doc.attrs = append(d.doc.attrs, attr{name, span{int32(start), int32(end)}, pack(0, HTMLAttr, NoSpace)})
+func (d *Draft) AddAttr(name Name, start, end int, e Escaping) {
+	d.doc.attrs = append(d.doc.attrs, attr{name, span{int32(start), int32(end)}, pack(0, e, NoSpace)})
 }
 
 // CopyAttr stores a again, as the next attribute.
@@ -109,11 +109,6 @@ func (d *Draft) AttrValue(a AttrID) string {
 
 // RenameAttr changes the name of a.
 func (d *Draft) RenameAttr(a AttrID, name Name) { d.doc.attrs[a].name = name }
-
-// SetAttrValue gives a a value that is already decoded.
-func (d *Draft) SetAttrValue(a AttrID, value string) {
-	d.doc.attrs[a].span, d.doc.attrs[a].meta = d.store(value), 0
-}
 
 // Attrs returns the attributes of the element n.
 func (d *Draft) Attrs(n ID) AttrRange {

@@ -16,6 +16,8 @@ const (
 	HTMLText
 	// HTMLAttr is HTMLText in which "&copy=1" and its like stay as they are.
 	HTMLAttr
+	// HTMLAttrWithNULs is HTMLAttr that may hold NULs, which become U+FFFD.
+	HTMLAttrWithNULs
 )
 
 const (
@@ -32,6 +34,9 @@ func (e Escaping) Decode(s string) string {
 }
 
 func (e Escaping) decode(s string) string {
+	if e == HTMLAttrWithNULs {
+		e, s = HTMLAttr, strings.ReplaceAll(s, "\x00", "\ufffd")
+	}
 	var out strings.Builder
 	copied := 0
 	for at := 0; ; {
