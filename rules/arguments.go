@@ -7,13 +7,15 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/skitter/skitter/internal/yamltree"
 )
 
 type argument struct {
-	name, fallback, env string
-	required, secret    bool
+	name, env        string
+	fallback         string // as written; earlier arguments may stand in it
+	required, secret bool
 }
 
 type arguments []argument
@@ -47,7 +49,7 @@ func (c *compiler) namedPairs(n *node, what string) []yamltree.Pair {
 	return pairs
 }
 
-func (c *compiler) compileArguments(n *node) (all arguments) {
+func (c *compiler) compileArguments(n *node) {
 	for _, pair := range c.namedPairs(n, "args") {
 		if !plainName.MatchString(pair.Key.Text) {
 			c.refuse(pair.Key, "an argument's name may have only letters, digits, _ and -")
@@ -57,11 +59,27 @@ func (c *compiler) compileArguments(n *node) (all arguments) {
 		// A variable that is not set is an oversight, unless the file says otherwise.
 		a.required = c.flag(o["required"]) || o["required"] == nil && o["default"] == nil && a.env != ""
 		if fallback := o["default"]; fallback != nil && (fallback.Kind != yamltree.Null || fallback.Cut != "") {
-			a.fallback = c.fixedText(fallback)
+			c.text(fallback)
+			if a.fallback = fallback.Text; c.holdsSecret(fallback) && !a.secret {
+				c.refuse(fallback, "a secret argument stands in this default; add secret: true")
+			}
 		}
-		all = append(all, a)
+		c.arguments = append(c.arguments, a)
 	}
-	return all
+}
+
+// defaultGiven stops past the size that any use of the argument would refuse.
+func (a argument) defaultGiven(earlier map[string]string) string {
+	var text strings.Builder
+	for p := range pieces(a.fallback) {
+		if p.isName {
+			p.text = earlier[p.text]
+		}
+		if text.WriteString(p.text); text.Len() > maxFilledSize {
+			break
+		}
+	}
+	return text.String()
 }
 
 // resolve returns every argument's value: the given one, else the environment's,
@@ -78,10 +96,12 @@ func (all arguments) resolve(spider string, given map[string]string) (map[string
 		value, ok := given[a.name]
 		if !ok {
 			if value = os.Getenv(a.env); value == "" {
-				value = a.fallback
+				value = a.defaultGiven(values)
 			}
 		}
-		values[a.name] = value
+		if values[a.name] = value; len(value) > maxFilledSize {
+			return nil, fmt.Errorf("argument %s may have up to %d KiB", a.name, maxFilledSize>>10)
+		}
 		switch {
 		case value != "" || !a.required:
 		case a.env != "":

@@ -2,14 +2,22 @@ package rules_test
 
 import (
 	"bytes"
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/rules"
@@ -79,10 +87,17 @@ func (s *site) crawl(t testing.TB, text string, opts ...crawl.Option) outcome {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if err := validate(text); err != nil {
+		t.Errorf("the schema refuses a file that loads: %v", err)
+	}
+	return s.run(t, file, opts...)
+}
+
+func (s *site) run(t testing.TB, file *rules.File, opts ...crawl.Option) outcome {
 	var out, log bytes.Buffer
 	var o outcome
 	o.Result, o.err = crawl.Run(t.Context(), file.Spider(),
-		append([]crawl.Option{crawl.Append("-:jsonl"), crawl.Stdout(&out), crawl.LogTo(&log)}, opts...)...)
+		append([]crawl.Option{crawl.Append("-:jsonl"), crawl.Stdout(&out), crawl.LogTo(&log), crawl.Set("RETRY_BACKOFF_BASE", 0)}, opts...)...)
 	o.items = slices.Sorted(strings.Lines(strings.ReplaceAll(out.String(), s.URL, "BASE")))
 	for i, line := range o.items {
 		o.items[i] = strings.TrimSuffix(line, "\n")
@@ -113,4 +128,84 @@ func args(pairs ...string) crawl.Option {
 		given[pair[0]] = pair[1]
 	}
 	return crawl.Args(given)
+}
+
+// wantFailure checks that the crawl ended with this kind of error, naming all these things.
+func (o outcome) wantFailure(t testing.TB, kind error, parts ...string) {
+	t.Helper()
+	if !errors.Is(o.err, kind) {
+		t.Fatalf("the crawl ended with %v, want %v\n%s", o.err, kind, o.log)
+	}
+	wantParts(t, o.err.Error(), parts...)
+}
+
+func wantParts(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+// wantHidden checks that secret is not in the crawl's log, items, result or job.
+func (o outcome) wantHidden(t testing.TB, jobDir, secret string) {
+	t.Helper()
+	if shown := fmt.Sprintf("%s %v %v %+v", o.log, o.items, o.err, o.Result); strings.Contains(shown, secret) {
+		t.Errorf("the secret is shown:\n%s", shown)
+	}
+	read := 0
+	err := filepath.WalkDir(jobDir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		// A job holds bodies in base64, in which a text has three spellings.
+		for shift := range 3 {
+			whole := secret[shift:][:(len(secret)-shift)/3*3]
+			if bytes.Contains(data, []byte(secret)) || bytes.Contains(data, base64.StdEncoding.AppendEncode(nil, []byte(whole))) {
+				t.Errorf("the secret is in %s", path)
+			}
+		}
+		read += len(data)
+		return err
+	})
+	if err != nil || read == 0 {
+		t.Errorf("read %d bytes of the job: %v", read, err)
+	}
+}
+
+var schema = sync.OnceValues(func() (*jsonschema.Schema, error) {
+	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(rules.Schema()))
+	if err != nil {
+		return nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	if err := compiler.AddResource("schema.json", doc); err != nil {
+		return nil, err
+	}
+	return compiler.Compile("schema.json")
+})
+
+// validate checks a rule file as an editor would.
+func validate(text string) error {
+	compiled, err := schema()
+	if err != nil {
+		return err
+	}
+	var doc any
+	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
+		return err
+	}
+	return compiled.Validate(doc)
+}
+
+func redirecting(moved map[string]string, rest http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if to, ok := moved[r.RequestURI]; ok {
+			http.Redirect(w, r, to, http.StatusFound)
+			return
+		}
+		rest.ServeHTTP(w, r)
+	}
 }

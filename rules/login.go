@@ -82,7 +82,7 @@ func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
 		}
 		return resp, nil
 	}
-	visit := &skitter.Request{URL: l.url, Options: skitter.Options{AllowOffsite: true}}
+	visit := &skitter.Request{URL: l.url}
 	jar := crawler.Cookies("")
 	hadCookies := len(jar.All()) > 0
 	page, err := fetch(visit)
@@ -97,10 +97,6 @@ func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
 	if err != nil {
 		return err
 	}
-	// The password goes to the host that the file names, or to an allowed domain.
-	host := weburl.Host(l.url)
-	submit.AllowOffsite = weburl.Host(submit.URL) == host &&
-		!slices.ContainsFunc(crawler.Config().AllowedDomains, func(domain string) bool { return weburl.InDomain(host, domain) })
 	answer, err := fetch(submit)
 	if err == nil {
 		err = l.check(answer)

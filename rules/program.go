@@ -6,7 +6,6 @@ import (
 	"unicode"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
 	"github.com/skitter/skitter/internal/yamltree"
 	"github.com/skitter/skitter/settings"
 )
@@ -33,7 +32,7 @@ func compile(root *node, values map[string]string) (*program, error) {
 		return nil, c.err()
 	}
 	o := c.object(root, fileShape)
-	c.arguments = c.compileArguments(o["args"])
+	c.compileArguments(o["args"])
 	c.compilePages(o["pages"])
 	for _, n := range members(o["start_urls"]) {
 		c.starts = append(c.starts, c.start(n))
@@ -91,49 +90,9 @@ func (p *program) components() (all []skitter.Component) {
 		all = append(all, p.secrets.component())
 	}
 	if p.login != nil && p.login.expired != nil {
-		all = append(all, p.login.components()...)
+		all = append(all, sessionComponents(p.login, p.secrets)...)
 	}
 	return all
-}
-
-func (c *compiler) domains(n *node) (domains []string) {
-	if n == nil {
-		return c.startDomains()
-	}
-	if len(members(n)) == 0 {
-		c.refuse(n, `allowed_domains is empty; remove it to stay on the start hosts, or give ["*"] for all`)
-	}
-	anywhere := false
-	for _, member := range members(n) {
-		entry, ok := c.text(member)
-		if anywhere = anywhere || entry == "*"; !ok || entry == "*" {
-			continue
-		}
-		domain, err := weburl.NormalizeDomain(entry)
-		if err != nil {
-			c.refuse(member, "%v", err)
-		}
-		domains = append(domains, domain)
-	}
-	if anywhere {
-		return nil
-	}
-	return domains
-}
-
-func (c *compiler) startDomains() (domains []string) {
-	urls, _ := c.entrances()
-	for _, url := range urls {
-		host := strings.TrimSuffix(weburl.Host(url), ".")
-		if bare, ok := strings.CutPrefix(host, "www."); ok && strings.Contains(bare, ".") {
-			host = bare
-		}
-		if host != "" {
-			domains = append(domains, host)
-		}
-	}
-	slices.Sort(domains)
-	return slices.Compact(domains)
 }
 
 func (c *compiler) key(n *node) (key []string) {

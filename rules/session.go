@@ -4,23 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 
 	"github.com/skitter/skitter"
 )
 
-const (
-	// loginRetries are a page's, beyond RETRY_TIMES, for meeting an expired login.
-	loginRetries = 3
-	// maxAsked is far above the pages in flight. Forgetting one costs it a retry.
-	maxAsked = 10_000
-)
+// loginRetries are a page's, beyond RETRY_TIMES, for meeting an expired login.
+const loginRetries = 3
+
+// outdated is the Protocol of the response that stands in for a redirect which was
+// given under an earlier login.
+const outdated = "outdated"
 
 // A session renews one crawl's login when it expires. It is a middleware on both
 // sides: around the download, to know which login a page was asked under, and
 // around the callback, to see the page before its status can turn it away.
 type session struct {
 	login   *login
+	secrets secrets
 	crawler skitter.Crawler
 
 	// gate keeps downloads and logins apart, so that the answer to an old request
@@ -30,16 +32,15 @@ type session struct {
 	renewing sync.Mutex
 	failure  error // of a login; a wrong password is tried only once
 
-	mu    sync.Mutex
-	asked map[string]struct{} // the first answers that came under the present login; see firstAnswer
+	asked askedSet
 }
 
-func (l *login) components() []skitter.Component {
+func sessionComponents(l *login, secrets secrets) []skitter.Component {
 	const name = "login"
 	return []skitter.Component{
 		// Inside robotstxt, which may wait for a fetch, and outside redirect and cookies.
 		skitter.NewDownloaderMiddleware(name, 560, func(c skitter.Crawler) (*session, error) {
-			return &session{login: l, crawler: c, asked: map[string]struct{}{}}, nil
+			return &session{login: l, secrets: secrets, crawler: c}, nil
 		}),
 		skitter.NewSpiderMiddleware("loginexpiry", 10, func(c skitter.Crawler) (*session, error) {
 			if s, ok := c.Component(name).(*session); ok {
@@ -60,38 +61,33 @@ func (s *session) Download(ctx context.Context, r *skitter.Request, next skitter
 	r.DontCache = r.DontCache || r.Retries > 0 // the cache may hold the expired page
 	s.gate.RLock()
 	defer s.gate.RUnlock()
+	if len(r.Redirects) > 0 && !s.isCurrent(r) {
+		// If it points at the form, that would now send us on to some other page, and
+		// this one would be lost.
+		return &skitter.Response{Status: http.StatusUnauthorized, Header: http.Header{}, Protocol: outdated}, nil
+	}
 	resp, err := next(ctx, r)
 	if redirect, ok := errors.AsType[*skitter.Redirect](err); ok && len(r.Redirects) == 0 {
-		s.remember(redirect.URL)
+		s.asked.add(redirect.URL)
 	} else if err == nil && len(r.Redirects) == 0 && !resp.Cached {
-		s.remember(r.URL)
+		s.asked.add(r.URL)
 	}
 	return resp, err
 }
 
-// firstAnswer returns where r's first download ended or pointed. That download met
-// the expiry; the redirects that followed may have come after a new login.
-func firstAnswer(r *skitter.Request) string {
+// isCurrent reports whether r's first download was made under the present login.
+func (s *session) isCurrent(r *skitter.Request) bool {
+	url := r.URL
 	if len(r.Redirects) > 0 {
-		return r.Redirects[0].URL
+		url = r.Redirects[0].URL
 	}
-	return r.URL
-}
-
-func (s *session) remember(url string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.asked) == maxAsked {
-		clear(s.asked)
-	}
-	// Without the query, in which one side sees a secret and the other its token.
-	s.asked[withoutQuery(url)] = struct{}{}
+	return s.asked.has(s.secrets.reveal(url))
 }
 
 func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 	r := p.Request
 	wanted := len(r.Redirects) == 0 && s.login.isAt(r.URL) // a link to the form is no expiry
-	if p.Failure != nil || wanted || !s.login.expired.isIn(p.Response) {
+	if p.Failure != nil || wanted || p.Protocol != outdated && !s.login.expired.isIn(p.Response) {
 		return next(p)
 	}
 	s.crawler.Stats().Inc("login/expired", 1)
@@ -100,7 +96,7 @@ func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 		reason := fmt.Sprintf("the page matches login's expired even after %d retries; if it is not for this user, add it to deny", r.Retries)
 		return failPage(p, bag, &skitter.Refusal{Fate: skitter.FateFailed, Reason: reason})
 	}
-	if err := s.renew(p.Context(), r); err != nil {
+	if err := s.renew(p); err != nil {
 		if p.Context().Err() == nil {
 			s.crawler.Fail(err)
 		}
@@ -109,19 +105,47 @@ func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 	return &skitter.Retry{Reason: "the login had expired", Priority: 1, Force: true}
 }
 
-// renew logs in, unless that has been done since r was asked for.
-func (s *session) renew(ctx context.Context, r *skitter.Request) error {
+// renew logs in, unless that has been done since p was asked for.
+func (s *session) renew(p *skitter.Page) error {
 	s.renewing.Lock()
 	defer s.renewing.Unlock()
-	s.mu.Lock()
-	_, current := s.asked[withoutQuery(firstAnswer(r))]
-	s.mu.Unlock()
-	if !current || s.failure != nil {
+	if s.failure != nil || p.Protocol == outdated || !s.isCurrent(p.Request) {
 		return s.failure
 	}
 	s.gate.Lock()
 	defer s.gate.Unlock()
-	s.failure = s.login.perform(ctx, s.crawler)
-	clear(s.asked) // the gate and renewing keep out all who use it
+	s.failure = s.login.perform(p.Context(), s.crawler)
+	s.asked.clear()
 	return s.failure
+}
+
+// An askedSet has the URLs at which the first download of a request has lately
+// ended or pointed, since the last login.
+type askedSet struct {
+	mu           sync.Mutex
+	newer, older map[string]bool
+}
+
+// askedKept is far above the pages in flight. Forgetting one costs it a retry.
+const askedKept = 10_000
+
+func (a *askedSet) add(url string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.newer == nil || len(a.newer) == askedKept {
+		a.newer, a.older = map[string]bool{}, a.newer
+	}
+	a.newer[url] = true
+}
+
+func (a *askedSet) has(url string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.newer[url] || a.older[url]
+}
+
+func (a *askedSet) clear() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.newer, a.older = nil, nil
 }

@@ -63,7 +63,7 @@ func (c *compiler) fill(n *node, value filler) (string, bool) {
 }
 
 // maxFilledSize bounds a value that repeats a long argument.
-const maxFilledSize = 2 << 20
+const maxFilledSize = 256 << 10
 
 // template fills in the arguments of n. The names that remain are an item's fields.
 func (c *compiler) template(n *node, value filler) (template []piece, ok bool) {
@@ -91,7 +91,7 @@ func (c *compiler) template(n *node, value filler) (template []piece, ok bool) {
 			}
 		}
 		if before.WriteString(p.text); before.Len() > maxFilledSize {
-			c.refuse(n, "a value may have up to %d MiB with its arguments filled in", maxFilledSize>>20)
+			c.refuse(n, "a value may have up to %d KiB, with its arguments filled in", maxFilledSize>>10)
 			return nil, false
 		}
 		template = append(template, p)

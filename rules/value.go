@@ -2,6 +2,7 @@ package rules
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -39,8 +40,13 @@ func (t fieldType) convert(match selector.Selection, doc *document) (any, error)
 	if t.name == "" {
 		return natural(match), nil
 	}
-	text, format := strings.TrimSpace(match.Text()), t.format
-	if text == "" {
+	text, format := match.Text(), t.format
+	if t.name == "url" {
+		href, _ := match.Attr("href")
+		src, _ := match.Attr("src")
+		text = cmp.Or(href, src, text)
+	}
+	if text = strings.TrimSpace(text); text == "" {
 		return nil, nil
 	}
 	if match.Kind() == selector.KindNumber && t.name != "date" {

@@ -1,0 +1,59 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// domains reads allowed_domains. It returns nil to allow all.
+func (c *compiler) domains(n *node) (domains []string) {
+	if n == nil {
+		return c.startDomains()
+	}
+	if len(members(n)) == 0 {
+		c.refuse(n, `allowed_domains is empty; remove it to stay on the start hosts, or give ["*"] for all`)
+	}
+	anywhere, known := false, true
+	for _, member := range members(n) {
+		entry, ok := c.text(member)
+		anywhere, known = anywhere || entry == "*", known && ok
+		if !ok || entry == "*" {
+			continue
+		}
+		domain, err := weburl.NormalizeDomain(entry)
+		if err != nil {
+			c.refuse(member, "%v", err)
+		}
+		domains = append(domains, domain)
+	}
+	if anywhere {
+		return nil
+	}
+	if c.login != nil && c.login.url != "" && known {
+		host := weburl.Host(c.login.url)
+		if !slices.ContainsFunc(domains, func(domain string) bool { return weburl.InDomain(host, domain) }) {
+			c.refuse(n, "allowed_domains lacks the login's host; add %s", host)
+		}
+	}
+	return domains
+}
+
+func (c *compiler) startDomains() (domains []string) {
+	urls, _ := c.entrances()
+	if c.login != nil && slices.ContainsFunc(urls, func(url string) bool { return weburl.Host(url) != "" }) {
+		urls = append(urls, c.login.url)
+	}
+	for _, url := range urls {
+		host := strings.TrimSuffix(weburl.Host(url), ".")
+		if bare, ok := strings.CutPrefix(host, "www."); ok && strings.Contains(bare, ".") {
+			host = bare
+		}
+		if host != "" {
+			domains = append(domains, host)
+		}
+	}
+	slices.Sort(domains)
+	return slices.Compact(domains)
+}

@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"testing"
+)
+
+// Beyond this, every file that another test runs is validated against the schema.
+func TestSchemaHasTheLoadersKeysAndWords(t *testing.T) {
+	type definition struct {
+		Title      string
+		Properties map[string]struct {
+			Description string
+			AnyOf       []struct{ Enum []string }
+		}
+	}
+	var root struct {
+		definition
+		Defs map[string]definition `json:"$defs"`
+	}
+	if err := json.Unmarshal([]byte(Schema()), &root); err != nil {
+		t.Fatal(err)
+	}
+	defined := map[string]definition{root.Title: root.definition}
+	for _, d := range root.Defs {
+		if d.Properties != nil {
+			defined[d.Title] = d
+		}
+	}
+	words := map[string][]string{"parse": formats, "from": origins, "type": fieldTypes, "in": paramHomes}
+	for _, s := range []shape{
+		fileShape, argumentShape, requestShape, sitemapShape, loginShape, pageShape, queryShape,
+		followShape, nextShape, fieldShape, thenShape, contractShape, returnsShape, boundsShape,
+	} {
+		properties := defined[s.name].Properties
+		if got := slices.Sorted(maps.Keys(properties)); !slices.Equal(got, slices.Sorted(slices.Values(s.keys))) {
+			t.Errorf("%s has the keys %v in the schema, and %v in the loader", s.name, got, s.keys)
+		}
+		for key, property := range properties {
+			if property.Description == "" {
+				t.Errorf("%s: %s has no description", s.name, key)
+			}
+			if want := words[key]; want != nil && !slices.Equal(property.AnyOf[0].Enum, want) {
+				t.Errorf("%s takes %v in the schema, and %v in the loader", key, property.AnyOf[0].Enum, want)
+			}
+		}
+		delete(defined, s.name)
+	}
+	for title := range defined {
+		t.Errorf("the schema defines %s, which the loader does not know", title)
+	}
+}
