@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
+	"unicode/utf8"
 )
 
 // A Record is an item whose fields are known only at run time, as a rule
@@ -62,25 +64,66 @@ func (r *Record) index(name string) int {
 
 // MarshalJSON writes the fields as one object, in order.
 func (r Record) MarshalJSON() ([]byte, error) {
-	out := bytes.NewBuffer(append(make([]byte, 0, 256), '{'))
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	// Encode ends each value with a newline, which becomes the separator.
-	write := func(value any, separator byte) error {
-		if err := encoder.Encode(value); err != nil {
-			return err
+	out := append(make([]byte, 0, 256), '{')
+	for i, f := range r.fields {
+		if i > 0 {
+			out = append(out, ',')
 		}
-		out.Bytes()[out.Len()-1] = separator
-		return nil
-	}
-	for i := range r.fields {
-		f := &r.fields[i]
-		_ = write(&f.name, ':') // a string always encodes
-		if err := write(f.value, ','); err != nil {
+		out, _ = appendString(out, f.name) // a string always encodes
+		var err error
+		if out, err = appendField(append(out, ':'), f.value); err != nil {
 			return nil, fmt.Errorf("field %s: %w", f.name, err)
 		}
 	}
-	return append(bytes.TrimSuffix(out.Bytes(), []byte{','}), '}'), nil
+	return append(out, '}'), nil
+}
+
+// appendField writes what encoding/json would, and spares the commonest values
+// its reflection.
+func appendField(out []byte, value any) (_ []byte, err error) {
+	list, _ := value.([]any)
+	if len(list) == 0 {
+		return appendValue(out, value)
+	}
+	separator := byte('[')
+	for _, member := range list {
+		if out, err = appendValue(append(out, separator), member); err != nil {
+			return nil, err
+		}
+		separator = ','
+	}
+	return append(out, ']'), nil
+}
+
+func appendValue(out []byte, value any) ([]byte, error) {
+	switch value := value.(type) {
+	case nil:
+		return append(out, "null"...), nil
+	case string:
+		return appendString(out, value)
+	case bool:
+		return strconv.AppendBool(out, value), nil
+	case int64:
+		return strconv.AppendInt(out, value, 10), nil
+	}
+	return appendEncoded(out, value)
+}
+
+func appendString(out []byte, text string) ([]byte, error) {
+	for _, r := range text {
+		if r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError || r == '\u2028' || r == '\u2029' {
+			return appendEncoded(out, text)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"'), nil
+}
+
+func appendEncoded(out []byte, value any) ([]byte, error) {
+	buffer := bytes.NewBuffer(out)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(buffer.Bytes(), []byte{'\n'}), err
 }
 
 // UnmarshalJSON sets the object's fields in order. Numbers become [json.Number],
