@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -33,7 +34,11 @@ func encodeDetail(e *Entry) ([]byte, error) {
 	if reflect.ValueOf(&d).Elem().IsZero() {
 		return nil, nil
 	}
-	return json.Marshal(d)
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false) // or Data would come back in another spelling
+	err := encoder.Encode(d)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 // selectEntry takes the id of the request's latest attempt, then its own.
