@@ -1,0 +1,56 @@
+package rules_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"testing"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/demo"
+	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/rules"
+)
+
+func demoRules(b *testing.B) *rules.File {
+	file, err := rules.Load(filepath.Join(testenv.Root(), "internal", "demo", "shop.yaml"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return file
+}
+
+// BenchmarkPage covers all between a response and its encoded items.
+func BenchmarkPage(b *testing.B) {
+	binding := skitter.Bind(demoRules(b).Spider())
+	for kind, url := range map[string]string{"listing": "http://shop.test/", "product": "http://shop.test/product/1"} {
+		served := httptest.NewRecorder()
+		demo.Handler(100).ServeHTTP(served, httptest.NewRequest(http.MethodGet, url, nil))
+		b.Run(kind, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				resp := &skitter.Response{URL: url, Header: served.Header(), Body: served.Body.Bytes(), Request: &skitter.Request{CallbackName: kind}}
+				page, err := binding.Call(b.Context(), nil, resp, nil)
+				if err != nil || len(page.Output().Items)+len(page.Output().Requests) == 0 {
+					b.Fatal("the page yielded nothing: ", err)
+				}
+				for _, item := range page.Output().Items {
+					if _, err := item.(*skitter.Record).MarshalJSON(); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkSpider is what each of many spiders of one file costs.
+func BenchmarkSpider(b *testing.B) {
+	file := demoRules(b)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := file.Spider().(skitter.ArgumentSetter).SetArguments(nil); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
