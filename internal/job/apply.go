@@ -24,7 +24,11 @@ func (j *Local) apply(c *Commit) ([]frontier.Ticket, error) {
 	defer j.mu.Unlock()
 	// A Durable function may itself send a request, and the writer is waiting for it.
 	for j.open.size > maxBatchSize && j.failure == nil && (c.Request != 0 || !j.notifying) {
+		j.blocked++
 		j.changed.Wait()
+		if j.blocked--; j.blocked == 0 {
+			j.unblocked.Broadcast()
+		}
 	}
 	if j.failure != nil {
 		return nil, j.failure
@@ -120,6 +124,7 @@ func (j *Local) applyLinks(c *Commit, tickets []frontier.Ticket, now int64) []fr
 		}
 		j.last.request++
 		r := link.Request
+		detach(r)
 		entry := &Entry{ID: j.last.request, Parent: c.Request, Request: r, Refusal: link.Refusal}
 		row := requestRow{entry: entry, slot: r.SlotName(), fingerprint: link.Fingerprint, unfiltered: link.Unfiltered}
 		j.open.requests = append(j.open.requests, row)

@@ -9,7 +9,7 @@ import (
 
 const (
 	rowSize            = 128               // an estimate of a small row's memory
-	fullBatchSize      = 2 << 20           // a batch this large is written without waiting
+	fullBatchSize      = 1 << 20           // a batch this large is written without waiting
 	maxBatchSize       = 2 * fullBatchSize // and past this, commits wait for the writer
 	fullBatchCallbacks = 256               // each keeps a whole response alive
 )

@@ -1,8 +1,14 @@
 package job
 
+import (
+	"strings"
+
+	"github.com/skitter/skitter"
+)
+
 // cacheBudget is the memory kept for queued requests that are on disk too. A crawl
 // whose queue fits never reads a request back.
-const cacheBudget = 12 << 20
+const cacheBudget = 6 << 20
 
 // An entryCache holds every queued request that is not written yet, and as many
 // others as its budget allows.
@@ -29,6 +35,20 @@ func (c *entryCache) take(id int64) *Entry {
 func (c *entryCache) written(e *Entry) {
 	if c.size > cacheBudget && c.entries[e.ID] == e {
 		c.take(e.ID)
+	}
+}
+
+// detach copies r's text, which may be a slice of its page: the cache would keep
+// that whole body alive.
+func detach(r *skitter.Request) {
+	r.URL, r.Session, r.Slot = strings.Clone(r.URL), strings.Clone(r.Session), strings.Clone(r.Slot)
+	for _, values := range r.Header {
+		for i, value := range values {
+			values[i] = strings.Clone(value)
+		}
+	}
+	for name, value := range r.Cookies {
+		r.Cookies[strings.Clone(name)] = strings.Clone(value)
 	}
 }
 

@@ -63,7 +63,7 @@ func (d *database) openTemporary() (err error) {
 	}
 	d.write.SetMaxOpenConns(1)
 	d.read = d.write
-	return createTables(d.write, `PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -8192`)
+	return createTables(d.write, `PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -4096`)
 }
 
 func (d *database) openFolder() (err error) {

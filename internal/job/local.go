@@ -28,6 +28,8 @@ type Local struct {
 
 	mu          sync.Mutex
 	changed     *sync.Cond // a batch was taken or written, or the store failed
+	blocked     int        // commits that wait for room in a batch
+	unblocked   *sync.Cond
 	seen, keys  seenSet
 	cache       entryCache
 	leased      map[int64]*Entry
@@ -58,7 +60,7 @@ func openLocal(dir string, options Options) (Store, error) {
 		cache:  entryCache{entries: map[int64]*Entry{}},
 		leased: map[int64]*Entry{}, attempts: map[int64]int64{}, counts: map[string]int64{},
 	}
-	j.changed = sync.NewCond(&j.mu)
+	j.changed, j.unblocked = sync.NewCond(&j.mu), sync.NewCond(&j.mu)
 	if err := j.load(); err != nil {
 		return nil, errors.Join(db.explain(err), db.close())
 	}
@@ -72,6 +74,10 @@ func (j *Local) Run() Run { return j.run }
 func (j *Local) Lease(id int64) (*Entry, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	// While the disk is behind, more pages would only pile up with all their links.
+	for j.blocked > 0 {
+		j.unblocked.Wait()
+	}
 	entry := j.cache.take(id)
 	if entry == nil {
 		attempt := j.attempts[id]

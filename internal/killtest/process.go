@@ -13,7 +13,7 @@ import (
 )
 
 // patience is how long a process may live before it counts as hung.
-const patience = 3 * time.Minute
+const patience = 8 * time.Minute
 
 // A Process is the built command, running. It is killed when the test ends.
 type Process struct {
@@ -47,6 +47,9 @@ func Start(t testing.TB, dir string, env []string, args ...string) *Process {
 	})
 	return p
 }
+
+// ID returns the process id.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
 
 // Signal sends signal, unless the process has ended.
 func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }

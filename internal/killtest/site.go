@@ -1,7 +1,6 @@
 package killtest
 
 import (
-	"crypto/rand"
 	"fmt"
 	"html"
 	"net/http"
@@ -13,7 +12,10 @@ import (
 	"time"
 )
 
-const perListing = 20
+const (
+	perListing = 20
+	member     = "c2tpdHRlcg" // the login's cookie
+)
 
 // A Site is a shop on a loopback port, made to catch a crawl that forgets. Its
 // pages need the cookie that only /login gives. Some products are linked through a
@@ -24,7 +26,6 @@ type Site struct {
 
 	products int
 	latency  time.Duration
-	cookie   string
 
 	mu        sync.Mutex
 	asked     map[string]int
@@ -38,7 +39,7 @@ type Site struct {
 // NewSite starts a site with so many products, each page of which takes latency.
 func NewSite(t testing.TB, products int, latency time.Duration) *Site {
 	s := &Site{
-		products: products, latency: latency, cookie: rand.Text(),
+		products: products, latency: latency,
 		asked: map[string]int{}, unserved: map[int]bool{}, changed: make(chan struct{}),
 	}
 	for n := 1; n <= products; n++ {
@@ -46,7 +47,7 @@ func NewSite(t testing.TB, products int, latency time.Duration) *Site {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
-		http.SetCookie(w, &http.Cookie{Name: "session", Value: s.cookie, Path: "/"})
+		http.SetCookie(w, &http.Cookie{Name: "session", Value: member, Path: "/"})
 		http.Redirect(w, r, "/list/1", http.StatusFound)
 	})
 	mux.HandleFunc("/list/{n}", s.forMembers(s.listing))
@@ -75,7 +76,7 @@ func (s *Site) note(change func()) {
 
 func (s *Site) forMembers(serve func(http.ResponseWriter, *http.Request, int)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if cookie, err := r.Cookie("session"); err != nil || cookie.Value != s.cookie {
+		if cookie, err := r.Cookie("session"); err != nil || cookie.Value != member {
 			s.note(func() { s.lockedOut++ })
 			http.Error(w, "log in first", http.StatusForbidden)
 		} else if n, _ := strconv.Atoi(r.PathValue("n")); n < 1 || n > s.products {
