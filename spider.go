@@ -66,4 +66,15 @@ type ArgumentSetter interface {
 	// SetArguments refuses unknown and missing arguments. It returns those in
 	// effect, with defaults and without secrets; the job remembers them.
 	SetArguments(given map[string]string) (map[string]string, error)
+	// Arguments describes those that it takes.
+	Arguments() []Argument
+}
+
+// An Argument describes one of a spider's arguments.
+type Argument struct {
+	Name     string `json:"name"`
+	Default  string `json:"default"`       // always empty for a secret
+	Required bool   `json:"required"`      // it has no default, and needs a value
+	Secret   bool   `json:"secret"`        // never stored or shown
+	Env      string `json:"env,omitempty"` // a variable that gives its value
 }

@@ -41,12 +41,15 @@ type app struct {
 	stdout, stderr io.Writer
 	console        *console.Console
 	global         globalFlags
+	standalone     bool // the command ignores any project that it runs in
 }
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.crawlCommand(),
 		a.demoCommand(),
 		a.jobCommand(),
+		a.listCommand(),
 		a.runspiderCommand(),
 		a.selectCommand(),
 		a.settingsCommand(),
@@ -69,7 +72,10 @@ func (a *app) run(args []string) (status int) {
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	err := root.ExecuteContext(context.Background())
+	err := a.handOver(root, args)
+	if err == nil {
+		err = root.ExecuteContext(context.Background())
+	}
 	if endErr := a.global.end(); err == nil {
 		err = endErr
 	}

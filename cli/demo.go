@@ -33,6 +33,7 @@ func (a *app) demoCommand() *cobra.Command {
 			"A rule file that is already there is used as it stands.",
 		Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.standalone = true
 			if !serve && !cmd.Flags().Changed("addr") {
 				addr = "127.0.0.1:0"
 			}

@@ -50,10 +50,17 @@ func (g *globalFlags) end() error {
 	return withStatus(statusSystem, err)
 }
 
-// settings returns what the environment and the command line set. Unknown names
-// are found later, once a spider has declared its own.
+// settings returns what the project, the environment and the command line set. Unknown
+// names are found later, once a spider has declared its own.
 func (a *app) settings() (*settings.Settings, error) {
 	s := crawl.DefaultSettings()
+	folder, err := a.folder()
+	if folder != nil {
+		err = folder.Apply(s)
+	}
+	if err != nil {
+		return nil, err
+	}
 	s.SetEnvironment(os.Environ())
 	given, err := pairs("-s", a.global.set)
 	if err != nil {

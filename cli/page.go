@@ -63,7 +63,7 @@ func (a *app) download(ctx context.Context, r *skitter.Request) (*skitter.Respon
 		return nil, err
 	}
 	spider := &onePage{request: r}
-	if _, err = crawl.Run(ctx, spider, append(opts, crawl.Set("JOBDIR", ""))...); spider.err != nil {
+	if _, err = crawl.Run(ctx, spider, append(opts, crawl.Trial(spider.Start))...); spider.err != nil {
 		return nil, withStatus(statusSpider, spider.err)
 	}
 	return spider.response, err

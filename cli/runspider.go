@@ -33,15 +33,11 @@ func (a *app) runspiderCommand() *cobra.Command {
 
 // crawl runs one spider to its end, with progress and a summary.
 func (a *app) crawl(ctx context.Context, spider skitter.Spider, flags *crawlFlags) error {
-	opts, err := a.crawlOptions(nil)
+	opts, err := a.runOptions(flags)
 	if err != nil {
 		return err
 	}
-	more, err := flags.options()
-	if err != nil {
-		return err
-	}
-	c, err := crawl.New(spider, append(opts, more...)...)
+	c, err := crawl.New(spider, opts...)
 	if err != nil {
 		return err
 	}
@@ -57,4 +53,13 @@ func (a *app) crawl(ctx context.Context, spider skitter.Spider, flags *crawlFlag
 		}
 	}
 	return interrupt.explain(err)
+}
+
+func (a *app) runOptions(flags *crawlFlags) ([]crawl.Option, error) {
+	opts, err := a.crawlOptions(nil)
+	if err != nil {
+		return nil, err
+	}
+	more, err := flags.options()
+	return append(opts, more...), err
 }

@@ -31,6 +31,9 @@ type options struct {
 	log         logging.Destination
 	errs        []error
 
+	trial         func(*skitter.Start) error
+	skipPipelines bool
+
 	// What the crawls of a runner share.
 	runner        *Runner
 	hosts         *frontier.Hosts

@@ -66,7 +66,7 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	if spider == nil || spider.Name() == "" {
 		return plan, nil, errors.New("a crawl needs a spider with a name")
 	}
-	plan = engine.Plan{Spider: spider, Again: o.again, RetryFailed: o.retryFailed, Hosts: o.hosts, Stats: &skitter.Stats{}}
+	plan = engine.Plan{Spider: spider, Start: spider.Start, Again: o.again, RetryFailed: o.retryFailed, Hosts: o.hosts, Stats: &skitter.Stats{}}
 	if plan.Args, err = setArguments(spider, o.args); err != nil {
 		return plan, nil, err
 	}
@@ -80,11 +80,17 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	if err := errors.Join(s.SetMap(plan.Config.Settings, settings.Spider), s.SetMap(o.settings, settings.CommandLine)); err != nil {
 		return plan, nil, err
 	}
+	if o.trial != nil {
+		plan.Start = o.trial
+		if err := s.SetMap(trialSettings, settings.CommandLine); err != nil {
+			return plan, nil, err
+		}
+	}
 	if warnings, err = s.Check(); err != nil {
 		return plan, nil, err
 	}
 	dir := s.String("JOBDIR")
-	if o.runner != nil && dir != "" && dir == o.runner.jobs {
+	if dir != "" && (s.Source("JOBDIR") == settings.Project || o.runner != nil && dir == o.runner.jobs) {
 		// Escaped, so that no name leads out of the folder.
 		dir = filepath.Join(dir, strings.ReplaceAll(url.QueryEscape(spider.Name()), ".", "%2E"))
 		if err := s.Set("JOBDIR", dir, s.Source("JOBDIR")); err != nil {
@@ -102,6 +108,9 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	plan.OpenJob = func(options job.Options) (job.Store, error) { return o.openJob(dir, options) }
 	plan.Stored, plan.OpenView = dir != "", func() (job.View, error) { return job.OpenView(dir) }
 	plan.Components, err = arrange(components, s)
+	if o.skipPipelines {
+		plan.Components = slices.DeleteFunc(plan.Components, func(c skitter.Component) bool { return c.Kind == skitter.ItemPipelines })
+	}
 	return plan, warnings, err
 }
 

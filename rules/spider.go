@@ -38,6 +38,17 @@ func (s *spider) SetArguments(given map[string]string) (map[string]string, error
 	return public, nil
 }
 
+func (s *spider) Arguments() (all []skitter.Argument) {
+	for _, a := range s.file.outline.arguments {
+		described := skitter.Argument{Name: a.name, Required: a.required && a.fallback == "", Secret: a.secret, Env: a.env}
+		if !a.secret {
+			described.Default = a.fallback
+		}
+		all = append(all, described)
+	}
+	return all
+}
+
 // ready falls back on the default arguments for a caller that has set none.
 func (s *spider) ready() error {
 	if s.program == nil && s.err == nil {

@@ -22,6 +22,7 @@ import (
 // Plan is all that a crawl is made from.
 type Plan struct {
 	Spider     skitter.Spider
+	Start      func(*skitter.Start) error // the spider's, or a trial's
 	Config     skitter.Config
 	Args       map[string]string   // in effect, without secrets
 	Settings   *settings.Settings  // checked and frozen

@@ -136,7 +136,7 @@ func (e *Engine) drive(ctx context.Context) (drained bool) {
 	var starter sync.WaitGroup
 	starter.Go(func() {
 		defer close(started)
-		e.start(starting, e.plan.Spider.Start, true)
+		e.start(starting, e.plan.Start, true)
 	})
 	e.workers.add(ctx, e)
 	drained = e.supervise(started)

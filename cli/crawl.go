@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/suggest"
+)
+
+func (a *app) crawlCommand() *cobra.Command {
+	var flags crawlFlags
+	cmd := &cobra.Command{
+		Use:   "crawl SPIDER...",
+		Short: "Run spiders of the project",
+		Long: `Run spiders of the project. With -s JOBDIR=DIR, the same command resumes them.
+
+Several run together, and share each host's limits and any output. Each takes the
+arguments that it declares, and keeps its job in a folder of its name inside JOBDIR.
+
+` + exitHelp,
+		Example: `  skitter crawl shop -O items.jsonl
+  skitter crawl shop news -s JOBDIR=jobs -O '%(name)s.csv'`,
+		Args: takes("SPIDER..."), ValidArgsFunction: a.completeSpiders,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			spiders, err := a.spidersNamed(names...)
+			if err != nil {
+				return err
+			}
+			if len(spiders) == 1 {
+				return a.crawl(cmd.Context(), spiders[0].New(), &flags)
+			}
+			return a.crawlTogether(cmd.Context(), spiders, &flags)
+		},
+	}
+	flags.register(cmd.Flags())
+	return cmd
+}
+
+func (a *app) crawlTogether(ctx context.Context, spiders []project.Spider, flags *crawlFlags) error {
+	args, err := shareArguments(spiders, flags.args)
+	if err != nil {
+		return err
+	}
+	shared := *flags
+	shared.args = nil
+	opts, err := a.runOptions(&shared)
+	if err != nil {
+		return err
+	}
+	runner := crawl.NewRunner(opts...)
+	crawlers := make([]*crawl.Crawler, len(spiders))
+	for i, spider := range spiders {
+		if crawlers[i], err = runner.New(spider.New(), crawl.Args(args[i])); err != nil {
+			return fmt.Errorf("%s: %w", spider.Name, err)
+		}
+	}
+	interrupt := a.trapSignals(func() { runner.Stop("shutdown") })
+	defer interrupt.release()
+	stopProgress := a.showProgress(crawlers...)
+	results, errs := make([]*crawl.Result, len(spiders)), make([]error, len(spiders))
+	var all sync.WaitGroup
+	for i, c := range crawlers {
+		all.Go(func() { results[i], errs[i] = c.Run(ctx) })
+	}
+	all.Wait()
+	closeErr := runner.Close(ctx)
+	stopProgress()
+	finished := true
+	for i, result := range results {
+		if result != nil {
+			a.summarize(crawlers[i].Settings(), result, errs[i])
+		}
+		if finished = finished && result != nil && result.Finished; errs[i] != nil {
+			errs[i] = fmt.Errorf("%s: %w", spiders[i].Name, errs[i])
+		}
+	}
+	if err = errors.Join(append(errs, closeErr)...); finished {
+		return err
+	}
+	return interrupt.explain(err)
+}
+
+// shareArguments gives each spider the -a values that it declares.
+func shareArguments(spiders []project.Spider, flags []string) ([]map[string]string, error) {
+	given, err := pairs("-a", flags)
+	if err != nil {
+		return nil, err
+	}
+	shares := make([]map[string]string, len(spiders))
+	var known []string
+	for i, spider := range spiders {
+		declared, err := crawl.Arguments(spider.New())
+		if err != nil {
+			return nil, err
+		}
+		shares[i] = map[string]string{}
+		for _, arg := range declared {
+			if value, ok := given[arg.Name]; ok {
+				shares[i][arg.Name] = value
+			}
+			known = append(known, arg.Name)
+		}
+	}
+	for name := range given {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("none of these spiders has an argument %q%s", name, suggest.Hint(name, known))
+		}
+	}
+	return shares, nil
+}

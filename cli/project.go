@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter/internal/project"
+)
+
+// folder returns the project that the command runs in, or nil.
+func (a *app) folder() (*project.Project, error) {
+	if a.standalone {
+		return nil, nil
+	}
+	folder, err := project.Find(".")
+	if errors.Is(err, project.ErrNone) {
+		return nil, nil
+	}
+	return folder, err
+}
+
+// spiders returns the project's. A program with spiders of its own needs no folder.
+func (a *app) spiders() (project.Spiders, error) {
+	folder, err := project.Find(".")
+	if err != nil && (!errors.Is(err, project.ErrNone) || len(a.project.Spiders) == 0) {
+		return nil, err
+	}
+	return folder.Spiders(a.project.Spiders...)
+}
+
+// spidersNamed returns a spider for each name: the project's, or else that of the
+// rule file at that path.
+func (a *app) spidersNamed(names ...string) ([]project.Spider, error) {
+	all, allErr := a.spiders()
+	var chosen []project.Spider
+	for _, name := range names {
+		spider, err := all.Named(name)
+		if spider.Name == "" && project.IsRuleFile(name) {
+			if _, missing := os.Stat(name); missing == nil || allErr != nil {
+				spider = project.LoadSpider(name)
+				err = spider.Err
+			}
+		} else if allErr != nil {
+			err = allErr
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, earlier := range chosen {
+			if earlier.Name == spider.Name {
+				return nil, fmt.Errorf("the spider %q is named twice", spider.Name)
+			}
+		}
+		chosen = append(chosen, spider)
+	}
+	return chosen, nil
+}
+
+func (a *app) completeSpiders(_ *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	all, _ := a.spiders()
+	return completeFrom(all.Names(), given, prefix)
+}
+
+// completeFrom offers the names that begin with prefix and have not been given.
+func completeFrom(names, given []string, prefix string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) && !slices.Contains(given, name) {
+			offers = append(offers, name)
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,49 @@
+package crawl
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/settings"
+)
+
+// Trial tries a spider out on requests of your own: start runs in place of its Start,
+// after its Prepare and with its settings. The job is temporary whatever JOBDIR says,
+// and FEEDS is ignored, so only the feeds that other options add get the items.
+func Trial(start func(*skitter.Start) error) Option {
+	return func(o *options) { o.trial = start }
+}
+
+// SkipPipelines turns every item pipeline off.
+func SkipPipelines() Option {
+	return func(o *options) { o.skipPipelines = true }
+}
+
+// SettingsOf returns the settings that a crawl of spider would have, and builds
+// nothing. Its error matches [ErrUsage].
+func SettingsOf(spider skitter.Spider, opts ...Option) (*settings.Settings, error) {
+	plan, _, err := collect(opts).plan(spider)
+	return plan.Settings, classify(ErrUsage, err)
+}
+
+// Arguments returns those that spider takes, with its present values as defaults.
+func Arguments(spider skitter.Spider) ([]skitter.Argument, error) {
+	if setter, ok := spider.(skitter.ArgumentSetter); ok {
+		return setter.Arguments(), nil
+	}
+	tagged, err := argumentsOf(spider)
+	var all []skitter.Argument
+	for _, name := range slices.Sorted(maps.Keys(tagged)) {
+		arg := tagged[name]
+		declared := skitter.Argument{Name: name, Required: arg.required && arg.field.IsZero(), Secret: arg.secret}
+		if !declared.Secret && !declared.Required {
+			declared.Default = argumentText(arg.field)
+		}
+		all = append(all, declared)
+	}
+	return all, classify(ErrUsage, err)
+}
+
+// trialSettings keep a trial away from what real crawls have stored.
+var trialSettings = map[string]any{"JOBDIR": nil, "FEEDS": nil, "CHANGES_FILE": nil}

@@ -1,0 +1,22 @@
+//go:build unix
+
+package project
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// isForeign reports whether anyone could have planted the file in dir, as in /tmp.
+// A project runs code, so finding one above must not be enough.
+func isForeign(dir string, file fs.FileInfo) bool {
+	folder, err := os.Stat(dir)
+	owner := int(file.Sys().(*syscall.Stat_t).Uid)
+	return err == nil && folder.Mode().Perm()&0o002 != 0 && owner != 0 && owner != os.Getuid()
+}
+
+// Become replaces this process by program, and returns only if that fails.
+func Become(program string, args []string) (status int, err error) {
+	return 0, syscall.Exec(program, append([]string{program}, args...), os.Environ())
+}
