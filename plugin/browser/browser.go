@@ -1,0 +1,80 @@
+// Package browser renders pages in Chromium, for requests that have a
+// [skitter.Render] and for the setting RENDER. Import it for that effect:
+//
+//	import _ "github.com/skitter/skitter/plugin/browser"
+//
+// The browser has no network of its own. Each request that a page makes is
+// stopped, downloaded through the crawl's middlewares, and answered from there.
+package browser
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/render"
+)
+
+func init() { render.Register(open) }
+
+// renderer is one crawl's use of the browser.
+type renderer struct {
+	config
+	crawler  skitter.Crawler
+	pool     *pool
+	assets   assets
+	warnings warnings
+}
+
+func open(c skitter.Crawler) (render.Browser, error) {
+	config, err := readConfig(c.Settings())
+	if err != nil {
+		return nil, err
+	}
+	return &renderer{config: config, crawler: c, pool: newPool(config, c)}, nil
+}
+
+func (r *renderer) Close() error { return r.pool.close() }
+
+func (r *renderer) Render(ctx context.Context, source render.Page) (*skitter.Response, error) {
+	if err := source.Document.Request.Render.Check(); err != nil {
+		return nil, download.BrowserError(err, false)
+	}
+	p := newPage(r, source)
+	browser, err := r.pool.acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	resp, healthy, err := p.render(ctx, browser.conn)
+	r.pool.release(browser, healthy)
+	stats := r.crawler.Stats()
+	stats.Inc("render/milliseconds", time.Since(began).Milliseconds())
+	if err == nil {
+		stats.Inc("render/page_count", 1)
+		return resp, nil
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if unwanted, ok := errors.AsType[*skitter.HTTPError](err); ok {
+		return unwanted.Response, nil
+	}
+	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok {
+		return nil, refusal
+	}
+	stats.Inc("render/error_count", 1)
+	_, lasting := errors.AsType[*mistake](err)
+	return nil, download.BrowserError(p.explain(err), !lasting)
+}
+
+// A mistake is a failure that trying again cannot mend.
+type mistake struct{ text string }
+
+func (m *mistake) Error() string { return m.text }
+
+func tooLarge(what string) error {
+	return &skitter.Refusal{Fate: skitter.FateTooLarge, Reason: what + " is larger than DOWNLOAD_MAXSIZE"}
+}

@@ -1,0 +1,166 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/render"
+	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/plugin/browser/internal/devtools"
+)
+
+// localOrigin stands in for a local file's own, from which a page could read other files.
+const localOrigin = "https://local.invalid"
+
+// A page is one request's time in the browser.
+type page struct {
+	*renderer
+	source  render.Page
+	request *skitter.Request // as the middlewares left it
+	options *skitter.Render
+	address string         // where the browser is sent
+	capture *regexp.Regexp // nil to keep nothing
+	maxSize int
+
+	tab     tab
+	cookies *cookieBridge
+	world   int // the scripts' context in which ours run; 0 before there is one
+	values  map[string]json.RawMessage
+	loading chan struct{}
+
+	mu sync.Mutex
+	traffic
+}
+
+func newPage(r *renderer, source render.Page) *page {
+	request := source.Document.Request
+	p := &page{
+		renderer: r, source: source, request: request, options: request.Render, address: weburl.WithoutCredentials(request.URL),
+		maxSize: maxBody, loading: make(chan struct{}, maxLoading),
+	}
+	if !isWeb(p.address) {
+		p.address = localOrigin + "/#" + weburl.Fragment(request.URL)
+	}
+	if request.MaxSize > 0 {
+		p.maxSize = int(min(request.MaxSize, maxBody))
+	}
+	if p.options.Capture != "" {
+		p.capture = regexp.MustCompile(p.options.Capture) // checked already
+	}
+	var jar skitter.CookieJar
+	if r.useJar && !request.DontMergeCookies {
+		jar = r.crawler.Cookies(request.Session)
+	}
+	p.cookies = newCookieBridge(jar)
+	p.cookies.store(source.Document)
+	return p
+}
+
+// render also reports whether the browser is fit for another page.
+func (p *page) render(ctx context.Context, conn *devtools.Conn) (resp *skitter.Response, healthy bool, err error) {
+	t := &p.tab
+	t.conn, t.handle = conn, p.onEvent
+	if limit := p.request.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, &mistake{fmt.Sprintf("the page was not done within DOWNLOAD_TIMEOUT (%v)", limit)})
+		defer cancel()
+	}
+	t.ctx, t.fail = context.WithCancelCause(ctx)
+	resp, err = p.run(t.ctx)
+	if cause := context.Cause(t.ctx); err != nil && cause != nil && !errors.Is(err, cause) {
+		err = cause
+	}
+	t.quiesce()
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
+	defer cancel()
+	if lost := p.cookies.save(ctx, t); lost != nil && err == nil {
+		resp, err = nil, fmt.Errorf("reading the page's cookies: %w", lost)
+	}
+	return resp, t.close(ctx) == nil, err
+}
+
+func (p *page) run(ctx context.Context) (resp *skitter.Response, err error) {
+	if err := p.step(ctx, "opening a tab", p.prepare); err != nil {
+		return nil, err
+	}
+	what := "loading the page"
+	if p.options.WaitFor != "" {
+		what = fmt.Sprintf("waiting for %q", p.options.WaitFor)
+	}
+	if err := p.step(ctx, what, p.load); err != nil {
+		return nil, err
+	}
+	for i := range p.options.Actions {
+		if err := p.act(ctx, p.options.Actions[i], p.options.Actions[i+1:]); err != nil {
+			return nil, fmt.Errorf("action %d: %w", i+1, err)
+		}
+	}
+	err = p.step(ctx, "reading the page", func(ctx context.Context) (err error) {
+		resp, err = p.snapshot(ctx)
+		return err
+	})
+	return resp, err
+}
+
+func (p *page) stepTime() time.Duration { return cmp.Or(p.options.Timeout, p.timeout) }
+
+// step gives do the time for one step.
+func (p *page) step(ctx context.Context, what string, do func(context.Context) error) error {
+	p.mu.Lock()
+	p.hops = 0
+	p.mu.Unlock()
+	late := fmt.Errorf("timed out after %v", p.stepTime())
+	ctx, cancel := context.WithTimeoutCause(ctx, p.stepTime(), late)
+	defer cancel()
+	if err := do(ctx); err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	return nil
+}
+
+func (p *page) prepare(ctx context.Context) error {
+	if err := p.tab.open(ctx, p.width, p.height); err != nil {
+		return err
+	}
+	if agent := p.request.Header.Get("User-Agent"); agent != "" {
+		if err := p.tab.Call(ctx, "Emulation.setUserAgentOverride", params{"userAgent": agent}, nil); err != nil {
+			return err
+		}
+	}
+	return p.cookies.load(ctx, &p.tab, p.address, p.request.Header["Cookie"])
+}
+
+func (p *page) load(ctx context.Context) error {
+	var result struct{ ErrorText string }
+	if err := p.tab.Call(ctx, "Page.navigate", params{"url": p.address}, &result); err != nil {
+		return err
+	}
+	if result.ErrorText != "" {
+		return errors.New(result.ErrorText)
+	}
+	if p.options.WaitFor != "" {
+		return p.waitFor(ctx, p.options.WaitFor)
+	}
+	return p.settle(ctx)
+}
+
+// explain adds the likeliest cause of a failure: something that the page lacked.
+func (p *page) explain(err error) error {
+	if p.lacked == "" {
+		return err
+	}
+	return fmt.Errorf("%w; the page went without %s", err, p.lacked)
+}
+
+func isWeb(url string) bool {
+	scheme := weburl.Scheme(url)
+	return scheme == "http" || scheme == "https"
+}

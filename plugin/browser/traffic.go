@@ -1,0 +1,239 @@
+package browser
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/render"
+	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/plugin/browser/internal/devtools"
+)
+
+// The limits of one page.
+const (
+	maxRequests = 10_000
+	maxLoading  = 16       // at once
+	maxHops     = 20       // navigations and their redirects, in one step
+	maxBody     = 64 << 20 // the browser takes no message over 100 MB
+)
+
+// traffic is what a page has asked of the network.
+type traffic struct {
+	requests int // so far, which also numbers them
+	pending  int
+	hops     int
+	// document is the main frame's last. From when another is asked for until the
+	// browser shows it, arriving holds the browser's id for that request.
+	document *skitter.Response
+	arriving string
+	captured map[int]skitter.Capture
+	kept     int    // bytes in captured
+	lacked   string // the first script or data that could not be had, and why
+}
+
+// onEvent runs in the connection's goroutine.
+func (p *page) onEvent(event devtools.Event) {
+	switch event.Method {
+	case "Fetch.requestPaused":
+		s := &stopped{session: event.Session}
+		if err := json.Unmarshal(event.Params, s); err != nil {
+			p.tab.fail(err)
+		} else if p.admit(s) {
+			p.tab.spawn(func() { p.serve(s) })
+		}
+	case "Page.frameNavigated":
+		var navigated struct {
+			Frame struct{ ID, URL, UnreachableURL string }
+		}
+		if json.Unmarshal(event.Params, &navigated) == nil && navigated.Frame.ID == p.tab.frame {
+			p.arrive(navigated.Frame.URL, navigated.Frame.UnreachableURL)
+		}
+	case "Page.frameStoppedLoading":
+		var frame struct{ FrameID string }
+		if json.Unmarshal(event.Params, &frame) == nil && frame.FrameID == p.tab.frame {
+			p.stay("")
+		}
+	}
+}
+
+func (p *page) admit(s *stopped) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.requests++
+	p.pending++
+	s.number = p.requests
+	if s.main = s.ResourceType == "Document" && s.FrameID == p.tab.frame; s.main {
+		p.hops++
+		p.arriving = s.RequestID
+	}
+	switch {
+	case p.requests > maxRequests:
+		p.tab.fail(&mistake{fmt.Sprintf("the page made more than %d requests", maxRequests)})
+	case p.hops > maxHops:
+		p.tab.fail(&skitter.Refusal{Fate: skitter.FateRedirectLoop, Reason: fmt.Sprintf("the page moved on more than %d times in a row", maxHops)})
+	default:
+		return true
+	}
+	return false
+}
+
+func (p *page) arrive(url, unreachable string) {
+	if unreachable != "" {
+		p.tab.fail(fmt.Errorf("the browser could not show %s", weburl.Redacted(unreachable)))
+	} else if !isWeb(url) {
+		p.tab.fail(&skitter.Refusal{Fate: skitter.FateScheme, Reason: "the page went to a " + weburl.Scheme(url) + ": URL"})
+	}
+	p.stay("")
+}
+
+// stay notes that the navigation with this id, or any, is over.
+func (p *page) stay(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if id == "" || id == p.arriving {
+		p.arriving = ""
+	}
+}
+
+func (p *page) serve(s *stopped) {
+	var resp *skitter.Response
+	if s.main {
+		resp = p.navigate(s)
+	} else if p.wants(s) {
+		resp = p.resource(s)
+	}
+	s.answer(p.tab.ctx, resp)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pending--
+}
+
+// navigate returns what the main frame gets, or nil if it stays where it is.
+func (p *page) navigate(s *stopped) *skitter.Response {
+	resp := p.source.Document
+	if s.number > 1 {
+		var err error
+		resp, err = p.download(s, p.source.Navigate)
+		p.mu.Lock()
+		superseded := p.arriving != s.RequestID
+		p.mu.Unlock()
+		switch {
+		case superseded:
+			return nil
+		case err != nil:
+			p.tab.fail(wentAstray(s.Request.URL, err))
+			return nil
+		case isRedirect(resp):
+			return resp
+		case !p.request.Accepts(resp.Status):
+			resp.Request = p.request
+			resp.Header.Del("Set-Cookie") // stored already, and for its own URL
+			p.tab.fail(&skitter.HTTPError{Response: resp})
+			return nil
+		case !render.IsPage(resp):
+			p.keep(s, resp)
+			p.stay(s.RequestID)
+			return nil
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.document = resp
+	return forBrowser(resp)
+}
+
+func wentAstray(url string, err error) error {
+	where := "the page went to " + weburl.Redacted(url) + ": "
+	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok {
+		return &skitter.Refusal{Fate: refusal.Fate, Reason: where + refusal.Reason}
+	}
+	return errors.New(where + err.Error())
+}
+
+// forBrowser has a document read in the charset that a plain download is.
+func forBrowser(document *skitter.Response) *skitter.Response {
+	header := document.Header.Clone()
+	header.Set("Content-Type", render.MediaType(document)+"; charset="+document.Charset())
+	return &skitter.Response{Status: document.Status, Header: header, Body: document.Body}
+}
+
+func (p *page) wants(s *stopped) bool {
+	switch s.ResourceType {
+	case "Image", "Font", "Media", "TextTrack":
+		return p.options.Media || p.options.Screenshot || p.options.PDF
+	case "Ping", "CSPViolationReport", "Prefetch", "Manifest":
+		return false
+	case "Other":
+		return !strings.HasSuffix(s.Request.URL, "/favicon.ico")
+	}
+	return true
+}
+
+// resource returns what the page gets for a part of itself, or nil.
+func (p *page) resource(s *stopped) *skitter.Response {
+	if take(p.tab.ctx, p.loading) != nil {
+		return nil
+	}
+	defer func() { <-p.loading }()
+	resp, err := p.assets.get(p.tab.ctx, p.assetKey(s), func() (*skitter.Response, error) {
+		p.crawler.Stats().Inc("render/resource_count", 1)
+		return p.download(s, p.source.Load)
+	})
+	if err != nil {
+		p.miss(s, err)
+		return nil
+	}
+	if status := resp.Status; status >= 500 || status == http.StatusTooManyRequests || status == http.StatusForbidden {
+		p.miss(s, &skitter.HTTPError{Response: resp})
+	}
+	p.keep(s, resp)
+	return resp
+}
+
+func (p *page) download(s *stopped, via skitter.Downloader) (*skitter.Response, error) {
+	switch {
+	case !isWeb(s.Request.URL) || weburl.Origin(s.Request.URL) == localOrigin:
+		return nil, &skitter.Refusal{Fate: skitter.FateScheme, Reason: "a rendered page can reach only http and https URLs"}
+	case s.header().Get("Accept") == "text/event-stream":
+		return nil, errors.New("a rendered page cannot open an event stream")
+	}
+	resp, err := via(p.tab.ctx, p.translate(s))
+	if err != nil {
+		return nil, err
+	}
+	p.cookies.store(resp)
+	if isRedirect(resp) {
+		// The browser trusts a redirect that comes from us.
+		to, err := weburl.NewBase(s.Request.URL, nil).Resolve(resp.Header.Get("Location"))
+		if err != nil || !isWeb(to) {
+			return nil, &skitter.Refusal{Fate: skitter.FateScheme, Reason: "redirected to what is not an http or https URL"}
+		}
+		resp.Header.Set("Location", to)
+	}
+	return resp, nil
+}
+
+func isRedirect(resp *skitter.Response) bool {
+	return resp.Status/100 == 3 && resp.Header["Location"] != nil
+}
+
+// keep captures a JSON response that the request asks for.
+func (p *page) keep(s *stopped, resp *skitter.Response) {
+	if p.capture == nil || s.isAsset() || !p.capture.MatchString(s.Request.URL) || !json.Valid(resp.Body) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.kept += len(resp.Body); p.kept > p.maxSize {
+		p.tab.fail(tooLarge("the captured JSON"))
+		return
+	}
+	if p.captured == nil {
+		p.captured = map[int]skitter.Capture{}
+	}
+	p.captured[s.number] = skitter.Capture{URL: s.Request.URL, Status: resp.Status, Body: resp.Body}
+}

@@ -1,0 +1,149 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter/plugin/browser/internal/devtools"
+)
+
+//go:embed inspect.js
+var inspectScript string
+
+// evaluation is the browser's answer to a script.
+type evaluation struct {
+	Result           struct{ Value json.RawMessage }
+	ExceptionDetails *struct {
+		Text      string
+		Exception struct {
+			Description string
+			Value       json.RawMessage
+		}
+	}
+}
+
+// thrown returns the first line of the script's exception, or "".
+func (e *evaluation) thrown() string {
+	details := e.ExceptionDetails
+	if details == nil {
+		return ""
+	}
+	line, _, _ := strings.Cut(cmp.Or(details.Exception.Description, string(details.Exception.Value), details.Text, "an exception"), "\n")
+	return line
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// poll calls done until it is true. The browser refuses calls while one document
+// gives way to the next, so a refusal counts as false.
+func poll(ctx context.Context, done func() (bool, error)) error {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		ok, err := done()
+		if _, refused := errors.AsType[*devtools.Error](err); !refused && (ok || err != nil) {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// try runs an operation of inspect.js, and decodes its value if it has one.
+func (p *page) try(ctx context.Context, operation, selector, text string, value any) (bool, error) {
+	if p.state().leaving {
+		return false, nil
+	}
+	if p.world == 0 {
+		var world struct{ ExecutionContextID int }
+		if err := p.tab.Call(ctx, "Page.createIsolatedWorld", params{"frameId": p.tab.frame, "worldName": "skitter"}, &world); err != nil {
+			return false, err
+		}
+		p.world = world.ExecutionContextID
+	}
+	var answer evaluation
+	err := p.tab.Call(ctx, "Runtime.callFunctionOn", params{
+		"functionDeclaration": inspectScript, "executionContextId": p.world, "returnByValue": true, "awaitPromise": true,
+		"arguments": []params{{"value": operation}, {"value": selector}, {"value": text}},
+	}, &answer)
+	switch got := answer.Result.Value; {
+	case err != nil:
+		p.world = 0
+		return false, err
+	case answer.thrown() != "":
+		return false, &mistake{answer.thrown()}
+	case got == nil || string(got) == "null":
+		return false, nil
+	case value == nil:
+		return true, nil
+	default:
+		return true, json.Unmarshal(got, value)
+	}
+}
+
+// inspect waits until an operation of inspect.js has a value.
+func (p *page) inspect(ctx context.Context, operation, selector, text string, value any) error {
+	return poll(ctx, func() (bool, error) { return p.try(ctx, operation, selector, text, value) })
+}
+
+func (p *page) waitFor(ctx context.Context, selector string) error {
+	return p.inspect(ctx, "has", selector, "", nil)
+}
+
+// state is the network's at one moment.
+type state struct {
+	requests      int
+	busy, leaving bool
+}
+
+func (p *page) state() state {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return state{p.requests, p.pending > 0, p.arriving != ""}
+}
+
+// waitQuiet waits until the page has loaded and then fetched nothing for a while.
+// The page itself is asked at both ends of that time, since one that is short of
+// processor time is silent too. Past giveUp, unless that is zero, any page will do.
+func (p *page) waitQuiet(ctx context.Context, giveUp time.Time) error {
+	return poll(ctx, func() (bool, error) {
+		before := p.state()
+		if !giveUp.IsZero() && time.Now().After(giveUp) && !before.leaving {
+			if err := p.inspect(ctx, "extent", "", "", nil); err != nil {
+				return false, err
+			}
+			p.restless()
+			return true, nil
+		}
+		if before.busy {
+			return false, nil
+		}
+		if loaded, err := p.try(ctx, "loaded", "", "", nil); !loaded {
+			return false, err
+		}
+		for end := time.Now().Add(p.quiet); time.Now().Before(end) && p.state() == before; {
+			if err := sleep(ctx, min(time.Until(end), 25*time.Millisecond)); err != nil {
+				return false, err
+			}
+		}
+		loaded, err := p.try(ctx, "loaded", "", "", nil)
+		return loaded && p.state() == before, err
+	})
+}
+
+// settle is the wait that nobody asked for. Many pages poll for ever, so after
+// half of the step's time it goes on, with a warning.
+func (p *page) settle(ctx context.Context) error {
+	return p.waitQuiet(ctx, time.Now().Add(p.stepTime()/2))
+}

@@ -1,0 +1,66 @@
+package browser
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+const maxWarnings = 20
+
+// warnings lets each kind of trouble be told once. The stats count it all.
+type warnings struct {
+	mu    sync.Mutex
+	given map[string]bool
+}
+
+func (w *warnings) isNew(kind string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.given[kind] || len(w.given) >= maxWarnings {
+		return false
+	}
+	if w.given == nil {
+		w.given = map[string]bool{}
+	}
+	w.given[kind] = true
+	return true
+}
+
+// miss tells of a request that the page had to do without.
+func (p *page) miss(s *stopped, err error) {
+	if p.tab.ctx.Err() != nil {
+		return
+	}
+	fate, reason := skitter.FateFailed, err.Error()
+	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok {
+		fate = refusal.Fate
+	}
+	if fate == skitter.FateOffsite {
+		reason += "; add it to RENDER_ALLOWED_DOMAINS if the page needs it"
+	}
+	p.crawler.Stats().Inc("render/resource_missed/"+string(fate), 1)
+	if s.ResourceType != "Script" && s.ResourceType != "XHR" && s.ResourceType != "Fetch" && s.ResourceType != "EventSource" {
+		return // it is unlikely to change the content
+	}
+	url := weburl.Redacted(s.Request.URL)
+	p.mu.Lock()
+	if p.lacked == "" {
+		p.lacked = url + " (" + reason + ")"
+	}
+	p.mu.Unlock()
+	if p.warnings.isNew(string(fate) + " " + weburl.Host(url)) {
+		p.crawler.Logger().Warn("a rendered page went without a script or data", "missing", url, "reason", reason, "url", weburl.Redacted(p.request.URL))
+	}
+}
+
+// restless tells of a page that is taken as it is, though it is still loading.
+func (p *page) restless() {
+	p.crawler.Stats().Inc("render/never_quiet_count", 1)
+	if p.warnings.isNew("restless " + weburl.Host(p.request.URL)) {
+		p.crawler.Logger().Warn("a rendered page's network never went quiet, so it may be incomplete; give it a selector to wait for",
+			"url", weburl.Redacted(p.request.URL))
+	}
+}
