@@ -47,7 +47,9 @@ func (m *cookies) Download(ctx context.Context, r *skitter.Request, next skitter
 	if err != nil {
 		return nil, err
 	}
-	jar.Store(r.URL, resp.Header["Set-Cookie"])
+	if !resp.Rendered { // the browser has stored them, and its scripts may have changed them since
+		jar.Store(r.URL, resp.Header["Set-Cookie"])
+	}
 	if m.debug {
 		m.log("received cookies", r, resp.Header["Set-Cookie"])
 	}

@@ -92,8 +92,12 @@ async function inspect(operation, selector, text) {
       if (!element) return null;
       const whole = element === document.documentElement || (element === document.body && !/auto|scroll/.test(getComputedStyle(element).overflowY));
       const root = document.scrollingElement ?? document.documentElement;
+      /** @type {Element & {lastHeight?: number}} */
       const box = whole || element.scrollHeight <= element.clientHeight ? root : element;
       const screen = Math.max(1, Math.min(box.clientHeight, innerHeight));
+      // New content may push what loads it out of view, above a footer.
+      box.scrollTo({ top: Math.min(box.scrollTop, (box.lastHeight ?? 0) - 4 * screen), behavior: "instant" });
+      box.lastHeight = box.scrollHeight;
       for (let left = Math.ceil((box.scrollHeight - box.scrollTop) / screen); left > 0; left--) {
         box.scrollBy({ top: screen, behavior: "instant" });
         await frame();

@@ -59,6 +59,7 @@ func (t *tab) open(ctx context.Context, width, height int) error {
 	}
 	t.Session, t.frame = t.conn.Session(made.SessionID), made.TargetID
 	t.listen(t.Session)
+	t.listen(browser)
 	t.spawn(func() {
 		select {
 		case <-t.conn.Gone():
@@ -66,24 +67,28 @@ func (t *tab) open(ctx context.Context, width, height int) error {
 		case <-t.ctx.Done():
 		}
 	})
-	return errors.Join(
-		t.Call(ctx, "Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}, nil),
-		t.Call(ctx, "Emulation.setFocusEmulationEnabled", params{"enabled": true}, nil),
-		confine(ctx, t.Session),
-	)
+	return callAll(ctx, t.Session, append([]call{
+		{"Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}},
+		{"Emulation.setFocusEmulationEnabled", params{"enabled": true}},
+		{"Network.enable", params{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}}, // to hear of WebSockets
+	}, confinement...))
 }
 
-// confine has a tab's or a frame's requests stopped for us to answer.
-func confine(ctx context.Context, s devtools.Session) error {
-	for _, call := range []struct {
-		method string
-		params params
-	}{
-		{"Fetch.enable", nil},
-		{"Page.enable", nil},
-		{"Page.addScriptToEvaluateOnNewDocument", params{"source": withoutPeers}},
-		{"Target.setAutoAttach", params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}},
-	} {
+type call struct {
+	method string
+	params params
+}
+
+// confinement has a tab's or a frame's requests stopped for us to answer.
+var confinement = []call{
+	{"Fetch.enable", nil},
+	{"Page.enable", nil},
+	{"Page.addScriptToEvaluateOnNewDocument", params{"source": withoutPeers}},
+	{"Target.setAutoAttach", params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}},
+}
+
+func callAll(ctx context.Context, s devtools.Session, calls []call) error {
+	for _, call := range calls {
 		if err := s.Call(ctx, call.method, call.params, nil); err != nil {
 			return err
 		}
@@ -117,7 +122,11 @@ func (t *tab) onEvent(event devtools.Event) {
 	case "Page.javascriptDialogOpening":
 		t.spawn(func() { _ = event.Session.Call(t.ctx, "Page.handleJavaScriptDialog", params{"accept": true}, nil) })
 	case "Target.attachedToTarget":
-		t.adopt(event)
+		if event.Session != t.conn.Browser() {
+			t.adopt(event)
+		}
+	case "Target.targetCreated":
+		t.closePopUp(event)
 	default:
 		t.handle(event)
 	}
@@ -133,8 +142,28 @@ func (t *tab) adopt(event devtools.Event) {
 	child := t.conn.Session(attached.SessionID)
 	t.listen(child)
 	t.spawn(func() {
-		_ = confine(t.ctx, child)
+		_ = callAll(t.ctx, child, confinement)
 		_ = child.Call(t.ctx, "Runtime.runIfWaitingForDebugger", nil, nil)
+	})
+}
+
+// closePopUp releases a window that the page opened, for which the page is held
+// up, and closes it.
+func (t *tab) closePopUp(event devtools.Event) {
+	var created struct {
+		TargetInfo struct{ TargetID, Type, BrowserContextID string }
+	}
+	info := &created.TargetInfo
+	if json.Unmarshal(event.Params, &created) != nil || info.BrowserContextID != t.context || info.Type != "page" || info.TargetID == t.frame {
+		return
+	}
+	t.spawn(func() {
+		browser := t.conn.Browser()
+		var attached struct{ SessionID string }
+		if browser.Call(t.ctx, "Target.attachToTarget", params{"targetId": info.TargetID, "flatten": true}, &attached) == nil {
+			_ = t.conn.Session(attached.SessionID).Call(t.ctx, "Runtime.runIfWaitingForDebugger", nil, nil)
+		}
+		_ = browser.Call(t.ctx, "Target.closeTarget", params{"targetId": info.TargetID}, nil)
 	})
 }
 

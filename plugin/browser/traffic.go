@@ -52,6 +52,11 @@ func (p *page) onEvent(event devtools.Event) {
 		if json.Unmarshal(event.Params, &navigated) == nil && navigated.Frame.ID == p.tab.frame {
 			p.arrive(navigated.Frame.URL, navigated.Frame.UnreachableURL)
 		}
+	case "Network.webSocketCreated":
+		socket := &stopped{ResourceType: "WebSocket"}
+		if json.Unmarshal(event.Params, &socket.Request) == nil {
+			p.tab.spawn(func() { p.miss(socket, errors.New("a rendered page cannot open a WebSocket")) })
+		}
 	case "Page.frameStoppedLoading":
 		var frame struct{ FrameID string }
 		if json.Unmarshal(event.Params, &frame) == nil && frame.FrameID == p.tab.frame {
@@ -170,7 +175,7 @@ func (p *page) wants(s *stopped) bool {
 	case "Other":
 		return !strings.HasSuffix(s.Request.URL, "/favicon.ico")
 	}
-	return true
+	return s.header()["Sec-Purpose"] == nil // a guess at what will be wanted next
 }
 
 // resource returns what the page gets for a part of itself, or nil.

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/skitter/skitter"
@@ -42,7 +43,7 @@ func (p *page) miss(s *stopped, err error) {
 		reason += "; add it to RENDER_ALLOWED_DOMAINS if the page needs it"
 	}
 	p.crawler.Stats().Inc("render/resource_missed/"+string(fate), 1)
-	if s.ResourceType != "Script" && s.ResourceType != "XHR" && s.ResourceType != "Fetch" && s.ResourceType != "EventSource" {
+	if !slices.Contains([]string{"Script", "XHR", "Fetch", "EventSource", "WebSocket"}, s.ResourceType) {
 		return // it is unlikely to change the content
 	}
 	url := weburl.Redacted(s.Request.URL)

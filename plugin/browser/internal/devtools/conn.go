@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -46,7 +47,12 @@ type Conn struct {
 	mu        sync.Mutex
 	lastID    int64
 	calls     map[int64]chan *message
-	listeners map[string]func(Event)
+	listeners []*listener // replaced, never changed in place
+}
+
+type listener struct {
+	session string
+	handle  func(Event)
 }
 
 type message struct {
@@ -61,7 +67,7 @@ type message struct {
 func newConn(t transport) *Conn {
 	c := &Conn{
 		transport: t, outbox: make(chan []byte), gone: make(chan struct{}),
-		calls: map[int64]chan *message{}, listeners: map[string]func(Event){},
+		calls: map[int64]chan *message{},
 	}
 	go c.receive()
 	go c.send()
@@ -101,13 +107,16 @@ func (c *Conn) receive() {
 			return
 		}
 		c.mu.Lock()
-		caller, listener := c.calls[m.ID], c.listeners[m.Session]
+		caller, listeners := c.calls[m.ID], c.listeners
 		delete(c.calls, m.ID)
 		c.mu.Unlock()
 		if caller != nil {
 			caller <- &m
-		} else if m.Method != "" && listener != nil {
-			listener(Event{c.Session(m.Session), m.Method, m.Params})
+		}
+		for _, l := range listeners {
+			if m.Method != "" && l.session == m.Session {
+				l.handle(Event{c.Session(m.Session), m.Method, m.Params})
+			}
 		}
 	}
 }
@@ -127,14 +136,14 @@ func (c *Conn) Session(id string) Session { return Session{c, id} }
 // Listen passes the session's events to handle, in order, until stop is called.
 // The whole connection waits for handle, which must not call the browser.
 func (s Session) Listen(handle func(Event)) (stop func()) {
-	c := s.conn
+	c, added := s.conn, &listener{s.id, handle}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.listeners[s.id] = handle
+	c.listeners = append(slices.Clip(c.listeners), added)
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.listeners, s.id)
+		c.listeners = slices.DeleteFunc(slices.Clone(c.listeners), func(l *listener) bool { return l == added })
 	}
 }
 
