@@ -169,7 +169,7 @@ func TestTheBrowserHasNoNetworkOfItsOwn(t *testing.T) {
 	s := newSite(t, map[string]string{
 		"/page": add + fmt.Sprintf(`<link rel=preconnect href=%[1]q><link rel=prefetch href="%[1]s/a"><iframe src="%[1]s/b"></iframe>
 			<script type=speculationrules>{"prefetch": [{"urls": ["%[1]s/c"]}]}</script>
-			<button onclick='open("%[1]s/d")'>Open</button><script>
+			<button onclick='window.open("%[1]s/d")'>Open</button><script>
 			new WebSocket("%[1]s/e".replace("http", "ws")).onclose = () => add("closed");
 			navigator.sendBeacon("%[1]s/f"); new SharedWorker("/worker.js"); navigator.serviceWorker.register("/worker.js");
 			try { new WebTransport("https://%[2]s/") } catch {}

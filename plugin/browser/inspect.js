@@ -33,9 +33,12 @@ async function inspect(operation, selector, text) {
       setTimeout(done, 200);
     });
 
+  // After a late document.write, readyState says "loading" for ever.
+  const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+
   /** @type {Record<string, () => unknown>} */
   const operations = {
-    loaded: () => document.readyState === "complete" || null,
+    loaded: () => document.readyState === "complete" || timing?.loadEventEnd > 0 || null,
     has: () => matches().length > 0 || null,
     usable: () => usable() !== undefined,
     extent: () => `${document.getElementsByTagName("*").length} ${document.documentElement?.scrollHeight}`,
@@ -114,6 +117,6 @@ async function inspect(operation, selector, text) {
     },
   };
 
-  if (document.readyState === "loading") return null;
+  if (document.readyState === "loading" && !timing?.domContentLoadedEventEnd) return null;
   return operations[operation]();
 }

@@ -58,6 +58,12 @@ func TestWaits(t *testing.T) {
 	}
 }
 
+func TestAPageWrittenAfterItLoaded(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, map[string]string{"/page": `<script>onload = () => setTimeout(() => document.write("<li>new"))</script>`})
+	equal(t, "text", texts(visit(t, s.URL+"/page", skitter.Render{}), "li"), "new")
+}
+
 // feed serves five batches of two, and has the page ask for the next by calling more.
 func feed(t *testing.T, page string) *site {
 	s := newSite(t, map[string]string{"/feed": "<!DOCTYPE html>" + page + `<script>
