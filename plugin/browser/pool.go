@@ -121,10 +121,7 @@ func (p *pool) start(ctx context.Context) (*instance, error) {
 		return nil, err
 	}
 	var version struct{ Product string }
-	if err = b.conn.Browser().Call(ctx, "Browser.getVersion", nil, &version); err == nil {
-		err = b.conn.Browser().Call(ctx, "Target.setDiscoverTargets", params{"discover": true}, nil) // tabs watch for pop-ups
-	}
-	if err != nil {
+	if err := b.conn.Browser().Call(ctx, "Browser.getVersion", nil, &version); err != nil {
 		_ = b.stop()
 		if b.process != nil && b.process.LastWords() != "" {
 			err = fmt.Errorf("%w, saying: %s", err, b.process.LastWords())

@@ -59,7 +59,6 @@ func (t *tab) open(ctx context.Context, width, height int) error {
 	}
 	t.Session, t.frame = t.conn.Session(made.SessionID), made.TargetID
 	t.listen(t.Session)
-	t.listen(browser)
 	t.spawn(func() {
 		select {
 		case <-t.conn.Gone():
@@ -122,11 +121,7 @@ func (t *tab) onEvent(event devtools.Event) {
 	case "Page.javascriptDialogOpening":
 		t.spawn(func() { _ = event.Session.Call(t.ctx, "Page.handleJavaScriptDialog", params{"accept": true}, nil) })
 	case "Target.attachedToTarget":
-		if event.Session != t.conn.Browser() {
-			t.adopt(event)
-		}
-	case "Target.targetCreated":
-		t.closePopUp(event)
+		t.adopt(event)
 	default:
 		t.handle(event)
 	}
@@ -144,26 +139,6 @@ func (t *tab) adopt(event devtools.Event) {
 	t.spawn(func() {
 		_ = callAll(t.ctx, child, confinement)
 		_ = child.Call(t.ctx, "Runtime.runIfWaitingForDebugger", nil, nil)
-	})
-}
-
-// closePopUp releases a window that the page opened, for which the page is held
-// up, and closes it.
-func (t *tab) closePopUp(event devtools.Event) {
-	var created struct {
-		TargetInfo struct{ TargetID, Type, BrowserContextID string }
-	}
-	info := &created.TargetInfo
-	if json.Unmarshal(event.Params, &created) != nil || info.BrowserContextID != t.context || info.Type != "page" || info.TargetID == t.frame {
-		return
-	}
-	t.spawn(func() {
-		browser := t.conn.Browser()
-		var attached struct{ SessionID string }
-		if browser.Call(t.ctx, "Target.attachToTarget", params{"targetId": info.TargetID, "flatten": true}, &attached) == nil {
-			_ = t.conn.Session(attached.SessionID).Call(t.ctx, "Runtime.runIfWaitingForDebugger", nil, nil)
-		}
-		_ = browser.Call(t.ctx, "Target.closeTarget", params{"targetId": info.TargetID}, nil)
 	})
 }
 

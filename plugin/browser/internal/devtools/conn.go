@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 )
 
@@ -47,12 +46,7 @@ type Conn struct {
 	mu        sync.Mutex
 	lastID    int64
 	calls     map[int64]chan *message
-	listeners []*listener // replaced, never changed in place
-}
-
-type listener struct {
-	session string
-	handle  func(Event)
+	listeners map[string]func(Event)
 }
 
 type message struct {
@@ -67,7 +61,7 @@ type message struct {
 func newConn(t transport) *Conn {
 	c := &Conn{
 		transport: t, outbox: make(chan []byte), gone: make(chan struct{}),
-		calls: map[int64]chan *message{},
+		calls: map[int64]chan *message{}, listeners: map[string]func(Event){},
 	}
 	go c.receive()
 	go c.send()
@@ -107,16 +101,13 @@ func (c *Conn) receive() {
 			return
 		}
 		c.mu.Lock()
-		caller, listeners := c.calls[m.ID], c.listeners
+		caller, listener := c.calls[m.ID], c.listeners[m.Session]
 		delete(c.calls, m.ID)
 		c.mu.Unlock()
 		if caller != nil {
 			caller <- &m
-		}
-		for _, l := range listeners {
-			if m.Method != "" && l.session == m.Session {
-				l.handle(Event{c.Session(m.Session), m.Method, m.Params})
-			}
+		} else if m.Method != "" && listener != nil {
+			listener(Event{c.Session(m.Session), m.Method, m.Params})
 		}
 	}
 }
@@ -136,14 +127,14 @@ func (c *Conn) Session(id string) Session { return Session{c, id} }
 // Listen passes the session's events to handle, in order, until stop is called.
 // The whole connection waits for handle, which must not call the browser.
 func (s Session) Listen(handle func(Event)) (stop func()) {
-	c, added := s.conn, &listener{s.id, handle}
+	c := s.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.listeners = append(slices.Clip(c.listeners), added)
+	c.listeners[s.id] = handle
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.listeners = slices.DeleteFunc(slices.Clone(c.listeners), func(l *listener) bool { return l == added })
+		delete(c.listeners, s.id)
 	}
 }
 
