@@ -126,7 +126,7 @@ func TestScanErrors(t *testing.T) {
 			A string `css:"p["`
 		}{},
 		`did you mean "required"`: &struct {
-			A string `css:"p" skitter:"requried"`
+			A string `css:"p" skitter:"require"`
 		}{},
 		"its css tag is empty or malformed": &struct {
 			A string `CSS:"p"`

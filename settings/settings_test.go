@@ -236,9 +236,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestBadFiles(t *testing.T) {
-	bomb := "TABLE:\n  a0: &a0 [x]\n"
+	bomb := []byte("TABLE:\n  a0: &a0 [x]\n")
 	for i := range 9 {
-		bomb += fmt.Sprintf("  a%d: &a%[1]d [%sx]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		bomb = fmt.Appendf(bomb, "  a%d: &a%[1]d [%sx]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
 	for text, want := range map[string]string{
 		"AGENT: x\nCOUNT: many":                 "s.yaml:2:1: COUNT: want a whole number",
@@ -251,7 +251,7 @@ func TestBadFiles(t *testing.T) {
 		"\xff\xfeC\x00":                         "save it as UTF-8",
 		"TABLE: " + strings.Repeat("[", 50_000): "nested more than",
 		strings.Repeat("#", 1<<20+1):            "1 MiB",
-		bomb:                                    "up to 200000 values",
+		string(bomb):                            "up to 200000 values",
 	} {
 		_, err := fromFile(t, text)
 		wantError(t, err, want)

@@ -124,11 +124,10 @@ func (h *Harness) call(r *skitter.Request, resp *skitter.Response, failure error
 func Items[T any](out *skitter.Output) []T {
 	var items []T
 	for _, value := range out.Items {
-		switch value := value.(type) {
-		case T:
-			items = append(items, value)
-		case *T:
-			items = append(items, *value)
+		if direct, ok := value.(T); ok {
+			items = append(items, direct)
+		} else if pointer, ok := value.(*T); ok {
+			items = append(items, *pointer)
 		}
 	}
 	return items

@@ -90,7 +90,7 @@ func TestIndex(t *testing.T) {
 		"ID":        "2 <nil>",
 		"Id":        `0 several columns are called "Id"; give each its own name`,
 		"x":         `0 several columns are called "x"; give each its own name`,
-		"Strat URL": `0 no column "Strat URL"; did you mean "Start URL"?`,
+		"Stort URL": `0 no column "Stort URL"; did you mean "Start URL"?`,
 	} {
 		if got := fmt.Sprint(h.Index(name)); got != want {
 			t.Errorf("%s: %s", name, got)

@@ -33,9 +33,7 @@ func Target(url string) string {
 
 // WithoutFragment returns url up to its #.
 func WithoutFragment(url string) string {
-	if i := strings.IndexByte(url, '#'); i >= 0 {
-		return url[:i]
-	}
+	url, _, _ = strings.Cut(url, "#")
 	return url
 }
 

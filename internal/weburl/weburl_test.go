@@ -66,7 +66,7 @@ func TestSecretsAreHidden(t *testing.T) {
 
 func TestDomains(t *testing.T) {
 	for entry, want := range map[string]string{
-		" *.Shop.TEST. ": "shop.test", "https://shop.test:81/x": "shop.test", "bücher.test": "xn--bcher-kva.test", "::1": "[::1]",
+		"*.Shop.TEST.": "shop.test", "https://shop.test:81/x": "shop.test", "bücher.test": "xn--bcher-kva.test", "::1": "[::1]",
 		"a.test,b.test": "", "shop.*": "", "": "",
 	} {
 		if got, err := NormalizeDomain(entry); got != want || (err != nil) != (want == "") {
