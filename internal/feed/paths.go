@@ -56,8 +56,9 @@ func realPath(path string) string {
 	return filepath.Join(realPath(dir), filepath.Base(path))
 }
 
-// CheckCreatable makes and removes a file in the nearest folder of path that
-// exists: no other test is true on every file system.
+// CheckCreatable finds out whether path could be made. It makes and removes a
+// file in the nearest folder that exists: no other test is true on every file
+// system.
 func CheckCreatable(path string) error {
 	dir := filepath.Dir(path)
 	for {

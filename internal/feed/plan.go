@@ -283,6 +283,9 @@ func (p *plan) id() string {
 			return realPath(abs)
 		}
 	case toWebhook, toSink, toUserSink:
+		if name := redact(p.target); p.place == toSink && strings.Contains(name, "?table=") {
+			return name // a table has one cursor for a job, whatever else the URL says
+		}
 		// What redact leaves out may be all that tells two feeds apart.
 		_, address, _ := strings.Cut(p.target, "//")
 		if at := strings.IndexAny(address+"/", "@/"); at < len(address) && address[at] == '@' {

@@ -78,11 +78,14 @@ func (src source) fill(c *chunk, upTo int64, pick *picker) (more bool, err error
 			if item.ID > upTo {
 				return false, nil
 			}
+			src.unmet.see(item)
 			c.last, size, count = item.ID, size+len(item.JSON), count+1
 			if src.picked {
 				c.items = append(c.items, item)
 			} else if pick.takes(item) {
-				item.JSON = pick.fields(item)
+				if item.JSON, err = pick.fields(item); err != nil {
+					return false, err
+				}
 				c.items = append(c.items, item)
 			}
 		}
@@ -115,9 +118,9 @@ func (p *picker) takes(item Item) bool {
 	return (len(p.ItemTypes) == 0 || slices.Contains(p.ItemTypes, item.Type)) && (p.Filter == nil || p.Filter(item))
 }
 
-func (p *picker) fields(item Item) []byte {
+func (p *picker) fields(item Item) ([]byte, error) {
 	if p.Fields == nil && p.IDField == "" {
-		return item.JSON
+		return item.JSON, nil
 	}
 	out := []byte{'{'}
 	add := func(name, value []byte) {
@@ -129,20 +132,23 @@ func (p *picker) fields(item Item) []byte {
 	if p.IDField != "" {
 		add(p.idName, quote(p.run.ItemID(item.ID)))
 	}
-	if p.Fields == nil {
-		if members := item.JSON[1 : len(item.JSON)-1]; len(members) > 0 {
-			add(nil, members)
-		}
-		return append(out, '}')
-	}
 	clear(p.values)
 	for name, value := range format.Members(item.JSON) {
 		p.values[string(name)] = value
+	}
+	if p.Fields == nil {
+		if p.values[p.IDField] != nil {
+			return nil, Refusef("item %d has a field %q of its own; choose another id_field", item.ID, p.IDField)
+		}
+		if members := item.JSON[1 : len(item.JSON)-1]; len(members) > 0 {
+			add(nil, members)
+		}
+		return append(out, '}'), nil
 	}
 	for i, field := range p.Fields {
 		if value, ok := p.values[field.Name]; ok {
 			add(p.names[i], value)
 		}
 	}
-	return append(out, '}')
+	return append(out, '}'), nil
 }

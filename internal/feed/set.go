@@ -37,6 +37,7 @@ type source struct {
 	opts Options
 	// picked says that the log holds items as the feed takes them.
 	picked bool
+	unmet *unmet
 }
 
 // A Set is one crawl's feeds. Its methods are safe for concurrent use.
@@ -86,7 +87,9 @@ func Open(ctx context.Context, feeds []skitter.Feed, run Run, log Log, opts Opti
 			}
 			return nil, err
 		}
-		p.delivered.Store(after)
+		if p.delivered.Store(after); after == 0 {
+			p.unmet = newUnmet(plan.Feed)
+		}
 		s.pumps = append(s.pumps, p)
 	}
 	ctx, s.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -134,6 +137,7 @@ func (s *Set) drive(ctx context.Context, p *pump) (err error) {
 			return err
 		}
 		if last {
+			p.unmet.warn(p.opts.Logger, redact(p.target))
 			return p.writer.finish(ctx, s.outcome)
 		}
 		select {

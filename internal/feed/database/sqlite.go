@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -81,7 +80,7 @@ func checkFile(u *url.URL) (exists bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(path); err == nil {
 		return true, nil
 	}
 	return false, feed.CheckCreatable(path)

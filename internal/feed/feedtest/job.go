@@ -3,12 +3,18 @@ package feedtest
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"testing"
 	"time"
 
+	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/feed/format"
 )
 
 // Job is a durable job that implements [feed.Log].
@@ -40,7 +46,49 @@ func (j *Job) Add(itemType string, items ...string) {
 	defer j.mu.Unlock()
 	for _, item := range items {
 		j.lastID += 2
-		j.items = append(j.items, feed.Item{ID: j.lastID, Type: itemType, JSON: []byte(item)})
+		j.items = append(j.items, feed.Item{ID: j.lastID, Type: itemType, Key: j.key(item), JSON: []byte(item)})
+	}
+}
+
+// key returns those of an item's fields that Run.Key names.
+func (j *Job) key(item string) string {
+	var members []string
+	for name, value := range format.Members([]byte(item)) {
+		if slices.Contains(j.Run.Key, string(name)) {
+			members = append(members, fmt.Sprintf("%q:%s", name, value))
+		}
+	}
+	if members == nil {
+		return ""
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+// NewKeyedJob is NewJob for a spider whose key is one field.
+func NewKeyedJob(key string, items ...string) *Job {
+	j := NewJob()
+	j.Run.Key = []string{key}
+	j.Add("item", items...)
+	return j
+}
+
+// Good is the outcome of a run that went well.
+var Good = feed.Outcome{Finished: true, Good: true}
+
+// Deliver opens feeds on the job's items and closes them, as a run that ends so.
+func (j *Job) Deliver(opts feed.Options, outcome feed.Outcome, feeds ...skitter.Feed) error {
+	set, err := feed.Open(context.Background(), feeds, j.Run, j, opts)
+	if err != nil {
+		return err
+	}
+	return set.Close(context.Background(), outcome)
+}
+
+// MustDeliver is Deliver for a good run that is not to fail.
+func (j *Job) MustDeliver(t testing.TB, feeds ...skitter.Feed) {
+	t.Helper()
+	if err := j.Deliver(feed.Options{}, Good, feeds...); err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -1,0 +1,356 @@
+package database_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/feed/feedtest"
+)
+
+// One suite holds for every database.
+func TestDatabases(t *testing.T) {
+	for _, kind := range []string{"sqlite", "postgres", "mysql"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			s := start(t, kind)
+			t.Run("nothing changes before the first item", s.testCheck)
+			t.Run("column types", s.testTypes)
+			t.Run("late fields and wider values", s.testGrowth)
+			t.Run("upsert", s.testUpsert)
+			t.Run("keys", s.testKeys)
+			t.Run("the user's own table", s.testOwnTable)
+			t.Run("values that do not fit", s.testMisfits)
+			t.Run("text stays text", s.testText)
+			t.Run("names that cannot be columns", s.testNames)
+			t.Run("atomic", s.testAtomic)
+			t.Run("rerun", s.testRerun)
+			t.Run("crawls that share a table", s.testSharing)
+			t.Run("reading rows", s.testRows)
+			if s.server != nil {
+				t.Run("rights", s.testRights)
+				t.Run("restart", s.testRestart)
+			}
+		})
+	}
+}
+
+func (s *subject) testCheck(t *testing.T) {
+	if err := feedtest.NewJob().Deliver(feed.Options{}, feed.Outcome{}, s.feed("untouched")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(strings.TrimPrefix(s.url, "sqlite:")); err == nil {
+		t.Error("a failed run made the file")
+	}
+	s.want(t, s.types("untouched"), "")
+	s.want(t, s.types("skitter_cursors"), "")
+
+	f := s.feed("empty")
+	f.Fields = []skitter.FeedField{{Name: "sku"}}
+	feedtest.NewJob().MustDeliver(t, f)
+	s.want(t, "SELECT count(sku) FROM empty", "0")
+}
+
+func (s *subject) testTypes(t *testing.T) {
+	job := feedtest.NewJob(`{"name":"Tea","stock":9007199254740993,"price":19.90,"sold":true,"day":"2026-03-04","at":"2026-03-04T05:06:07+01:00",` +
+		`"tags":["a","b"],"zip":"007","exact":0.12345678901234567890123}`)
+	job.MustDeliver(t, s.feed("typed"))
+	s.want(t, s.types("typed"), s.pick(
+		"name|TEXT; stock|INTEGER; price|REAL; sold|BOOLEAN; day|TEXT; at|TEXT; tags|TEXT; zip|TEXT; exact|TEXT",
+		"name|text; stock|bigint; price|numeric; sold|boolean; day|date; at|timestamp with time zone; tags|jsonb; zip|text; exact|numeric",
+		"name|longtext; stock|bigint(20); price|decimal(22,2); sold|tinyint(1); day|date; at|longtext; tags|longtext; zip|longtext; exact|decimal(43,23)"))
+	s.want(t, "SELECT name, stock, zip, exact, _job, _run FROM typed WHERE sold AND day = '2026-03-04'", "Tea|9007199254740993|007|0.12345678901234567890123|"+job.Run.Job+"|1")
+	s.want(t, "SELECT price, at, tags, _run_started FROM typed", s.pick(
+		`19.9|2026-03-04T05:06:07+01:00|["a","b"]|2026-01-02T15:04:05Z`,
+		`19.90|2026-03-04T04:06:07Z|["a", "b"]|2026-01-02T15:04:05Z`,
+		`19.90|2026-03-04T05:06:07+01:00|["a","b"]|2026-01-02 15:04:05`))
+}
+
+func (s *subject) testGrowth(t *testing.T) {
+	for _, item := range []string{
+		`{"n":1,"price":10,"day":"2026-03-04","later":null,"tags":["a"]}`,
+		`{"n":2,"price":10.5,"day":"yesterday","later":7,"tags":"b","late":"x"}`,
+		`{"n":3,"price":0.125}`,
+	} {
+		feedtest.NewJob(item).MustDeliver(t, s.feed("growing"))
+	}
+	s.want(t, "SELECT day, later + 1, late FROM growing ORDER BY n", "2026-03-04|NULL|NULL; yesterday|8|x; NULL|NULL|NULL")
+	s.want(t, "SELECT price FROM growing ORDER BY price", s.pick("0.125; 10; 10.5", "0.125; 10; 10.5", "0.125; 10.000; 10.500"))
+	s.want(t, "SELECT tags FROM growing WHERE n = 2", s.pick("b", `"b"`, `"b"`))
+}
+
+func (s *subject) testUpsert(t *testing.T) {
+	job := feedtest.NewKeyedJob("sku", `{"sku":"a","price":1,"offer":"half"}`, `{"sku":"b","price":2}`, `{"note":"no key"}`)
+	job.MustDeliver(t, s.feed("products"))
+	s.exec(t, "ALTER TABLE products ADD COLUMN mine text", "UPDATE products SET mine = 'kept'")
+	job.Again(`{"sku":"a","price":3}`, `{"sku":"c","price":4}`, `{"note":"no key"}`)
+	overwrite := s.feed("products")
+	overwrite.Overwrite = true
+	job.MustDeliver(t, overwrite)
+	s.want(t, "SELECT sku, price, offer, mine, _run FROM products WHERE sku IS NOT NULL ORDER BY sku", "a|3|NULL|kept|2; b|2|NULL|kept|1; c|4|NULL|NULL|2")
+	s.want(t, "SELECT _run FROM products WHERE note = 'no key' ORDER BY _run", "1; 2")
+}
+
+func (s *subject) testKeys(t *testing.T) {
+	long := strings.Repeat("k", 10_000)
+	for range 2 {
+		feedtest.NewKeyedJob("sku", `{"sku":"a"}`, `{"sku":"A"}`, `{"sku":"a "}`, `{"sku":"á"}`, `{"sku":"`+long+`1"}`, `{"sku":"`+long+`2"}`).MustDeliver(t, s.feed("keyed"))
+
+		// Types that have keys of their own do not replace each other's rows.
+		job := feedtest.NewKeyedJob("id")
+		job.Add("Book", `{"id":1}`)
+		job.Add("Author", `{"id":1}`)
+		job.Run.Key = nil
+		job.MustDeliver(t, s.feed("mixed"))
+	}
+	s.want(t, "SELECT count(*) FROM keyed", "6")
+	s.want(t, "SELECT _key FROM mixed ORDER BY _key", `Author{"id":1}; Book{"id":1}`)
+}
+
+func (s *subject) testOwnTable(t *testing.T) {
+	s.exec(t, "CREATE TABLE own (code varchar(8) PRIMARY KEY, unitprice decimal(6,2), note varchar(8) NOT NULL DEFAULT 'new')",
+		"INSERT INTO own VALUES ('a', 1, 'old')")
+	f := s.feed("own")
+	f.Fields = []skitter.FeedField{{Name: "sku", As: "code"}, {Name: "unitPrice"}}
+	feedtest.NewKeyedJob("sku", `{"sku":"a","unitPrice":2.250}`, `{"sku":"b","unitPrice":"3.75"}`).MustDeliver(t, f)
+	s.want(t, "SELECT code, unitprice, note FROM own ORDER BY code", "a|2.25|old; b|3.75|new")
+
+	// An index that is not the key's must not merge two items.
+	s.exec(t, "CREATE TABLE strict_urls (url varchar(20) UNIQUE)")
+	err := feedtest.NewKeyedJob("sku", `{"sku":"a","url":"x"}`, `{"sku":"b","url":"x"}`).Deliver(feed.Options{}, feedtest.Good, s.feed("strict_urls"))
+	feedtest.WantRefusal(t, err, "url")
+	s.want(t, "SELECT count(*) FROM strict_urls", "0")
+
+	switch s.kind {
+	case "postgres":
+		s.exec(t, "CREATE SCHEMA scraped", "CREATE TABLE scraped.lists (tags text[], seen timestamp)")
+		feedtest.NewJob(`{"tags":["a,b","\"\\",null],"seen":"2026-03-04 05:06:07"}`).MustDeliver(t, s.feed("scraped.lists"))
+		s.want(t, "SELECT tags[1], tags[2], tags[3], seen, last_item FROM scraped.lists, scraped.skitter_cursors", `a,b|"\|NULL|2026-03-04T05:06:07Z|2`)
+	case "mysql":
+		s.exec(t, "CREATE TABLE unsafe (a int) ENGINE=MyISAM")
+		feedtest.WantRefusal(t, feedtest.NewJob().Deliver(feed.Options{}, feedtest.Good, s.feed("unsafe")), "MyISAM", "InnoDB")
+	}
+}
+
+func (s *subject) testMisfits(t *testing.T) {
+	cases := [][2]string{
+		{"integer", `10.5`}, {"integer", `"n/a"`}, {"integer", `"007"`}, {"bigint", `9223372036854775808`}, {"boolean", `"maybe"`},
+		{"double precision", `0.12345678901234567890123`}, {"decimal(6,2)", `1e400`}, {"date", `"20260304"`},
+	}
+	if s.kind != "sqlite" { // which has no such limits
+		cases = append(cases, [][2]string{
+			{"smallint", `40000`}, {"decimal(6,2)", `1.005`}, {"decimal(6,2)", `10000`}, {"varchar(3)", `"abc  "`},
+			{"date", `"01/02/2026"`}, {"date", `"2026-03-04T05:06:07Z"`}, {"timestamp(0)", `"2026-03-04T05:06:07.5Z"`},
+		}...)
+	}
+	for i, c := range cases {
+		table := fmt.Sprint("misfit", i)
+		s.exec(t, "CREATE TABLE "+table+" (v "+c[0]+")")
+		err := feedtest.NewKeyedJob("sku", `{"sku":"a"}`, `{"sku":"b","v":`+c[1]+`}`).Deliver(feed.Options{}, feedtest.Good, s.feed(table))
+		feedtest.WantRefusal(t, err, `{"sku":"b"}`, c[1], `column "v"`)
+		s.want(t, "SELECT count(*) FROM "+table, "0")
+	}
+
+	// A column of numbers that skitter made stays one, until its owner says otherwise.
+	job := feedtest.NewJob(`{"price":1}`)
+	job.MustDeliver(t, s.feed("prices"))
+	job.Add("item", `{"price":"n/a"}`)
+	feedtest.WantRefusal(t, job.Deliver(feed.Options{}, feedtest.Good, s.feed("prices")), `"n/a"`, `column "price"`)
+	s.exec(t, "ALTER TABLE prices RENAME COLUMN price TO old_price")
+	job.MustDeliver(t, s.feed("prices"))
+	s.want(t, "SELECT coalesce(price, 'none') FROM prices ORDER BY 1", "n/a; none")
+}
+
+func (s *subject) testText(t *testing.T) {
+	const table, quoted = "it's `a\" ?", "\"it's `a\"\" ?\""
+	var log bytes.Buffer
+	job := feedtest.NewJob("{\"x`\\\"); DROP TABLE t; -- ? $1\":\"'); DROP TABLE t; -- \\\\ 😀\\r\\n\",\"select\":\"a\\u0000b\\\\u0000\"}")
+	if err := job.Deliver(feed.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}, feedtest.Good, s.feed(table)); err != nil {
+		t.Fatal(err)
+	}
+	s.want(t, "SELECT \"x`\"\"); DROP TABLE t; -- ? $1\" FROM "+quoted, "'); DROP TABLE t; -- \\ 😀\r\n")
+	s.want(t, `SELECT "select" FROM `+quoted, "a"+s.pick("\x00", "\ufffd", "\x00")+`b\u0000`)
+	if warned := strings.Contains(log.String(), "column=select"); warned != (s.kind == "postgres") {
+		t.Errorf("the log says %q", &log)
+	}
+}
+
+func (s *subject) testNames(t *testing.T) {
+	cases := map[string]string{`{"":1}`: "empty", `{"_RUN":1}`: "skitter fills", `{"a":1,"A":2}`: "share a column", `{"a\u0000":1}`: "NUL"}
+	if s.kind != "sqlite" {
+		cases[`{"`+strings.Repeat("n", 65)+`":1}`] = "cannot name a column"
+	}
+	wide := `{"c":0`
+	for i := range 1000 {
+		wide += fmt.Sprintf(`,"c%d":0`, i)
+	}
+	cases[wide+"}"] = "past 1000 columns"
+	for item, why := range cases {
+		feedtest.WantRefusal(t, feedtest.NewJob(item).Deliver(feed.Options{}, feedtest.Good, s.feed("named")), why, "fields")
+	}
+}
+
+func (s *subject) testAtomic(t *testing.T) {
+	f := s.feed("whole", "atomic=true")
+	job := feedtest.NewKeyedJob("sku", `{"sku":"a","n":1}`)
+	job.MustDeliver(t, f)
+	job.Again(`{"sku":"a","n":2}`)
+	for i := range 1200 {
+		job.Add("item", fmt.Sprintf(`{"sku":"b%d","n":2}`, i))
+	}
+	for _, outcome := range []feed.Outcome{{}, {Finished: true}, {Good: true}} {
+		set := job.Open(t, feed.Options{}, f)
+		job.CatchUp(t, set)
+		if err := set.Close(t.Context(), outcome); err != nil {
+			t.Fatal(err)
+		}
+		s.want(t, "SELECT sku, n FROM whole", "a|1")
+	}
+
+	// A failure at the last row takes back the others.
+	job.Add("item", `{"sku":"c","n":"many"}`)
+	feedtest.WantRefusal(t, job.Deliver(feed.Options{}, feedtest.Good, f), `"many"`)
+	s.want(t, "SELECT sku, n FROM whole", "a|1")
+
+	f.Filter = func(item skitter.FeedItem) bool { return item.Key != `{"sku":"c"}` }
+	job.MustDeliver(t, f)
+	s.want(t, "SELECT count(*), min(n), min(_run) FROM whole", "1201|2|2")
+
+	// A temporary job that stops at a limit has no later chance.
+	job = feedtest.NewJob(`{"n":3}`)
+	job.Run.Durable = false
+	if err := job.Deliver(feed.Options{}, feed.Outcome{Good: true}, f); err != nil {
+		t.Fatal(err)
+	}
+	s.want(t, "SELECT max(n) FROM whole", "3")
+}
+
+func (s *subject) testRerun(t *testing.T) {
+	f, job := s.feed("resumed"), feedtest.NewJob(`{"n":1}`)
+	// The second process is one that was killed, whose write the server goes on with.
+	job.Run.Durable = false
+	first, second := job.Open(t, feed.Options{}, f), job.Open(t, feed.Options{}, f)
+	job.Add("item", `{"n":2}`)
+	job.CatchUp(t, first)
+	job.CatchUp(t, second)
+	job.MustDeliver(t, f)
+	s.want(t, "SELECT n FROM resumed ORDER BY n", "1; 2")
+
+	s.exec(t, "DROP TABLE resumed")
+	job.Add("item", `{"n":3}`)
+	feedtest.WantRefusal(t, first.Close(t.Context(), feedtest.Good), "lost rows")
+	feedtest.WantRefusal(t, second.Close(t.Context(), feedtest.Good), "lost rows")
+	job.MustDeliver(t, f)
+	s.want(t, "SELECT n FROM resumed ORDER BY n", "1; 2; 3")
+
+	s.exec(t, "UPDATE skitter_cursors SET version = 2 WHERE target = 'resumed'")
+	feedtest.WantRefusal(t, feedtest.NewJob().Deliver(feed.Options{}, feedtest.Good, f), "newer skitter")
+}
+
+func (s *subject) testSharing(t *testing.T) {
+	var crawls sync.WaitGroup
+	for i := range 6 {
+		crawls.Go(func() {
+			job := feedtest.NewKeyedJob("sku", fmt.Sprintf(`{"sku":"%d","only%[1]d":1}`, i), `{"sku":"common"}`)
+			if err := job.Deliver(feed.Options{}, feedtest.Good, s.feed("shared")); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	crawls.Wait()
+	s.want(t, "SELECT count(*), count(only0), count(only5) FROM shared", "7|1|1")
+}
+
+func (s *subject) testRows(t *testing.T) {
+	s.exec(t, "CREATE TABLE sources (url text, pages integer, since date)", "INSERT INTO sources VALUES ('a', 12000000, '2026-03-04'), ('b', NULL, NULL)")
+	rows, err := feed.ReadRows(t.Context(), s.url, "SELECT * FROM sources ORDER BY url;")
+	if got, want := fmt.Sprintf("%q", rows), `[["url" "pages" "since"] ["a" "12000000" "2026-03-04"] ["b" "" ""]]`; got != want || err != nil {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+	for query, why := range map[string]string{"": "needs a query", "SELECT * FROM sauces": "sauces", "DELETE FROM sources": "the query failed"} {
+		_, err := feed.ReadRows(t.Context(), s.url, query)
+		feedtest.WantRefusal(t, err, why)
+	}
+	s.want(t, "SELECT count(*) FROM sources", "2")
+
+	_, err = feed.ReadRows(t.Context(), s.url, "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 320) SELECT a.n FROM r a, r b")
+	feedtest.WantRefusal(t, err, "over 100000 rows")
+}
+
+func (s *subject) testRights(t *testing.T) {
+	s.exec(t, "CREATE USER guest"+s.pick("", " PASSWORD 's3cret'", " IDENTIFIED BY 's3cret'"),
+		"GRANT SELECT ON "+s.pick("", "ALL TABLES IN SCHEMA public", "shop.*")+" TO guest")
+	scheme, _, _ := strings.Cut(s.url, "://")
+	_, address, _ := strings.Cut(s.url, "@")
+	for uri, why := range map[string]string{
+		"guest:s3cret@" + address + "?table=products":    "denied",
+		"guest:s3cret@" + address + "?table=new":         "denied",
+		"nobody:s3cret@" + address + "?table=new":        "nobody",
+		"guest:s3cret@" + address + "x?table=new":        "database",
+		"guest:s3cret@" + address + "?table=new&atomc=1": "atomc",
+		"guest:s3cret@" + address:                        "names no table",
+	} {
+		job := feedtest.NewJob()
+		_, err := feed.Open(t.Context(), []skitter.Feed{{URI: scheme + "://" + uri}}, job.Run, job, feed.Options{})
+		if feedtest.WantRefusal(t, err, why); strings.Contains(fmt.Sprint(err), "s3cret") {
+			t.Errorf("%v shows the password", err)
+		}
+	}
+}
+
+func (s *subject) testRestart(t *testing.T) {
+	f, job := s.feed("restarted"), feedtest.NewJob(`{"n":1}`)
+	patient := job.Open(t, feedtest.With(t, "FEED_RETRY_DELAY", "50ms", "FEED_RETRY_TIMES", 20), f)
+	hasty := job.Open(t, feedtest.With(t, "FEED_RETRY_DELAY", "1ms", "FEED_RETRY_TIMES", 2), s.feed("given_up"))
+	job.CatchUp(t, patient)
+	job.CatchUp(t, hasty)
+	s.server.Crash()
+	job.Add("item", `{"n":2}`)
+	patient.Notify()
+	if err := hasty.Close(t.Context(), feedtest.Good); err == nil || errors.Is(err, feed.ErrRefused) || !strings.Contains(err.Error(), "3 attempts") {
+		t.Errorf("with the server down: %v", err)
+	}
+	if err := job.Deliver(feed.Options{}, feedtest.Good, f); err == nil || errors.Is(err, feed.ErrRefused) {
+		t.Errorf("opening with the server down: %v", err)
+	}
+	s.server.Start(t)
+	if err := patient.Close(t.Context(), feedtest.Good); err != nil {
+		t.Fatal(err)
+	}
+	job.MustDeliver(t, s.feed("given_up"))
+	s.want(t, "SELECT n FROM restarted UNION ALL SELECT n FROM given_up ORDER BY n", "1; 1; 2; 2")
+}
+
+func TestSQLiteAddresses(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for uri, path := range map[string]string{
+		"sqlite:a.db": "a.db", "sqlite://b.db": "b.db", "sqlite://" + filepath.ToSlash(dir) + "/c.db": "c.db",
+		"sqlite:new/%(name)s %23.db": "new/shop #.db",
+	} {
+		feedtest.NewJob(`{"a":1}`).MustDeliver(t, skitter.Feed{URI: uri + "?table=t"})
+		if _, err := os.Stat(path); err != nil {
+			t.Errorf("%s: %v", uri, err)
+		}
+	}
+	if err := os.WriteFile("notes.txt", bytes.Repeat([]byte("text "), 100), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for uri, why := range map[string]string{
+		"sqlite:?table=t": "names no file", "sqlite:a.db": "names no table", "sqlite:a.db?table=t&atomic=maybe": "true or false",
+		"sqlite:a.db?table=t&mode=ro": `no parameter "mode"`, "sqlite:notes.txt?table=t": "not a database",
+		"sqlite:notes.txt/a.db?table=t": "cannot", "sqlite:a.db?table=skitter_cursors": "its own records",
+	} {
+		feedtest.WantRefusal(t, feedtest.NewJob().Deliver(feed.Options{}, feed.Outcome{}, skitter.Feed{URI: uri}), why)
+	}
+	_, err := feed.ReadRows(t.Context(), "sqlite:absent.db", "SELECT 1")
+	feedtest.WantRefusal(t, err, "no such file")
+}
