@@ -37,7 +37,7 @@ type source struct {
 	opts Options
 	// picked says that the log holds items as the feed takes them.
 	picked bool
-	unmet *unmet
+	unmet  *unmet
 }
 
 // A Set is one crawl's feeds. Its methods are safe for concurrent use.

@@ -3,7 +3,9 @@ package feed
 import (
 	"context"
 	"errors"
+	"math"
 	"strconv"
+	"sync/atomic"
 )
 
 // A sinkWriter drives a plug-in's sink.
@@ -14,8 +16,8 @@ type sinkWriter struct {
 	source
 	sink    Sink
 	atomic  bool
-	written int64 // the last item that the sink has
-	last    int64 // the last item that it is owed
+	written atomic.Int64 // the last item that the sink has
+	last    int64        // the last item that it is owed
 }
 
 func openSink(ctx context.Context, src source) (writer, int64, error) {
@@ -34,11 +36,11 @@ func openSink(ctx context.Context, src source) (writer, int64, error) {
 	if w.sink, err = src.plugin.sink(ctx, target); err != nil {
 		return nil, 0, err
 	}
-	if w.written, err = w.sink.Cursor(ctx); err != nil {
+	if w.last, err = w.sink.Cursor(ctx); err != nil {
 		return nil, 0, errors.Join(err, w.sink.Close())
 	}
-	w.last = w.written
-	return w, w.written, nil
+	w.written.Store(w.last)
+	return w, w.last, nil
 }
 
 func (w *sinkWriter) write(ctx context.Context, items []Item) error {
@@ -57,7 +59,7 @@ func (w *sinkWriter) write(ctx context.Context, items []Item) error {
 func (w *sinkWriter) send(ctx context.Context, items Items) error {
 	err := w.retry(ctx, func() error { return w.sink.Write(ctx, items) })
 	if err == nil {
-		w.written = w.last
+		w.written.Store(w.last)
 	}
 	return err
 }
@@ -65,14 +67,21 @@ func (w *sinkWriter) send(ctx context.Context, items Items) error {
 func (w *sinkWriter) finish(ctx context.Context, outcome Outcome) error {
 	// A run that stopped at a limit will go on, unless its job is temporary.
 	succeeded := outcome.Good && (outcome.Finished || !w.run.Durable)
-	owed := w.last > w.written
+	owed := w.last > w.written.Load()
 	switch {
 	case succeeded && (owed || w.last == 0 && *w.StoreEmpty):
-		return w.send(ctx, w.items(ctx, w.written, w.last))
+		return w.send(ctx, w.items(ctx, w.written.Load(), w.last))
 	case owed:
 		w.opts.Logger.Warn("the run has not succeeded, so an atomic feed got none of its items", "feed", redact(w.target))
 	}
 	return nil
+}
+
+func (w *sinkWriter) spent() int64 {
+	if w.atomic {
+		return w.written.Load()
+	}
+	return math.MaxInt64
 }
 
 func (w *sinkWriter) release() error { return w.sink.Close() }

@@ -25,6 +25,7 @@ type Position struct {
 	Filled  bool     `json:"filled,omitempty"`  // there is an item
 	Lead    string   `json:"lead,omitempty"`    // the line end that the last line lacks
 	Columns []string `json:"columns,omitempty"` // a CSV file's header cells
+	Blank   int      `json:"blank,omitempty"`   // items without fields, whose rows wait for a first column
 }
 
 // A syntax is one format, in UTF-8.
@@ -102,7 +103,11 @@ func (c *Codec) Append(dst []byte, pos *Position, items []skitter.FeedItem) ([]b
 	if c.table != nil {
 		c.table.use(pos.Columns)
 		if len(pos.Columns) == 0 {
+			pos.Blank += len(items)
 			return c.seal(dst, nil)
+		}
+		if pos.Blank > 0 {
+			items, pos.Blank = append(slices.Repeat([]skitter.FeedItem{{}}, pos.Blank), items...), 0
 		}
 	}
 	direct := c.charset.encoding == nil && !c.packer.packs()
