@@ -9,31 +9,45 @@ import (
 )
 
 // JSONLines yields a row for each line, which holds one object and has its own
-// header. Null is an empty cell, and a list or object stays JSON.
+// header. Null is an empty cell, and a list or object stays JSON. One array of
+// objects will do too, and its rows are then numbered by their place.
 func JSONLines(text string) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		number := 0
-		for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(text), "[") {
+			array := selector.ParseJSON(text)
+			if array.Err() != nil {
+				yield(Row{}, array.Err())
+			}
+			for object := range array.Children().All() {
+				if number++; !yield(jsonRow(number, object)) {
+					return
+				}
+			}
+			return
+		}
+		for line := range strings.Lines(lineEnds.Replace(text)) {
 			number++
 			if line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")); line == "" {
 				continue
 			}
-			if !yield(jsonRow(number, line)) {
+			if !yield(jsonRow(number, selector.ParseJSON(line))) {
 				return
 			}
 		}
 	}
 }
 
-func jsonRow(number int, line string) (Row, error) {
-	object := selector.ParseJSON(line)
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func jsonRow(number int, object selector.Selection) (Row, error) {
 	if err := object.Err(); err != nil {
 		return Row{}, &RowError{number, err}
 	}
 	if object.Kind() != selector.KindObject {
 		return Row{}, &RowError{number, errors.New(`each line must hold one JSON object, such as {"name": "value"}`)}
 	}
-	members := object.JSON("$.*")
+	members := object.Children()
 	names := make([]string, 0, members.Len())
 	for member := range members.All() {
 		names = append(names, member.Name())

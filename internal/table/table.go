@@ -101,11 +101,21 @@ func File(name string, data []byte, o Options) iter.Seq2[Row, error] {
 	if err != nil {
 		return func(yield func(Row, error) bool) { yield(Row{}, err) }
 	}
+	text = unfenced(text)
 	extension := strings.ToLower(filepath.Ext(name))
-	if slices.Contains([]string{".jsonl", ".ndjson", ".jl"}, extension) || strings.HasPrefix(strings.TrimSpace(text), `{"`) {
+	if slices.Contains([]string{".jsonl", ".ndjson", ".jl", ".json"}, extension) || strings.HasPrefix(strings.TrimSpace(text), `{"`) {
 		return JSONLines(text)
 	}
 	return CSV(text, o)
+}
+
+// unfenced blanks the lines of ``` around a table that was pasted from Markdown.
+func unfenced(text string) string {
+	inner, closed := strings.CutSuffix(strings.TrimRight(text, " \r\n"), "\n```")
+	if end := strings.IndexByte(inner, '\n'); closed && end >= 0 && strings.HasPrefix(inner, "```") {
+		return inner[end:]
+	}
+	return text
 }
 
 func decode(data []byte) (string, error) {
@@ -114,9 +124,14 @@ func decode(data []byte) (string, error) {
 	switch {
 	case strings.HasPrefix(text, "PK\x03\x04"), strings.HasPrefix(string(data[:min(len(data), 4)]), "\xD0\xCF\x11\xE0"):
 		return "", errors.New(`this is a workbook, not text; save it as "CSV UTF-8", or name it .xlsx if it is one`)
-	case !valid || strings.Contains(text, "\x00"):
-		line := 1 + strings.Count(text[:max(strings.IndexAny(text, "\uFFFD\x00"), 0)], "\n")
-		return "", fmt.Errorf(`line %d is not %s: the file is in another encoding, such as GBK or Windows-1252; save it again as "CSV UTF-8"`, line, strings.ToUpper(name))
+	case strings.Contains(text, "\x00"):
+		return "", fmt.Errorf(`line %d has a NUL character, as UTF-16 does; remove it, or save the file again as "CSV UTF-8"`, lineOf(text, '\x00'))
+	case !valid:
+		return "", fmt.Errorf(`line %d is not %s: the file is in another encoding, such as GBK or Windows-1252; save it again as "CSV UTF-8"`, lineOf(text, '\uFFFD'), strings.ToUpper(name))
 	}
 	return text, nil
+}
+
+func lineOf(text string, r rune) int {
+	return 1 + strings.Count(text[:max(strings.IndexRune(text, r), 0)], "\n")
 }

@@ -37,6 +37,7 @@ func TestOneTableAsPeopleSaveIt(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"no last newline": strings.TrimSpace(clean),
+		"Markdown":        "```csv\n" + clean + "```\n",
 		"semicolons":      "name;start_url;price\n茶;/a;1,5\ncup;/b;2\n",
 		"tabs":            "name\tstart_url\tprice\n茶\t/a\t1,5\ncup\t/b\t2\n",
 		"sep line":        "sep=|\r\nname|start_url|price\n茶|/a|1,5\ncup|/b|2\n",
@@ -72,6 +73,8 @@ func TestOddTables(t *testing.T) {
 		{"a,b\n1,2,3\n4,5,6\n7,8,9\n", Options{}, "error: line 2: a cell lies outside the header's 2 columns"},
 		{"a,b\n1,\"x\ny\"\n2,\"3\n4,5\n", Options{}, "a=1 b=x\ny / error: line 4: a quote opens here and never closes"},
 		{"a,b\n\xb2\xe8,1\n", Options{}, "error: line 2 is not UTF-8"},
+		{"a\x00,\x00", Options{}, "error: line 1 has a NUL"},
+		{"{\"a\":1}\r{\"a\":2}", Options{}, "a=1 / a=2"},
 		{"PK\x03\x04", Options{}, "error: this is a workbook"},
 		{"{\"a\":null}\n[1]\n", Options{}, "a= / error: line 2: each line must hold one JSON object"},
 		{strings.Repeat("a,", MaxColumns+1), Options{}, "error: line 1: a row has over"},
@@ -80,6 +83,12 @@ func TestOddTables(t *testing.T) {
 		if got != c.want && (!strings.Contains(c.want, "error") || !strings.HasPrefix(got, c.want)) {
 			t.Errorf("%.60q:\ngot  %.200s\nwant %s", c.text, got, c.want)
 		}
+	}
+}
+
+func TestAJSONArray(t *testing.T) {
+	if got := dump("t.json", "[\n{\"a\": 1},\n{\"a\": [2]}\n]", Options{}); got != "a=1 / a=[2]" {
+		t.Errorf("got %s", got)
 	}
 }
 
