@@ -1,0 +1,176 @@
+// Package locate suggests CSS selectors for what can be seen on a page: short ones,
+// made of the names that a redesign is least likely to change.
+//
+// Each function takes a scope, which is a page's root or, for the fields of a
+// repeated item, that item's element. Every suggestion has been run there.
+package locate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/skitter/skitter/selector"
+)
+
+// The work is bounded, so it grows with the page no faster than one query does.
+const (
+	maxSuggestions = 5
+	maxTrials      = 150 // of selectors, for one target
+	maxTargets     = 6   // places where one value is
+	maxSeeds       = 5   // samples whose selectors are tried on all
+)
+
+// What a suggestion's results add to the cost of its text.
+const (
+	costAmbiguous = 3 // it matches other elements too
+	costNotFirst  = 6 // and one of them comes earlier
+)
+
+// A Suggestion is a selector, and how it did. Lists of them have the best first.
+type Suggestion struct {
+	// CSS ends in ::attr(NAME) if the value is an attribute's.
+	CSS string `json:"css"`
+	// Text is that of the match that was looked for.
+	Text string `json:"text"`
+	// Matches counts all that CSS finds, and Index is the place of that one among
+	// them. A field takes the first.
+	Matches int `json:"matches"`
+	Index   int `json:"index"`
+	// Held counts the samples of [Across] on which the first match is the value.
+	Held int `json:"-"`
+
+	cost float64
+}
+
+// Element returns selectors whose first match in scope is element.
+func Element(scope, element selector.Selection) []Suggestion {
+	return best(slices.DeleteFunc(suggest(scope, target{element: element}), isNotFirst))
+}
+
+// Like returns selectors for element and the others of its kind, such as all the
+// rows of a list. There are none if it is the only one.
+func Like(scope, element selector.Selection) []Suggestion {
+	var found []Suggestion
+	for _, c := range candidates(scope, element, false) {
+		matches := scope.CSS(c.css)
+		if index := matches.Index(element); index >= 0 && matches.Len() > 1 {
+			s := Suggestion{CSS: c.css, Text: element.Text(), Matches: matches.Len(), Index: index, cost: c.cost}
+			if !alike(matches, element) {
+				s.cost += 2 * costNotFirst
+			}
+			found = append(found, s)
+		}
+	}
+	return best(found)
+}
+
+// Value returns selectors for the places in scope that show text. It prefers an
+// element whose whole text it is, then the same number or an attribute, and then the
+// least element that has it among other words, in any case.
+func Value(scope selector.Selection, text string) []Suggestion {
+	var found []Suggestion
+	for _, t := range targets(Sample{Scope: scope, Value: text}) {
+		found = append(found, distinct(suggest(scope, t))...)
+	}
+	return best(found)
+}
+
+// Across returns selectors whose first match is each sample's value, on as many
+// samples as can be. Values change, so the caller decides if Held is enough.
+func Across(samples []Sample) []Suggestion {
+	var tried []Suggestion
+	seeds := 0
+	for _, sample := range samples {
+		places := targets(sample)
+		for _, t := range places {
+			tried = append(tried, suggest(sample.Scope, t)...)
+		}
+		if seeds += min(len(places), 1); seeds == maxSeeds {
+			break
+		}
+	}
+	tried = ranked(slices.DeleteFunc(tried, isNotFirst))
+	tried = tried[:min(len(tried), maxTrials)]
+	for _, sample := range samples {
+		matcher := newMatcher(sample)
+		for i := range tried {
+			if first := sample.Scope.CSS(tried[i].CSS, selector.FirstOnly()); first.Len() > 0 && matcher.fit(first.Text()) < noFit {
+				tried[i].Held++
+			}
+		}
+	}
+	return best(slices.DeleteFunc(tried, func(s Suggestion) bool { return s.Held == 0 }))
+}
+
+// suggest tries the cheapest candidates for t, until the rest cannot be better.
+func suggest(scope selector.Selection, t target) (found []Suggestion) {
+	const enough = 12
+	if t.element.Kind() != selector.KindElement {
+		return nil
+	}
+	suffix, text := "", t.element.Text()
+	if t.attribute != "" {
+		suffix = "::attr(" + identifier(t.attribute) + ")"
+		text, _ = t.element.Attr(t.attribute)
+	}
+	unique := 0
+	for _, c := range append(candidates(scope, t.element, true), path(scope, t.element)) {
+		matches := scope.CSS(c.css)
+		s := Suggestion{CSS: c.css + suffix, Text: text, Matches: matches.Len(), Index: matches.Index(t.element), cost: c.cost + t.cost}
+		switch {
+		case s.Index < 0:
+			continue
+		case s.Index > 0:
+			s.cost += costAmbiguous + costNotFirst
+		case s.Matches > 1:
+			s.cost += costAmbiguous
+		default:
+			unique++
+		}
+		if found = append(found, s); unique == enough {
+			break
+		}
+	}
+	return found
+}
+
+func isNotFirst(s Suggestion) bool { return s.Index > 0 }
+
+// distinct keeps the best few of one target's, so that other targets are seen too,
+// and always one that a field could use.
+func distinct(all []Suggestion) []Suggestion {
+	const few = 3
+	all = ranked(all)
+	if i := slices.IndexFunc(all, func(s Suggestion) bool { return s.Index == 0 }); i >= few {
+		all[few-1] = all[i]
+	}
+	return all[:min(len(all), few)]
+}
+
+// ranked sorts, and leaves each selector once.
+func ranked(all []Suggestion) []Suggestion {
+	slices.SortStableFunc(all, func(a, b Suggestion) int { return cmp.Or(b.Held-a.Held, cmp.Compare(a.cost, b.cost)) })
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(s Suggestion) (repeated bool) {
+		repeated, seen[s.CSS] = seen[s.CSS], true
+		return repeated
+	})
+}
+
+func best(all []Suggestion) []Suggestion {
+	all = ranked(all)
+	return all[:min(len(all), maxSuggestions)]
+}
+
+// alike reports whether the matches all lie under the same tags as element does.
+func alike(matches, element selector.Selection) bool {
+	for match := range matches.All() {
+		a, b := match, element
+		for range maxAncestors {
+			if a, b = a.Parent(), b.Parent(); a.Name() != b.Name() {
+				return false
+			}
+		}
+	}
+	return true
+}
