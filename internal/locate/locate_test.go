@@ -29,7 +29,7 @@ func TestValue(t *testing.T) {
 		{`<p class=amount>1.012,50 €</p>`, "1012.50", "p.amount"},
 		{`<span id=item-4711 class=sku>A</span><span>B</span>`, "A", "span.sku"},
 		{`<span class="Price_main__a8Xk2" itemprop=price>9</span>`, "9", "span[itemprop=price]"},
-		{`<div class=old><b class=n>1</b></div><div class=new><b class=n>2</b></div>`, "2", "div.new b.n"},
+		{`<div class=old><b class=n>1</b></div><div class=new>3 for <b class=n>2</b></div>`, "2", "div.new b.n"},
 		{`<table><tr><th>Weight<td>2<tr><th>In stock:<td>7</table>`, "7", `th:contains("In stock") + td`},
 		{`<meta property="og:image" content="a.png"><meta name=x content=y>`, "a.png", `meta[property="og:image"]::attr(content)`},
 		{`<a href=/>home</a><a rel=next href="/page/2">more</a>`, "https://shop.test/page/2", "a[rel=next]::attr(href)"},
