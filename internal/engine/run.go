@@ -80,6 +80,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	}
 	e.feeds, err = feed.Open(ctx, p.Feeds, feed.Run{
 		Job: run.Job, Number: run.Number, Spider: p.Spider.Name(), Args: p.Args, Started: run.Started, Durable: run.Durable, Key: p.Config.Key,
+		Dropped: run.Dropped,
 	}, e.store, p.FeedOptions)
 	if err != nil {
 		return errors.Join(err, e.store.Close())

@@ -34,6 +34,7 @@ type Run struct {
 	Started time.Time // the same on resume
 	Durable bool      // false for a temporary job, which needs no cursors and no syncs
 	Key     []string  // the fields that identify an item
+	Dropped int64     // the last item that the log has forgotten
 }
 
 // ItemID returns the name of an item that no other item of any job has.

@@ -145,6 +145,21 @@ func TestFilesThatChangedBetweenRuns(t *testing.T) {
 	}
 }
 
+func TestAFileWrittenAgainWithoutDroppedItemsIsWarnedOf(t *testing.T) {
+	f, job := skitter.Feed{URI: filepath.Join(t.TempDir(), "o.jl")}, feedtest.NewJob(`{"a":1}`, `{"a":2}`)
+	job.MustDeliver(t, f)
+	job.Run.Dropped = 2
+	for _, gone := range []bool{false, true} {
+		opts, log := logging(feed.Options{})
+		if err := job.Deliver(opts, good, f); err != nil || strings.Contains(log.String(), "JOB_KEEP_ITEMS") != gone {
+			t.Errorf("gone is %v: %v, and the log says %s", gone, err, log)
+		}
+		if err := os.Remove(f.URI); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestAnotherWritersItemsAreKept(t *testing.T) {
 	t.Chdir(t.TempDir())
 	f, job := skitter.Feed{URI: "o.json"}, feedtest.NewJob(`{"a":1}`)

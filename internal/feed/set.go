@@ -87,6 +87,10 @@ func Open(ctx context.Context, feeds []skitter.Feed, run Run, log Log, opts Opti
 			}
 			return nil, err
 		}
+		// The cursor of a feed that chooses its items may rightly be behind.
+		if after < run.Dropped && plan.Filter == nil && len(plan.ItemTypes) == 0 {
+			opts.Logger.Warn("a feed is owed items that JOB_KEEP_ITEMS has dropped, and goes on without them", "feed", redact(plan.target))
+		}
 		if p.delivered.Store(after); after == 0 {
 			p.unmet = newUnmet(plan.Feed)
 		}

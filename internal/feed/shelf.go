@@ -103,7 +103,8 @@ func (s storeShelf) check(ctx context.Context, name string, _ *digest) (bool, er
 	if err := s.store.Check(ctx, key); err != nil {
 		return false, err
 	}
-	if _, err = s.store.Stat(ctx, key); errors.Is(err, fs.ErrNotExist) {
+	// A login that may only write is enough to overwrite.
+	if _, err = s.store.Stat(ctx, key); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && s.src.Overwrite {
 		return false, nil
 	}
 	return err == nil, err

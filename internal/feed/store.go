@@ -16,7 +16,8 @@ import (
 type Store interface {
 	// Check finds out whether key could be written, and changes nothing there.
 	Check(ctx context.Context, key string) error
-	// Stat describes an object, or fails with [io/fs.ErrNotExist].
+	// Stat describes an object, or fails with [io/fs.ErrNotExist] or, where the
+	// login may only write, [io/fs.ErrPermission].
 	Stat(ctx context.Context, key string) (Object, error)
 	// Get reads an object, or fails with [io/fs.ErrNotExist].
 	Get(ctx context.Context, key string) (io.ReadCloser, error)

@@ -211,6 +211,26 @@ func TestS3TakesARoleOnlyWhenAsked(t *testing.T) {
 	want(signer("AWS_ACCESS_KEY_ID", "setting", "AWS_SECRET_ACCESS_KEY", "s"), "setting", 1)
 }
 
+func TestS3WithAKeyThatMayOnlyWrite(t *testing.T) {
+	var puts atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.Method {
+		case http.MethodPost:
+			fmt.Fprint(w, "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>")
+		case http.MethodPut:
+			puts.Add(1)
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer server.Close()
+	p := newPlace(t, nil, "s3://key:s3cret@bucket", "AWS_ENDPOINT_URL", server.URL)
+	p.wantRefusal(t, p.url+"/o", "s3:ListBucket")
+	if err := feedtest.NewJob(`{}`).Deliver(p.opts, good, skitter.Feed{URI: p.url + "/o.jl", Overwrite: true}); err != nil || puts.Load() != 1 {
+		t.Errorf("%d uploads, %v", puts.Load(), err)
+	}
+}
+
 func TestFTP(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

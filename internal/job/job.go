@@ -115,8 +115,9 @@ type Run struct {
 	Job     string // the job's unique id
 	Number  int
 	Started time.Time
-	Durable bool // the job outlives the process
-	Resumed bool // an earlier process began it
+	Durable bool  // the job outlives the process
+	Resumed bool  // an earlier process began it
+	Dropped int64 // the last item that [Retention] had removed when the job was opened
 	// Warnings are for the log.
 	Warnings []string
 	Ending

@@ -21,6 +21,7 @@ type trimming struct {
 // compareFeeds sets this process's feeds beside those that the run has had.
 func (j *Local) compareFeeds() {
 	t := &j.trimming
+	j.run.Dropped = t.item
 	for _, name := range t.feeds {
 		if j.options.Keep.Items > 0 && !slices.Contains(j.options.Feeds, name) {
 			t.feedAbsent = true

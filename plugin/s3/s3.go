@@ -61,7 +61,7 @@ func (s *store) abort(ctx context.Context, key, upload string) {
 func (s *store) Stat(ctx context.Context, key string) (feed.Object, error) {
 	info, err := s.client.StatObject(ctx, s.bucket, key, minio.StatObjectOptions{})
 	if minio.ToErrorResponse(err).StatusCode == http.StatusForbidden {
-		return feed.Object{}, feed.Refusef("cannot tell whether %s exists: %w; the key needs s3:GetObject and s3:ListBucket", key, err)
+		return feed.Object{}, feed.Refusef("cannot tell whether %s exists: %w; the key needs s3:GetObject and s3:ListBucket", key, fs.ErrPermission)
 	}
 	return feed.Object{Size: info.Size, Modified: info.LastModified, ContentType: info.ContentType, Checksum: info.UserMetadata[checksumName]}, s.explain(err)
 }
