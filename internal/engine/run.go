@@ -182,7 +182,13 @@ func (e *Engine) staysIdle() bool {
 		_, leased := e.frontier.Size()
 		return leased == 0 && e.store.Progress().Pending == 0 && e.closing.Err() == nil
 	}
-	if !isIdle() || e.store.Sync() != nil || !isIdle() {
+	if !isIdle() {
+		return false
+	}
+	if err := e.store.Sync(); err != nil {
+		e.abort(err)
+	}
+	if !isIdle() {
 		return false
 	}
 	keepOpen := false
