@@ -2,7 +2,8 @@
 //
 //	result, err := crawl.Run(ctx, &Books{Base: url}, crawl.Output("books.jsonl"))
 //
-// It never exits, traps no signal, and reads no file or variable unless asked.
+// It never exits, traps no signal, and unless asked reads no file, and no variable
+// but the usual ones for proxies.
 package crawl
 
 import (

@@ -137,6 +137,9 @@ func (b *bodyReader) readAll() ([]byte, error) {
 			b.cut = false
 			return s.bytes(), err
 		}
+		if b.x.MaxSize > 0 && b.received > b.x.MaxSize {
+			return nil, err // joining what came would double its cost, for nobody
+		}
 		if s.keep(n); err != nil {
 			return s.bytes(), err
 		}

@@ -110,7 +110,7 @@ func (c *Client) Close() {
 //
 // An error is an *Error, unless it came from one of the request's own hooks or
 // its Sink. Once the headers have arrived, an error comes with the response so
-// far, which is marked Truncated.
+// far, which is marked Truncated; one that is too large has no body.
 func (c *Client) Do(ctx context.Context, r *Request) (*Response, error) {
 	x := exchange{Request: r, method: cmp.Or(r.Method, http.MethodGet)}
 	x.begin(ctx)

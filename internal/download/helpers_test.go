@@ -165,13 +165,19 @@ func wantBody(t testing.TB, c *Client, r Request, want string) *Response {
 	return resp
 }
 
-func wantFailure(t testing.TB, c *Client, r Request, kind Kind, mention string) *Error {
+// retryAdvice is what a test may go on to check of an error.
+type retryAdvice interface {
+	Temporary() bool
+	Sent() bool
+}
+
+func wantFailure(t testing.TB, c *Client, r Request, kind Kind, mention string) retryAdvice {
 	t.Helper()
 	_, err := c.Do(t.Context(), &r)
 	return wantError(t, err, kind, mention)
 }
 
-func wantError(t testing.TB, err error, kind Kind, mention string) *Error {
+func wantError(t testing.TB, err error, kind Kind, mention string) retryAdvice {
 	t.Helper()
 	e, isOurs := errors.AsType[*Error](err)
 	if !isOurs || e.Kind != kind || !strings.Contains(e.Error(), mention) {

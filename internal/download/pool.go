@@ -124,8 +124,8 @@ func (p *pool) put(c *conn, reusable bool) *conn {
 	if !reusable || p.closed {
 		return c
 	}
-	conns := append(p.byRoute[c.route], c)
-	p.byRoute[c.route] = conns
+	p.byRoute[c.route] = append(p.byRoute[c.route], c)
+	conns := p.byRoute[c.route]
 	c.idle, c.idleSince = p.idle.PushBack(c), time.Now()
 	if p.sweeper == nil {
 		p.sweeper = time.AfterFunc(p.timeout, p.sweep)

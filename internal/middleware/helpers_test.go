@@ -164,9 +164,10 @@ func gzipped(text string) string {
 
 // A spider follows every link, and keeps the pages that it is given.
 type spider struct {
-	start   []*skitter.Request
-	domains []string
-	then    skitter.Callback // for each page
+	start      []*skitter.Request
+	domains    []string
+	components []skitter.Component
+	then       skitter.Callback // for each page
 
 	mu    sync.Mutex
 	pages []*skitter.Response
@@ -184,7 +185,9 @@ func sending(requests ...*skitter.Request) *spider { return &spider{start: reque
 
 func (*spider) Name() string { return "test" }
 
-func (s *spider) Config() skitter.Config { return skitter.Config{AllowedDomains: s.domains} }
+func (s *spider) Config() skitter.Config {
+	return skitter.Config{AllowedDomains: s.domains, Components: s.components}
+}
 
 func (s *spider) Start(c *skitter.Start) error {
 	for _, r := range s.start {

@@ -1,6 +1,7 @@
 package middleware_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -203,4 +204,24 @@ func TestUnusableCachesAreRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRefused(t, `format "2"`, "HTTPCACHE_ENABLED=true", "HTTPCACHE_DIR="+dir)
+}
+
+// browser answers as the far end of the chain does for a page that is rendered.
+type browser struct{}
+
+func (browser) Download(_ context.Context, r *skitter.Request, _ skitter.Downloader) (*skitter.Response, error) {
+	return &skitter.Response{
+		URL: r.URL + "/routed", Status: 200, Header: http.Header{}, Body: []byte(r.Render.WaitFor),
+		Rendered: true, Rendering: skitter.Rendering{Screenshot: []byte{0x89}},
+	}, nil
+}
+
+func TestTheCacheKeepsRenderedPages(t *testing.T) {
+	url, c := serve(t, nil).URL+"/app", cache(t.TempDir())
+	sp := sending(&skitter.Request{URL: url, Render: &skitter.Render{WaitFor: "h1"}})
+	sp.components = append(sp.components, skitter.NewDownloaderMiddleware("stand-in", 999, func(skitter.Crawler) (browser, error) { return browser{}, nil }))
+	c.run(t, sp, noRobots).wantFates("done=1")
+	sp.start = append(sp.start, &skitter.Request{URL: url}, &skitter.Request{URL: url, Render: &skitter.Render{WaitFor: "h2"}})
+	page := c.run(t, sp, offline).wantFates("done=1 not_cached=2").pages[0]
+	equal(t, "page", fmt.Sprintln(page.URL, page.Text(), page.Rendered, len(page.Rendering.Screenshot)), url+"/routed h1 true 1\n")
 }

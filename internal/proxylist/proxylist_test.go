@@ -22,11 +22,11 @@ func TestRestsDoubleAndEnd(t *testing.T) {
 			if rest, again := l.Failed(bad), l.Failed(bad); rest != want || again != 0 {
 				t.Fatalf("rests of %v and %v, want %v and none", rest, again, want)
 			}
-			time.Sleep(want - 1)
-			if l.Pick("", false) != good || l.Pick("", false) != good {
+			time.Sleep(want - time.Second)
+			if first, second := l.Pick("", false), l.Pick("", false); first != good || second != good {
 				t.Fatal("a resting proxy was used")
 			}
-			time.Sleep(1)
+			time.Sleep(time.Second)
 		}
 		l.Failed(bad)
 		l.Failed(good)

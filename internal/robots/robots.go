@@ -106,7 +106,7 @@ func (p *parser) record(key, value string) {
 
 // parseDelay reads seconds, also as "0,5" or "10 seconds".
 func parseDelay(value string) (time.Duration, bool) {
-	number := strings.TrimRight(strings.ToLower(value), " seconds;")
+	number := strings.TrimRight(strings.ToLower(value), " second;")
 	seconds, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
 	if err != nil || seconds < 0 || math.IsNaN(seconds) {
 		return 0, false
