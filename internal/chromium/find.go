@@ -49,7 +49,10 @@ func Flags() []string {
 		// Every tab runs as if it were in front.
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying," +
-			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,BackForwardCache,Prerender2,PaintHolding",
+			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,BackForwardCache,Prerender2,PaintHolding," +
+			// These prepare processes and toolbars for a person, and double the cost of a tab.
+			"SpareRendererForSitePerProcess,RenderDocument,ProactivelySwapBrowsingInstance,PreloadTopChromeWebUI,InitialWebUI," +
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton",
 	}
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox") // it will not start as root otherwise

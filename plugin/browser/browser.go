@@ -43,13 +43,18 @@ func (r *renderer) Render(ctx context.Context, source render.Page) (*skitter.Res
 		return nil, download.BrowserError(err, false)
 	}
 	p := newPage(r, source)
-	browser, err := r.pool.acquire(ctx)
+	place, err := r.pool.acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	resp, healthy, err := p.render(ctx, browser.conn)
-	r.pool.release(browser, healthy)
+	p.tab = place.tab
+	resp, err := p.render(ctx)
+	if err == nil {
+		r.pool.release(place, p.onlyOrigin())
+	} else {
+		r.pool.release(place, "")
+	}
 	stats := r.crawler.Stats()
 	stats.Inc("render/milliseconds", time.Since(began).Milliseconds())
 	if err == nil {

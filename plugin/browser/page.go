@@ -13,7 +13,6 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/render"
 	"github.com/skitter/skitter/internal/weburl"
-	"github.com/skitter/skitter/plugin/browser/internal/devtools"
 )
 
 // localOrigin stands in for a local file's own, from which a page could read other files.
@@ -29,7 +28,8 @@ type page struct {
 	capture *regexp.Regexp // nil to keep nothing
 	maxSize int
 
-	tab     tab
+	tab     *tab
+	watch   watch
 	cookies *cookieBridge
 	world   int // the scripts' context in which ours run; 0 before there is one
 	values  map[string]json.RawMessage
@@ -63,28 +63,34 @@ func newPage(r *renderer, source render.Page) *page {
 	return p
 }
 
-// render also reports whether the browser is fit for another page.
-func (p *page) render(ctx context.Context, conn *devtools.Conn) (resp *skitter.Response, healthy bool, err error) {
-	t := &p.tab
-	t.conn, t.handle = conn, p.onEvent
+func (p *page) render(ctx context.Context) (resp *skitter.Response, err error) {
 	if limit := p.request.Timeout; limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, &mistake{fmt.Sprintf("the page was not done within DOWNLOAD_TIMEOUT (%v)", limit)})
 		defer cancel()
 	}
-	t.ctx, t.fail = context.WithCancelCause(ctx)
-	resp, err = p.run(t.ctx)
-	if cause := context.Cause(t.ctx); err != nil && cause != nil && !errors.Is(err, cause) {
+	p.watch.ctx, p.watch.fail = context.WithCancelCause(ctx)
+	resp, err = p.run(p.watch.ctx)
+	if cause := context.Cause(p.watch.ctx); err != nil && cause != nil && !errors.Is(err, cause) {
 		err = cause
 	}
-	t.quiesce()
+	p.watch.end()
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	if lost := p.cookies.save(ctx, t); lost != nil && err == nil {
-		resp, err = nil, fmt.Errorf("reading the page's cookies: %w", lost)
+	if lost := p.cookies.save(ctx, p.tab); lost != nil && err == nil {
+		return nil, fmt.Errorf("reading the page's cookies: %w", lost)
 	}
-	return resp, t.close(ctx) == nil, err
+	return resp, err
+}
+
+// onlyOrigin returns the one origin at which the page can have left anything, or
+// "". After a click or a key, it may also have opened windows.
+func (p *page) onlyOrigin() string {
+	if p.strayed || len(p.options.Actions) > 0 {
+		return ""
+	}
+	return weburl.Origin(p.address)
 }
 
 func (p *page) run(ctx context.Context) (resp *skitter.Response, err error) {
@@ -127,15 +133,20 @@ func (p *page) step(ctx context.Context, what string, do func(context.Context) e
 }
 
 func (p *page) prepare(ctx context.Context) error {
-	if err := p.tab.open(ctx, p.width, p.height); err != nil {
-		return err
-	}
-	if agent := p.request.Header.Get("User-Agent"); agent != "" {
-		if err := p.tab.Call(ctx, "Emulation.setUserAgentOverride", params{"userAgent": agent}, nil); err != nil {
+	if p.tab.context == "" {
+		if err := p.tab.open(ctx, p.width, p.height); err != nil {
 			return err
 		}
 	}
-	return p.cookies.load(ctx, &p.tab, p.address, p.request.Header["Cookie"])
+	p.watch.listen(p.tab.Session, p.onEvent)
+	err := callAll(ctx, p.tab.Session,
+		call{"Inspector.enable", nil}, // tells of a crash while the tab was idle
+		call{"Emulation.setUserAgentOverride", params{"userAgent": p.request.Header.Get("User-Agent")}},
+	)
+	if err != nil {
+		return err
+	}
+	return p.cookies.load(ctx, p.tab, p.address, p.request.Header["Cookie"])
 }
 
 func (p *page) load(ctx context.Context) error {

@@ -12,9 +12,13 @@ import (
 	"github.com/skitter/skitter/plugin/browser/internal/devtools"
 )
 
-const startTimeout = time.Minute
+const (
+	startTimeout = time.Minute
+	// patience is how long a browser may take over a trifle before it counts as frozen.
+	patience = 10 * time.Second
+)
 
-// A pool lends places in a browser. It starts one when first asked, and another
+// A pool lends tabs. It starts a browser when first asked, and another
 // when that has died, frozen or done its share of pages.
 type pool struct {
 	config  config
@@ -30,7 +34,14 @@ type pool struct {
 type instance struct {
 	conn         *devtools.Conn
 	process      *chromium.Process // nil for BROWSER_URL
+	idle         []*tab
 	served, open int
+}
+
+// A place is one page's tab, which it may have to open.
+type place struct {
+	browser *instance
+	tab     *tab
 }
 
 func newPool(config config, crawler skitter.Crawler) *pool {
@@ -46,9 +57,9 @@ func take(ctx context.Context, tokens chan<- struct{}) error {
 	}
 }
 
-func (p *pool) acquire(ctx context.Context) (_ *instance, err error) {
+func (p *pool) acquire(ctx context.Context) (_ place, err error) {
 	if err := take(ctx, p.places); err != nil {
-		return nil, err
+		return place{}, err
 	}
 	defer func() {
 		if err != nil {
@@ -56,7 +67,7 @@ func (p *pool) acquire(ctx context.Context) (_ *instance, err error) {
 		}
 	}()
 	if err := take(ctx, p.turn); err != nil {
-		return nil, err
+		return place{}, err
 	}
 	defer func() { <-p.turn }()
 	if b := p.current; b != nil && (b.isGone() || p.config.recycle > 0 && b.served >= p.config.recycle) {
@@ -69,22 +80,41 @@ func (p *pool) acquire(ctx context.Context) (_ *instance, err error) {
 			p.current, err = p.start(ctx)
 		}
 		if err != nil && ctx.Err() != nil {
-			return nil, ctx.Err()
+			return place{}, ctx.Err()
 		} else if err != nil {
 			p.failure = fmt.Errorf("%w: %w", render.ErrUnavailable, err)
 		}
 	}
 	if p.failure != nil {
-		return nil, p.failure
+		return place{}, p.failure
 	}
-	p.current.served++
-	p.current.open++
-	return p.current, nil
+	b := p.current
+	b.served++
+	b.open++
+	t := &tab{conn: b.conn}
+	if last := len(b.idle) - 1; last >= 0 {
+		t, b.idle = b.idle[last], b.idle[:last]
+	}
+	t.pages++
+	return place{b, t}, nil
 }
 
-func (p *pool) release(b *instance, healthy bool) {
+// release keeps the tab if wiping origin is enough to clean it; "" says that it is not.
+func (p *pool) release(place place, origin string) {
+	b, t := place.browser, place.tab
+	succeeds := func(do func(context.Context) error) bool {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		return do(ctx) == nil
+	}
+	kept := origin != "" && t.pages < maxTabPages && succeeds(func(ctx context.Context) error { return t.wipe(ctx, origin) })
+	healthy := kept || succeeds(t.close)
+
 	p.turn <- struct{}{}
 	defer func() { <-p.turn; <-p.places }()
+	if kept {
+		b.idle = append(b.idle, t)
+	}
 	if !healthy && p.current == b {
 		p.current = nil
 	}

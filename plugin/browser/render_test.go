@@ -168,7 +168,8 @@ func TestFragmentsArePages(t *testing.T) {
 	s := newSite(t, map[string]string{"/app": add + `<a href="#/a">a</a><a href="#/b">b</a><script src=/lib.js></script>`})
 	s.HandleFunc("/lib.js", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=600")
-		write(w, r.URL.Path, `add(location.hash + (localStorage.seen ?? "")); localStorage.seen = "!"`)
+		write(w, r.URL.Path, `add(location.hash + (localStorage.seen ?? "") + (sessionStorage.seen ?? "") + name + document.cookie);
+			localStorage.seen = "local"; sessionStorage.seen = "session"; name = "name"; document.cookie = "a=1"`)
 	})
 	tr := tripTo(rendered(s.URL+"/app#/a", skitter.Render{}))
 	var seen []string
@@ -177,7 +178,7 @@ func TestFragmentsArePages(t *testing.T) {
 		p.Follow(p.CSS("a"), nil, skitter.WithRender(skitter.Render{}))
 		return nil
 	}
-	tr.run(t, nil)
+	tr.run(t, set{"COOKIES_ENABLED": false})
 	equal(t, "pages, each with empty storage", strings.Join(seen, " "), "#/a #/b")
 	equal(t, "downloads of the shared script", s.hits("/lib.js"), 1)
 }

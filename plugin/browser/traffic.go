@@ -10,7 +10,6 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/render"
 	"github.com/skitter/skitter/internal/weburl"
-	"github.com/skitter/skitter/plugin/browser/internal/devtools"
 )
 
 // The limits of one page.
@@ -26,6 +25,7 @@ type traffic struct {
 	requests int // so far, which also numbers them
 	pending  int
 	hops     int
+	strayed  bool // a frame has been at another origin, and may have stored something there
 	// document is the main frame's last. From when another is asked for until the
 	// browser shows it, arriving holds the browser's id for that request.
 	document *skitter.Response
@@ -33,36 +33,6 @@ type traffic struct {
 	captured map[int]skitter.Capture
 	kept     int    // bytes in captured
 	lacked   string // the first script or data that could not be had, and why
-}
-
-// onEvent runs in the connection's goroutine.
-func (p *page) onEvent(event devtools.Event) {
-	switch event.Method {
-	case "Fetch.requestPaused":
-		s := &stopped{session: event.Session}
-		if err := json.Unmarshal(event.Params, s); err != nil {
-			p.tab.fail(err)
-		} else if p.admit(s) {
-			p.tab.spawn(func() { p.serve(s) })
-		}
-	case "Page.frameNavigated":
-		var navigated struct {
-			Frame struct{ ID, URL, UnreachableURL string }
-		}
-		if json.Unmarshal(event.Params, &navigated) == nil && navigated.Frame.ID == p.tab.frame {
-			p.arrive(navigated.Frame.URL, navigated.Frame.UnreachableURL)
-		}
-	case "Network.webSocketCreated":
-		socket := &stopped{ResourceType: "WebSocket"}
-		if json.Unmarshal(event.Params, &socket.Request) == nil {
-			p.tab.spawn(func() { p.miss(socket, errors.New("a rendered page cannot open a WebSocket")) })
-		}
-	case "Page.frameStoppedLoading":
-		var frame struct{ FrameID string }
-		if json.Unmarshal(event.Params, &frame) == nil && frame.FrameID == p.tab.frame {
-			p.stay("")
-		}
-	}
 }
 
 func (p *page) admit(s *stopped) bool {
@@ -75,11 +45,14 @@ func (p *page) admit(s *stopped) bool {
 		p.hops++
 		p.arriving = s.RequestID
 	}
+	if s.ResourceType == "Document" && weburl.Origin(s.Request.URL) != weburl.Origin(p.address) {
+		p.strayed = true
+	}
 	switch {
 	case p.requests > maxRequests:
-		p.tab.fail(&mistake{fmt.Sprintf("the page made more than %d requests", maxRequests)})
+		p.watch.fail(&mistake{fmt.Sprintf("the page made more than %d requests", maxRequests)})
 	case p.hops > maxHops:
-		p.tab.fail(&skitter.Refusal{Fate: skitter.FateRedirectLoop, Reason: fmt.Sprintf("the page moved on more than %d times in a row", maxHops)})
+		p.watch.fail(&skitter.Refusal{Fate: skitter.FateRedirectLoop, Reason: fmt.Sprintf("the page moved on more than %d times in a row", maxHops)})
 	default:
 		return true
 	}
@@ -88,9 +61,9 @@ func (p *page) admit(s *stopped) bool {
 
 func (p *page) arrive(url, unreachable string) {
 	if unreachable != "" {
-		p.tab.fail(fmt.Errorf("the browser could not show %s", weburl.Redacted(unreachable)))
+		p.watch.fail(fmt.Errorf("the browser could not show %s", weburl.Redacted(unreachable)))
 	} else if !isWeb(url) {
-		p.tab.fail(&skitter.Refusal{Fate: skitter.FateScheme, Reason: "the page went to a " + weburl.Scheme(url) + ": URL"})
+		p.watch.fail(&skitter.Refusal{Fate: skitter.FateScheme, Reason: "the page went to a " + weburl.Scheme(url) + ": URL"})
 	}
 	p.stay("")
 }
@@ -111,7 +84,7 @@ func (p *page) serve(s *stopped) {
 	} else if p.wants(s) {
 		resp = p.resource(s)
 	}
-	s.answer(p.tab.ctx, resp)
+	s.answer(p.watch.ctx, resp)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.pending--
@@ -120,7 +93,10 @@ func (p *page) serve(s *stopped) {
 // navigate returns what the main frame gets, or nil if it stays where it is.
 func (p *page) navigate(s *stopped) *skitter.Response {
 	resp := p.source.Document
-	if s.number > 1 {
+	p.mu.Lock()
+	first := p.document == nil
+	p.mu.Unlock()
+	if !first {
 		var err error
 		resp, err = p.download(s, p.source.Navigate)
 		p.mu.Lock()
@@ -130,14 +106,14 @@ func (p *page) navigate(s *stopped) *skitter.Response {
 		case superseded:
 			return nil
 		case err != nil:
-			p.tab.fail(wentAstray(s.Request.URL, err))
+			p.watch.fail(wentAstray(s.Request.URL, err))
 			return nil
 		case isRedirect(resp):
 			return resp
 		case !p.request.Accepts(resp.Status):
 			resp.Request = p.request
 			resp.Header.Del("Set-Cookie") // stored already, and for its own URL
-			p.tab.fail(&skitter.HTTPError{Response: resp})
+			p.watch.fail(&skitter.HTTPError{Response: resp})
 			return nil
 		case !render.IsPage(resp):
 			p.keep(s, resp)
@@ -180,11 +156,11 @@ func (p *page) wants(s *stopped) bool {
 
 // resource returns what the page gets for a part of itself, or nil.
 func (p *page) resource(s *stopped) *skitter.Response {
-	if take(p.tab.ctx, p.loading) != nil {
+	if take(p.watch.ctx, p.loading) != nil {
 		return nil
 	}
 	defer func() { <-p.loading }()
-	resp, err := p.assets.get(p.tab.ctx, p.assetKey(s), func() (*skitter.Response, error) {
+	resp, err := p.assets.get(p.watch.ctx, p.assetKey(s), func() (*skitter.Response, error) {
 		p.crawler.Stats().Inc("render/resource_count", 1)
 		return p.download(s, p.source.Load)
 	})
@@ -206,7 +182,7 @@ func (p *page) download(s *stopped, via skitter.Downloader) (*skitter.Response, 
 	case s.header().Get("Accept") == "text/event-stream":
 		return nil, errors.New("a rendered page cannot open an event stream")
 	}
-	resp, err := via(p.tab.ctx, p.translate(s))
+	resp, err := via(p.watch.ctx, p.translate(s))
 	if err != nil {
 		return nil, err
 	}
@@ -234,7 +210,7 @@ func (p *page) keep(s *stopped, resp *skitter.Response) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.kept += len(resp.Body); p.kept > p.maxSize {
-		p.tab.fail(tooLarge("the captured JSON"))
+		p.watch.fail(tooLarge("the captured JSON"))
 		return
 	}
 	if p.captured == nil {

@@ -32,7 +32,7 @@ func (w *warnings) isNew(kind string) bool {
 
 // miss tells of a request that the page had to do without.
 func (p *page) miss(s *stopped, err error) {
-	if p.tab.ctx.Err() != nil {
+	if p.watch.ctx.Err() != nil {
 		return
 	}
 	fate, reason := skitter.FateFailed, err.Error()
