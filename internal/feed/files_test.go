@@ -24,6 +24,8 @@ func TestAppendingToOthersFiles(t *testing.T) {
 		{"o.json", "\ufeff[\r\n  {\"a\": 0}\r\n]\r\n\r\n", "\ufeff[\r\n  {\"a\": 0},\n{\"a\":1,\"b\":2}\n]\n"},
 		{"o.csv", "b,a\n3,4", "b,a\n3,4\r\n2,1\r\n"},
 		{"o.csv", "\ufeff\"a\",z\n\n\"x\ny\",\"\"\"\"\n", "\ufeff\"a\",z,b\r\n\"x\ny\",\"\"\"\",\r\n1,,2\r\n"},
+		{"o.csv", "B, A\n", "B, A\n2,1\r\n"},
+		{"o.csv", "A,a,B,b\n", "A,a,B,b\n,1,,2\r\n"},
 		{"o.csv", "\r\n", "a,b\r\n1,2\r\n"},
 		{"o.xml", "<items><item/></items>", "<items><item/>\n<item><a>1</a><b>2</b></item>\n</items>\n"},
 	} {
@@ -38,6 +40,8 @@ func TestAppendingToOthersFiles(t *testing.T) {
 		{"o.json", `{"a":0}`, "not a JSON array"},
 		{"o.csv", "a;b\n1;2\n", "delimiter"},
 		{"o.csv", "Prices\na,b\n1,2\n", "header in its first row"},
+		{"o.csv", "Prices,,\na,b,c\n", "like a title"},
+		{"o.csv", "a,b\r1,2\r", "CR alone"},
 		{"o.xml", "<rss></rss>", "root_element"},
 		{"o.xml", "<items><item>", "EOF"},
 		{"o.csv.gz", "a,b\n1,2\n3,4\n", "gzip"},
@@ -48,6 +52,18 @@ func TestAppendingToOthersFiles(t *testing.T) {
 		feedtest.WantRefusal(t, feedtest.NewJob(`{"a":1}`).Deliver(feed.Options{}, good, skitter.Feed{URI: c.name}), c.why, "-O")
 		wantFile(t, c.name, c.before)
 	}
+}
+
+func TestFieldsThatDifferInCaseKeepAColumnEach(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "old.csv", "Ab\r\n")
+	opts, log := logging(feed.Options{})
+	err := feedtest.NewJob(`{"ab":1,"Ab":2}`, `{"AB":3}`).Deliver(opts, good, skitter.Feed{URI: "old.csv"}, skitter.Feed{URI: "new.csv"})
+	if err != nil || !strings.Contains(log.String(), "fields=[ab]") {
+		t.Errorf("%v, and the log says %s", err, log)
+	}
+	wantFile(t, "old.csv", "Ab,ab\r\n2,1\r\n3,\r\n")
+	wantFile(t, "new.csv", "ab,Ab,AB\r\n1,2,\r\n,,3\r\n")
 }
 
 func TestOverwritingWaitsForAnItemOrAGoodEnd(t *testing.T) {

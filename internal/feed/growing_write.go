@@ -21,6 +21,9 @@ func (g *growing) add(m *mark, items []Item) error {
 	s, codec := &g.state, g.plan.codec
 	columns, err := codec.Columns(s.Position, items)
 	if err == nil && s.Position.Headed && len(columns) > len(s.Position.Columns) {
+		if s.Position.Adopted > 0 {
+			g.opts.Logger.Warn("the header of a file that is appended to lacks some fields; adding them", "file", g.path(), "fields", columns[len(s.Position.Columns):])
+		}
 		err = g.widen(columns)
 	}
 	if err != nil {

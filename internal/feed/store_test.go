@@ -272,6 +272,9 @@ func TestFTPS(t *testing.T) {
 	place{}.wantRefusal(t, uri, "SSL_CERT_FILE")
 	c := killtest.New(t, killtest.NewSite(t, 20, 0), 1)
 	c.Env = []string{"SSL_CERT_FILE=" + certificate}
-	c.Start("-O", uri).Expect(0)
+	p := c.Start("-L", "DEBUG", "-s", "JOBDIR=job", "-s", `FEEDS={"`+uri+`":{}}`).Expect(0)
+	if strings.Contains(p.Stderr()+listing(t, c.Path("job")), "s3cret") {
+		t.Error("the log or the job has the password")
+	}
 	c.Site.Check(t, killtest.Read(t, filepath.Join(dir, "o.jsonl")))
 }

@@ -25,6 +25,7 @@ type Position struct {
 	Filled  bool     `json:"filled,omitempty"`  // there is an item
 	Lead    string   `json:"lead,omitempty"`    // the line end that the last line lacks
 	Columns []string `json:"columns,omitempty"` // a CSV file's header cells
+	Adopted int      `json:"adopted,omitempty"` // how many of them it had when it was appended to
 	Blank   int      `json:"blank,omitempty"`   // items without fields, whose rows wait for a first column
 }
 
@@ -94,14 +95,14 @@ func (c *Codec) Columns(pos Position, items []skitter.FeedItem) ([]string, error
 	if c.table == nil {
 		return nil, nil
 	}
-	return c.table.learn(pos.Columns, items)
+	return c.table.learn(pos, items)
 }
 
 // Append appends to dst the body that follows pos, and advances pos, whose
 // Columns must cover items.
 func (c *Codec) Append(dst []byte, pos *Position, items []skitter.FeedItem) ([]byte, error) {
 	if c.table != nil {
-		c.table.use(pos.Columns)
+		c.table.use(*pos)
 		if len(pos.Columns) == 0 {
 			pos.Blank += len(items)
 			return c.seal(dst, nil)

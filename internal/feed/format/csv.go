@@ -22,11 +22,12 @@ const MaxColumns = 16384
 // cell's carriage returns.
 type table struct {
 	skitter.CSVOptions
-	fixed   []string // the columns that the feed's fields call for
-	columns []string
-	index   map[string]int
-	cells   [][]byte
-	scratch []byte
+	fixed        []string // the columns that the feed's fields call for
+	columns      []string
+	adopted      int            // how many of them were in a file that was appended to
+	index, loose map[string]int // by name; by an adopted one's folded name
+	cells        [][]byte
+	scratch      []byte
 }
 
 func newTable(f skitter.Feed) (*table, error) {
@@ -42,42 +43,6 @@ func newTable(f skitter.Feed) (*table, error) {
 		t.fixed = slices.Insert(t.fixed, 0, string(t.guard([]byte(f.IDField))))
 	}
 	return t, nil
-}
-
-func (t *table) use(columns []string) {
-	if slices.Equal(t.columns, columns) {
-		return
-	}
-	t.columns = slices.Clone(columns)
-	clear(t.index)
-	for i, name := range slices.Backward(columns) {
-		t.index[name] = i
-	}
-}
-
-func (t *table) learn(columns []string, items []skitter.FeedItem) ([]string, error) {
-	t.use(columns)
-	add := func(name []byte) {
-		if _, ok := t.index[string(name)]; !ok {
-			t.index[string(name)] = len(t.columns)
-			t.columns = append(t.columns, string(name))
-		}
-	}
-	for _, name := range t.fixed {
-		add([]byte(name))
-	}
-	if t.fixed != nil {
-		items = nil
-	}
-	for _, item := range items {
-		for name := range Members(item.JSON) {
-			add(t.guard(name))
-		}
-		if len(t.columns) > MaxColumns {
-			return nil, fmt.Errorf("item %d brings the table past %d columns; choose some with the feed's fields", item.ID, MaxColumns)
-		}
-	}
-	return slices.Clone(t.columns), nil
 }
 
 func (t *table) Header() []byte {
@@ -99,7 +64,7 @@ func (t *table) AppendItem(dst []byte, item skitter.FeedItem, _ bool) ([]byte, e
 	t.cells = slices.Grow(t.cells[:0], len(t.columns))[:len(t.columns)]
 	clear(t.cells)
 	for name, value := range Members(item.JSON) {
-		i, ok := t.index[string(t.guard(name))]
+		i, ok := t.find(t.guard(name))
 		if !ok {
 			return nil, fmt.Errorf("no column for the field %q", name)
 		}
@@ -188,9 +153,14 @@ func (t *table) adopt(text io.Reader, pos *Position, end *ending) (int64, error)
 		pos.Headed = false // only empty lines
 		return 0, nil
 	}
-	pos.Columns = slices.Clone(first)
+	pos.Columns, pos.Adopted = slices.Clone(first), len(first)
+	named := slices.DeleteFunc(slices.Clone(first), func(cell string) bool { return cell == "" })
 	switch {
 	case err != nil:
+	case !bytes.Contains(end.last, []byte("\n")) && bytes.Contains(end.last, []byte("\r")):
+		return 0, errors.New("its lines end in CR alone, not CRLF or LF")
+	case !t.NoHeader && len(named) < len(first)-1:
+		return 0, errors.New("its first row has empty cells, like a title and not a header")
 	case len(first) == 1 && strings.ContainsAny(first[0], ",;\t|"):
 		return 0, fmt.Errorf("its cells are not parted by %q, the feed's delimiter", t.Delimiter)
 	case t.NoHeader && len(t.fixed) != len(first):

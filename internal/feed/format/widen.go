@@ -15,7 +15,7 @@ func (c *Codec) Widen(w io.Writer, file io.Reader, pos *Position, columns []stri
 		return err
 	}
 	defer done()
-	c.table.use(columns)
+	c.table.use(Position{Columns: columns, Adopted: pos.Adopted})
 	padding := bytes.Repeat([]byte{byte(c.table.Delimiter)}, len(columns)-len(pos.Columns))
 	added := padding
 	if !c.table.NoHeader {
