@@ -72,7 +72,9 @@ func (b *Binding) Call(ctx context.Context, crawler Crawler, resp *Response, fai
 		return p, err
 	}
 	next := Callback(func(p *Page) error {
+		p.missed.Store(false)
 		err := Protect(func() error { return b.callbacks[name](p) })
+		p.output.Missed = p.missed.Load()
 		if p.output.Retry != nil {
 			return p.output.Retry
 		}

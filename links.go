@@ -12,6 +12,12 @@ import (
 // it records why.
 func (r *Response) Links(matches selector.Selection) []string { return r.links(matches, false) }
 
+// LinksWithFragments is Links for pages that are rendered, in which a fragment may
+// choose the content.
+func (r *Response) LinksWithFragments(matches selector.Selection) []string {
+	return r.links(matches, true)
+}
+
 func (r *Response) links(matches selector.Selection, keepFragments bool) []string {
 	if matches.Len() == 0 {
 		return nil

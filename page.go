@@ -31,6 +31,7 @@ type Output struct {
 	Requests []*Request
 	Invalid  []error // one for each item that was dropped as invalid
 	State    []StateChange
+	Missed   bool   // some query of the callback's found nothing
 	Retry    *Retry // set by [Page.Retry]: the rest is then discarded
 }
 

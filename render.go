@@ -61,6 +61,9 @@ type Rendering struct {
 	Screenshot []byte                     `json:"screenshot,omitempty"`
 	PDF        []byte                     `json:"pdf,omitempty"`
 	Captured   []Capture                  `json:"captured,omitempty"` // in the order that they were asked for
+	// MovedTo is where a page without actions went by itself, as by a meta refresh.
+	// Like the end of a redirect, it is tested against the seen set.
+	MovedTo string `json:"moved_to,omitempty"`
 }
 
 // A Capture is one JSON response that a rendered page fetched.

@@ -53,6 +53,7 @@ type Request struct {
 	Depth     int        `json:"depth,omitempty"` // links from a start request
 	Retries   int        `json:"-"`               // attempts that were retried
 	Redirects []Redirect `json:"-"`               // followed so far, oldest first
+	PartOf    string     `json:"-"`               // the URL of the rendered page that makes this request, if one does
 
 	err error
 }

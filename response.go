@@ -45,6 +45,7 @@ type Response struct {
 // A reader is told of trouble with a response, which selections cannot return.
 type reader interface {
 	fail(err error)
+	miss()
 	warnInvalidText(url, charset string)
 }
 
@@ -145,9 +146,9 @@ func (r *Response) decode() *parsed {
 	onError := selector.OnError(r.trouble)
 	p.html = sync.OnceValue(func() selector.Selection {
 		if r.Rendered {
-			return selector.ParseHTML(p.text, onError, selector.Scripting())
+			return selector.ParseHTML(p.text, onError, selector.OnNoMatch(r.miss), selector.Scripting())
 		}
-		return selector.ParseHTML(p.text, onError)
+		return selector.ParseHTML(p.text, onError, selector.OnNoMatch(r.miss))
 	})
 	p.xml = sync.OnceValue(func() selector.Selection { return selector.ParseXML(p.text, onError, selector.LooseNamespaces()) })
 	p.json = sync.OnceValue(func() selector.Selection { return selector.ParseJSON(p.text, onError) })
@@ -174,7 +175,7 @@ func (r *Response) baseURL(p *parsed) *weburl.Base {
 	if r.Format() != "html" {
 		return own
 	}
-	if href, ok := p.html().CSS("base[href]").Attr("href"); ok {
+	if href, ok := p.html().CSS("base[href]", selector.OnNoMatch(nil)).Attr("href"); ok {
 		if base, err := own.Resolve(href); err == nil && (isWeb(base) || weburl.Scheme(base) == "file") {
 			return weburl.NewBase(base, p.encoding)
 		}
@@ -185,6 +186,12 @@ func (r *Response) baseURL(p *parsed) *weburl.Base {
 func (r *Response) trouble(err error) {
 	if r.reader != nil {
 		r.reader.fail(err)
+	}
+}
+
+func (r *Response) miss() {
+	if r.reader != nil {
+		r.reader.miss()
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/skitter/skitter/internal/weburl"
 )
@@ -14,8 +15,9 @@ type scope struct {
 	crawler Crawler
 	binding *Binding
 
-	lock sync.Mutex
-	err  error // the first mistake, such as a bad query, that the spider was not handed
+	lock   sync.Mutex
+	err    error // the first mistake, such as a bad query, that the spider was not handed
+	missed atomic.Bool
 }
 
 // Context ends when the crawl is cut off.
@@ -42,6 +44,8 @@ func (s *scope) fail(err error) {
 		s.err = err
 	}
 }
+
+func (s *scope) miss() { s.missed.Store(true) }
 
 // result prefers a recorded mistake to err, which is most often its consequence.
 func (s *scope) result(err error) error {

@@ -27,8 +27,8 @@ func (f *follow) run(p *skitter.Page, doc *document) error {
 	if err := matches.Err(); err != nil {
 		return f.query.explain(err)
 	}
-	to := skitter.To(f.to.name)
-	for _, link := range p.Links(matches) {
+	to := f.to.receive
+	for _, link := range f.to.links(p, matches) {
 		if !f.passes(link) {
 			continue
 		}

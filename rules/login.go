@@ -24,7 +24,8 @@ type login struct {
 	form            *query // nil for the one with a password field
 	values          url.Values
 	expect, expired *query
-	secrets         []string // of all arguments, to be kept out of messages
+	render          *rendering // in place of a form
+	secrets         []string   // of all arguments, to be kept out of messages
 }
 
 func (c *compiler) compileLogin(n *node) *login {
@@ -39,7 +40,13 @@ func (c *compiler) compileLogin(n *node) *login {
 	for name, value := range c.formValues(o["form"], c.text) {
 		l.values.Add(name, value)
 	}
-	if o["form"] == nil {
+	if l.render = c.rendering(o["render"], nil); l.render != nil {
+		c.oneOf(o, "render", "form")
+		c.oneOf(o, "render", "css")
+		if l.expect == nil {
+			c.refuse(n, "a login with render needs expect, something that the page shows once it has worked")
+		}
+	} else if o["form"] == nil {
 		c.refuse(n, "login needs form, with a value for each field that a person would type")
 	}
 	for _, a := range c.arguments {
@@ -84,6 +91,15 @@ func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
 	}
 	visit := &skitter.Request{URL: l.url}
 	jar := crawler.Cookies("")
+	if l.render != nil {
+		jar.Clear()                                            // a site shows no form to someone it takes to be logged in
+		visit.Render, visit.DontRetry = &l.render.Render, true // a wrong password is tried once
+		answer, err := fetch(visit)
+		if err != nil {
+			return err
+		}
+		return l.check(answer)
+	}
 	hadCookies := len(jar.All()) > 0
 	page, err := fetch(visit)
 	if hadCookies && (err != nil || !l.hasForm(page)) {

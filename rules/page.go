@@ -18,6 +18,7 @@ type page struct {
 	each, where *query
 	fields      []*field
 	then        *then
+	render      *rendering
 	contracts   []contract
 }
 
@@ -47,6 +48,7 @@ func (c *compiler) compilePages(n *node) {
 
 func (c *compiler) compilePage(pg *page, o object) {
 	pg.format = c.choice(o["parse"], "parse", formats...)
+	pg.render = c.rendering(o["render"], pg)
 	pg.each, pg.where = c.loneQuery(o["each"]), c.loneQuery(o["where"])
 	c.checkFormat(pg.each, pg.format)
 	c.checkInScope(pg.where, pg, "")
@@ -88,6 +90,13 @@ func (pg *page) read(p *skitter.Page, bag baggage) error {
 	doc := newDocument(p.Response, pg.format)
 	if doc.format == "csv" && pg.format == "" && pg.wantsMarkup() {
 		doc.format = "html" // a link has led to a download
+	}
+	if pg.render != nil && p.Rendered {
+		harvest, err := pg.render.harvest(p)
+		if err != nil {
+			return err
+		}
+		doc.json = &harvest
 	}
 	matches, err := pg.matches(p, doc)
 	if err != nil {

@@ -27,7 +27,8 @@ type request struct {
 
 // build returns r as a request for a page of the kind to.
 func (r request) build(to *page, bag baggage) *skitter.Request {
-	built := &skitter.Request{URL: r.URL, Method: r.Method, Header: r.Header, Body: r.Body, CallbackName: to.name}
+	built := &skitter.Request{URL: r.URL, Method: r.Method, Header: r.Header, Body: r.Body}
+	to.receive(built)
 	if bag.Asked = nil; to.next != nil && (r.Method != "" || r.Header != nil) {
 		bag.Asked = &r
 	}

@@ -12,13 +12,17 @@ var (
 	argumentShape = shape{"an argument", []string{"default", "required", "env", "secret"}}
 	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "to"}}
 	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
-	loginShape    = shape{"login", []string{"url", "css", "form", "expect", "expired"}}
-	pageShape     = shape{"a page", []string{"parse", "follow", "next", "each", "where", "fields", "then", "contracts"}}
+	loginShape    = shape{"login", []string{"url", "css", "form", "expect", "expired", "render"}}
+	pageShape     = shape{"a page", []string{"parse", "follow", "next", "each", "where", "fields", "then", "render", "contracts"}}
 	queryShape    = shape{"a query", []string{"css", "xpath", "json"}}
 	followShape   = shape{"follow", []string{"css", "xpath", "json", "allow", "deny", "to"}}
 	nextShape     = shape{"next", []string{"param", "in", "css", "xpath", "json"}}
 	fieldShape    = shape{"a field", []string{"css", "xpath", "re", "json", "value", "from", "all", "html", "type", "format", "default", "required"}}
 	thenShape     = shape{"then", []string{"css", "xpath", "json", "url", "to"}}
+	renderShape   = shape{"render", []string{"wait_for", "actions", "screenshot", "pdf", "capture", "media", "timeout"}}
+	actionShape   = shape{"an action", []string{
+		"click", "fill", "select", "press", "scroll", "evaluate", "wait_for", "wait_until", "wait_quiet", "sleep", "with", "as", "repeat", "limit",
+	}}
 	contractShape = shape{"a contract", []string{"url", "method", "headers", "form", "body", "cookies", "returns", "scrapes"}}
 	returnsShape  = shape{"returns", []string{"items", "requests"}}
 	boundsShape   = shape{"a range", []string{"min", "max"}}

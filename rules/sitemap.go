@@ -30,7 +30,7 @@ func (s sitemap) start() *skitter.Request {
 
 func (s sitemap) handler() skitter.Callback {
 	return spiders.Sitemap{
-		Rules:  []spiders.SitemapRule{{Options: []skitter.Option{skitter.To(s.to.name)}}},
+		Rules:  []spiders.SitemapRule{{Options: []skitter.Option{s.to.receive}}},
 		Filter: func(entry spiders.SitemapEntry) bool { return entry.IsSitemap || s.filter.passes(entry.Loc) },
 	}.Follow
 }

@@ -119,7 +119,7 @@ func (s *spider) FilterRequest(r *skitter.Request) error {
 	// Denying the login's page keeps links to it from being followed. The login
 	// itself must get there, and so must a page that is sent there on expiry.
 	redirected := len(r.Redirects) > 0
-	if l := s.program.login; isFetch(r) && !redirected || redirected && l != nil && l.isAt(r.URL) {
+	if l := s.program.login; isFetch(r) && r.PartOf == "" && !redirected || redirected && l != nil && l.isAt(r.URL) {
 		return nil
 	}
 	return &skitter.Refusal{Fate: skitter.FateIgnored, Reason: "deny has the pattern " + pattern.at.Text}

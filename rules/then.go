@@ -49,7 +49,7 @@ func (t *then) carry(p *skitter.Page, s scope, item *skitter.Record) error {
 		if err := matches.Err(); err != nil {
 			return t.query.explain(err)
 		}
-		link = firstLink(p, matches)
+		link = firstLink(p, matches, t.to)
 	}
 	if link == "" {
 		emitPartial(p, item, t.to, "it has no link")
@@ -63,13 +63,16 @@ func (t *then) carry(p *skitter.Page, s scope, item *skitter.Record) error {
 }
 
 // firstLink passes over an empty href or a bare fragment, which make a button.
-func firstLink(p *skitter.Page, matches selector.Selection) string {
+func firstLink(p *skitter.Page, matches selector.Selection, to *page) string {
 	for match := range matches.All() {
 		written, ok := match.Attr("href")
 		if !ok {
 			written = match.Text()
 		}
-		if links := p.Links(match); len(links) > 0 && strings.TrimSpace(weburl.WithoutFragment(written)) != "" {
+		if to.render == nil {
+			written = weburl.WithoutFragment(written)
+		}
+		if links := to.links(p, match); len(links) > 0 && strings.Trim(written, "# \t\r\n") != "" {
 			return links[0]
 		}
 	}

@@ -17,6 +17,7 @@ type Option struct {
 type options struct {
 	env       query.Env
 	onError   func(error)
+	onNoMatch func()
 	scripting bool
 	err       error // of a bad Option
 }
@@ -38,6 +39,12 @@ func (o *options) with(opts []Option) (result options) {
 // that ran it. This spares checking [Selection.Err] after every chain.
 func OnError(report func(error)) Option {
 	return Option{func(o options) options { o.onError = report; return o }}
+}
+
+// OnNoMatch has report called for each query that finds nothing, on the goroutine
+// that ran it. Nil turns that off.
+func OnNoMatch(report func()) Option {
+	return Option{func(o options) options { o.onNoMatch = report; return o }}
 }
 
 // Scripting parses HTML as a browser that runs scripts does: the content of

@@ -60,6 +60,9 @@ func (s Selection) Select(q *Query, opts ...Option) Selection {
 	if err != nil {
 		return s.fail(&o, q.explain(err))
 	}
+	if len(s.items) == 0 && o.onNoMatch != nil {
+		o.onNoMatch()
+	}
 	if o.env.FirstOnly {
 		return s.First()
 	}

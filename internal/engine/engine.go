@@ -58,6 +58,7 @@ type Engine struct {
 	sessions   sessions
 	problems   problems
 	workers    workers
+	autoRender autoRender
 	funnels    funnels
 
 	logDuplicates bool
@@ -94,6 +95,7 @@ func New(plan Plan) (*Engine, error) {
 		frontier: frontier.New(plan.Hosts, config), workers: workers{limit: int32(config.Pages)},
 		idle: make(chan struct{}, 1), logDuplicates: plan.Settings.Bool("DUPEFILTER_DEBUG"),
 	}
+	e.autoRender.mode, e.autoRender.kinds = plan.Settings.String("RENDER"), map[string]*pageKind{}
 	e.closing, e.beginClosing = context.WithCancel(context.Background())
 	e.retries, e.limits, e.problems.logger = retry.New(e), newLimits(e), plan.Logger
 	if e.delta, err = newDelta(e); err != nil {

@@ -25,6 +25,7 @@ type visit struct {
 	entry   *job.Entry
 	request *skitter.Request // this attempt's copy, at the end of its redirects
 	url     string           // that copy's, before any middleware changed it
+	movedTo string           // where a rendered page went by itself
 	tally   tally
 }
 
@@ -39,6 +40,7 @@ func (e *Engine) process(ctx context.Context, lease frontier.Lease) tally {
 	}
 	v := visit{Engine: e, ctx: ctx, ticket: lease.Ticket, entry: entry, request: nextAttempt(entry.Request)}
 	v.url = v.request.URL
+	e.autoRender.apply(v.request)
 	if entry.Refusal != nil {
 		a.permit.Release()
 		v.fail(nil, entry.Refusal)
@@ -48,7 +50,7 @@ func (e *Engine) process(ctx context.Context, lease frontier.Lease) tally {
 	} else if resp, err := e.attempt(ctx, a, v.request); err != nil {
 		v.steer(err)
 	} else {
-		v.call(resp)
+		v.call(a, resp)
 	}
 	return v.tally
 }
@@ -111,8 +113,19 @@ func (v *visit) step(step *job.Step) {
 }
 
 // call runs the request's callback on its response.
-func (v *visit) call(resp *skitter.Response) {
+func (v *visit) call(a *attempt, resp *skitter.Response) {
 	page, err := v.binding.Call(v.ctx, v.Engine, resp, nil, v.components.spider...)
+	if plain := v.autoRender.harvest(page, err); v.autoRender.suspects(page, plain) {
+		v.secondLook(a, plain)
+		return
+	}
+	v.answer(page, err)
+}
+
+// answer acts on what came out of the spider middlewares.
+func (v *visit) answer(page *skitter.Page, err error) {
+	resp := page.Response
+	v.movedTo = resp.Rendering.MovedTo
 	if unwanted, ok := errors.AsType[*skitter.HTTPError](err); ok && unwanted.Response == resp {
 		v.fail(resp, unwanted)
 		return
@@ -217,6 +230,9 @@ func (v *visit) finish(c *job.Commit, cause error) bool {
 	outcome := c.Outcome
 	if len(v.entry.Request.Redirects) > 0 {
 		outcome.FinalURL = v.url
+	}
+	if v.movedTo != "" {
+		outcome.FinalURL = v.movedTo
 	}
 	if !v.commit(c) {
 		return false

@@ -68,10 +68,14 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 // tested, and tests it.
 func (v *visit) endsAtSeenPage(outcome *job.Outcome) bool {
 	sent := v.entry.Request
-	if len(sent.Redirects) == 0 || sent.DontFilter || outcome.Fate != skitter.FateDone {
+	if len(sent.Redirects) == 0 && v.movedTo == "" || sent.DontFilter || outcome.Fate != skitter.FateDone {
 		return false
 	}
-	final := nextAttempt(sent).Fingerprint()
+	end := nextAttempt(sent)
+	if v.movedTo != "" {
+		follow(end, skitter.Redirect{URL: v.movedTo})
+	}
+	final := end.Fingerprint()
 	if final == sent.Fingerprint() {
 		return false
 	}

@@ -55,7 +55,7 @@ func New(t testing.TB, site *Site, seed uint64) *Crawl {
 // kills. One crawl takes about ten, and three seconds.
 func Repeat(t *testing.T, kills int, test func(*Crawl)) {
 	t.Helper()
-	kills, seed := fromEnv(t, "TEST_KILLS", kills), fromEnv(t, "TEST_SEED", 1)
+	kills, seed := Kills(t, kills), fromEnv(t, "TEST_SEED", 1)
 	total, crawls := 0, 0
 	for ; total < kills; crawls++ {
 		c := New(t, NewSite(t, 200, 25*time.Millisecond), uint64(seed+crawls))
@@ -66,6 +66,9 @@ func Repeat(t *testing.T, kills int, test func(*Crawl)) {
 	}
 	t.Logf("%d kills in %d crawls", total, crawls)
 }
+
+// Kills returns how many kills a test is to make: TEST_KILLS, or else usual.
+func Kills(t testing.TB, usual int) int { return fromEnv(t, "TEST_KILLS", usual) }
 
 func fromEnv(t testing.TB, name string, fallback int) int {
 	text, ok := os.LookupEnv(name)

@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 
@@ -36,6 +37,12 @@ func (p *page) snapshot(ctx context.Context) (*skitter.Response, error) {
 	url, err := weburl.Parse(dom.URL)
 	if err != nil || dom.URL == p.address || weburl.Origin(url) == localOrigin {
 		url = p.request.URL
+	}
+	if document != p.source.Document && len(p.options.Actions) == 0 && document.Request.Method == http.MethodGet {
+		rendering.MovedTo = document.URL
+		if fragment := weburl.Fragment(url); fragment != "" {
+			rendering.MovedTo += "#" + fragment
+		}
 	}
 	header := document.Header.Clone()
 	header.Del("Content-Length")
