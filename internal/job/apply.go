@@ -48,6 +48,7 @@ func (j *Local) apply(c *Commit) ([]frontier.Ticket, error) {
 	var tickets []frontier.Ticket
 	now := time.Now().UnixMilli()
 	fate := j.applyItems(c)
+	j.countEach(c.Counts)
 	if c.Step != nil {
 		tickets = append(tickets, j.applyStep(entry, c.Step, now))
 	} else if c.Outcome != nil {
@@ -171,6 +172,7 @@ func (j *Local) applyItems(c *Commit) fateRow {
 		}
 		j.last.item++
 		item.ID = j.last.item
+		j.countEach(item.Counts)
 		fate.firstItem, fate.items = cmp.Or(fate.firstItem, item.ID), fate.items+1
 		j.open.items = append(j.open.items, itemRow{request: c.Request, Item: *item})
 		j.open.size += rowSize + len(item.JSON)
@@ -185,6 +187,12 @@ func (j *Local) applyItems(c *Commit) fateRow {
 		j.open.size += rowSize + len(drop.Reason)
 	}
 	return fate
+}
+
+func (j *Local) countEach(keys []string) {
+	for _, key := range keys {
+		j.count(key, 1)
+	}
 }
 
 func (j *Local) count(key string, n int64) {

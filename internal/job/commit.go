@@ -28,6 +28,7 @@ type Commit struct {
 	Items   []Item
 	Drops   []Drop
 	State   []skitter.StateChange
+	Counts  []string         // each is raised by one; they begin with [CountCheck]
 	Cookies func() []Cookies // called in commit order, so that the newest are stored last
 	// Start marks links from the spider's Start, whose repeats are not counted.
 	Start bool
@@ -88,6 +89,7 @@ type Item struct {
 	Key      string              // a JSON object, or empty
 	Identity skitter.Fingerprint // of Key and its scope
 	JSON     []byte
+	Counts   []string // as a commit's, but raised only if the item is logged
 
 	ID int64 // verdict: 0 if the run already has this key
 }
@@ -117,6 +119,7 @@ const (
 	CountFailed      = "request_failed_count"
 	CountStartDone   = "start/done_count"
 	CountStartEnded  = "start/ended_count"
+	CountCheck       = "check/" // followed by what a commit or an item names
 )
 
 // RetriedFates are those that --retry-failed takes up again.
@@ -145,7 +148,7 @@ func (o *Outcome) counts(isStart bool, add func(key string)) {
 func (c *Commit) discardOutput(fate skitter.Fate, reason string) {
 	c.Outcome.Fate, c.Outcome.Reason, c.Outcome.Final = fate, reason, nil
 	c.Outcome.Failed = fate == skitter.FateCallbackError
-	c.Links, c.Items, c.Drops, c.State, c.Durable = nil, nil, nil, nil, nil
+	c.Links, c.Items, c.Drops, c.State, c.Counts, c.Durable = nil, nil, nil, nil, nil, nil
 }
 
 // DiscardAsDuplicate turns the commit into the fate of a request that was

@@ -160,6 +160,14 @@ func (v *localView) Items(run int, after int64, limit int) (items []feed.Item, e
 	return items, err
 }
 
+func (v *localView) Cursor(name string) (cursor []byte, err error) {
+	err = v.db.read.QueryRow(`SELECT cursor FROM feeds WHERE name = ?`, name).Scan(&cursor)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return cursor, v.db.explain(err)
+}
+
 // decode reads a column of JSON, which may be null.
 func decode(column []byte, into any) error {
 	if column == nil {

@@ -56,5 +56,5 @@ func isCount(key string) bool {
 		CountTried, CountFailed, CountStartDone, CountStartEnded:
 		return true
 	}
-	return strings.HasPrefix(key, CountFate)
+	return strings.HasPrefix(key, CountFate) || strings.HasPrefix(key, CountCheck)
 }

@@ -30,6 +30,8 @@ type View interface {
 	// still keeps, in order. It may return fewer than limit, but none only if there
 	// are none. A run's IDs have no gaps.
 	Items(run int, after int64, limit int) ([]feed.Item, error)
+	// Cursor returns what the store's SetCursor last put under name, or nil.
+	Cursor(name string) ([]byte, error)
 	Close() error
 }
 

@@ -26,6 +26,27 @@ func (p *process) why(run int, url string) []job.Story {
 }
 
 var viewTests = tests{
+	"a commit's own counts are exact, and cursors can be read": func(p *process) {
+		const page, item = job.CountCheck + "page", job.CountCheck + "item"
+		logged := items("1", "2", "1")
+		for i := range logged {
+			logged[i].Counts = []string{item}
+		}
+		p.start("a", "b")
+		p.page(job.Commit{Items: logged, Counts: []string{page}})
+		p.page(job.Commit{Outcome: endingAt("a"), Counts: []string{page}})
+		p.must(p.SetCursor("note", []byte("kept")))
+		p.stats.Inc(page, 10)
+		p.must(p.End(job.Ending{Status: job.Stopped}))
+		p.begin()
+		stats := p.status(0).Run.Stats
+		equal(p, []any{p.Counts()[page], p.Counts()[item], stats[page], stats[item]}, []any{int64(1), int64(2), int64(1), int64(2)})
+		for name, want := range map[string][]byte{"note": []byte("kept"), "absent": nil} {
+			got, err := p.view().Cursor(name)
+			p.must(err)
+			equal(p, got, want)
+		}
+	},
 	"status follows the run": func(p *process) {
 		p.begin(func(o *job.Options) { o.ItemLimit = 2 })
 		p.start("a", "b", "c")
