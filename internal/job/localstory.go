@@ -14,9 +14,10 @@ import (
 )
 
 const selectRecords = `SELECT r.id, coalesce(r.detail ->> 'method', 'GET'), r.url, r.callback, r.depth,
-	coalesce(r.parent, 0), coalesce(p.url, ''), coalesce(f.fate, 'pending'), coalesce(f.status, 0), coalesce(f.reason, ''),
+	coalesce(r.parent, 0), coalesce(pf.final_url, p.url, ''), coalesce(f.fate, 'pending'), coalesce(f.status, 0), coalesce(f.reason, ''),
 	coalesce(f.final_url, ''), f.at, coalesce(f.items, 0), f.drops
-	FROM requests r LEFT JOIN fates f ON f.request = r.id LEFT JOIN requests p ON p.id = r.parent `
+	FROM requests r LEFT JOIN fates f ON f.request = r.id
+	LEFT JOIN requests p ON p.id = r.parent LEFT JOIN fates pf ON pf.request = r.parent `
 
 func readRecords(tx *sql.Tx, where string, args ...any) (records []RequestRecord, err error) {
 	err = each(tx, func(rows *sql.Rows) error {
@@ -151,7 +152,8 @@ func (s *Story) readPath(tx *sql.Tx) error {
 	parent := s.Parent
 	for parent != 0 && len(s.Path) < MaxStoryParents {
 		var url string
-		err := tx.QueryRow(`SELECT url, coalesce(parent, 0) FROM requests WHERE id = ?`, parent).Scan(&url, &parent)
+		err := tx.QueryRow(`SELECT coalesce(final_url, url), coalesce(parent, 0) FROM requests LEFT JOIN fates ON request = id WHERE id = ?`,
+			parent).Scan(&url, &parent)
 		if errors.Is(err, sql.ErrNoRows) {
 			break // trimmed
 		} else if err != nil {

@@ -84,7 +84,7 @@ type RequestRecord struct {
 	Callback string `json:"callback"`
 	Depth    int    `json:"depth"`
 	Parent   int64  `json:"parent,omitempty"` // 0 for a start request
-	From     string `json:"from,omitempty"`   // the parent's URL
+	From     string `json:"from,omitempty"`   // the parent's URL, after its redirects
 
 	Fate     skitter.Fate `json:"fate"` // or [Pending]
 	Status   int          `json:"status,omitempty"`

@@ -97,8 +97,8 @@ var viewTests = tests{
 	},
 
 	"why tells a request's story, by any of its URLs": func(p *process) {
-		p.start("home")
-		p.page(job.Commit{Links: links("list"), Items: items("0")})
+		p.start("entrance")
+		p.page(job.Commit{Outcome: endingAt("home"), Links: links("list"), Items: items("0")})
 		p.page(job.Commit{Links: append(links("old?a=1&b=2"), refusedLink("far", skitter.FateDepth))})
 		p.page(job.Commit{Step: &job.Step{Kind: job.Retried, URL: site + "old?a=1&b=2", Reason: "HTTP 503", Retries: 1, Slot: "shop.test"}})
 		p.page(job.Commit{Step: redirect("old?a=1&b=2", "new")})
@@ -116,6 +116,7 @@ var viewTests = tests{
 			equal(p, s.Yield, []json.RawMessage{[]byte(`{"name":"1"}`), []byte(`{"name":"2"}`)})
 		}
 		equal(p, p.why(0, site+"far")[0].Reason, "not for us")
+		equal(p, p.why(0, site+"list")[0].From, site+"home")
 		equal(p, len(p.why(0, site+"old")), 0)
 	},
 
