@@ -24,6 +24,8 @@ type Project struct {
 	Spiders []func() skitter.Spider
 	// Components run in every crawl, beside the built-in ones.
 	Components []skitter.Component
+	// Commands are the project's own.
+	Commands []Command
 }
 
 // Main runs the command in os.Args, and exits.
@@ -46,14 +48,22 @@ type app struct {
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.benchCommand(),
 		a.crawlCommand(),
 		a.demoCommand(),
+		a.editCommand(),
+		a.fetchCommand(),
+		a.genspiderCommand(),
 		a.jobCommand(),
 		a.listCommand(),
+		a.parseCommand(),
 		a.runspiderCommand(),
 		a.selectCommand(),
 		a.settingsCommand(),
+		a.shellCommand(),
+		a.startprojectCommand(),
 		a.versionCommand(),
+		a.viewCommand(),
 	}
 }
 
@@ -72,7 +82,16 @@ func (a *app) run(args []string) (status int) {
 	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	err := a.handOver(root, args)
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd(args...)
+	a.completeGlobalFlags(root)
+	err := a.addOwnCommands(root)
+	if err == nil {
+		err = a.handOver(root, args)
+	}
+	if err == nil {
+		err = checkCommand(root, args)
+	}
 	if err == nil {
 		err = root.ExecuteContext(context.Background())
 	}

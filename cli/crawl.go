@@ -40,6 +40,7 @@ arguments that it declares, and keeps its job in a folder of its name inside JOB
 		},
 	}
 	flags.register(cmd.Flags())
+	completeFlag(cmd, "arg", a.completeArguments)
 	return cmd
 }
 

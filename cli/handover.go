@@ -17,7 +17,7 @@ import (
 
 // keptCommands need none of a Go project's code, so they work while it does not build.
 var keptCommands = []string{
-	"bench", "completion", "demo", "deploy", "edit", "genspider", "job", "select", "serve", "startproject", "version",
+	"bench", "completion", "demo", "deploy", "edit", "genspider", "job", "serve", "startproject", "version",
 }
 
 const slowBuild = 4 * time.Second
@@ -61,8 +61,6 @@ func commandName(root *cobra.Command, args []string) string {
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		args = args[1:max(1, len(args)-1)]
 	}
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd(args...)
 	cmd, _, err := root.Find(args)
 	if err != nil || cmd == root {
 		return ""

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/crawl"
 )
 
 const maxLocalPage = 512 << 20
@@ -23,10 +23,34 @@ var formatByExtension = map[string]string{
 
 // loadPage downloads a URL, or reads a file or, for "-", standard input. The format
 // of those, unless it is given, comes from the name.
-func (a *app) loadPage(ctx context.Context, source, format string) (*skitter.Response, error) {
-	if strings.Contains(source, "://") || strings.HasPrefix(source, "data:") {
-		return a.download(ctx, &skitter.Request{URL: source})
+func (a *app) loadPage(ctx context.Context, source, format string, flags *pageFlags) (*skitter.Response, error) {
+	return a.loadPageBy(source, format, flags, func(r *skitter.Request) (*skitter.Response, error) {
+		return a.download(ctx, r, &flags.spiderFlags)
+	})
+}
+
+// loadPageBy has download get a URL, and also a file that is to be rendered.
+func (a *app) loadPageBy(source, format string, flags *pageFlags, download func(*skitter.Request) (*skitter.Response, error)) (*skitter.Response, error) {
+	r := flags.request(source)
+	if isURL(source) {
+		return download(r)
 	}
+	if source == "-" && r.Render != nil {
+		return nil, errors.New("--render needs a URL or a file, not standard input")
+	}
+	file, err := a.readPage(source, format)
+	if err != nil || r.Render == nil {
+		return file, err
+	}
+	r.URL = file.URL
+	return download(r)
+}
+
+func isURL(source string) bool {
+	return strings.Contains(source, "://") || strings.HasPrefix(source, "data:")
+}
+
+func (a *app) readPage(source, format string) (*skitter.Response, error) {
 	from := a.stdin
 	if source != "-" {
 		file, err := os.Open(source)
@@ -54,31 +78,4 @@ func (a *app) loadPage(ctx context.Context, source, format string) (*skitter.Res
 		page.Header.Set("Content-Type", "text/"+format)
 	}
 	return page, err
-}
-
-// download fetches one request as a crawl would, under the settings given.
-func (a *app) download(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
-	opts, err := a.crawlOptions(map[string]any{"LOG_LEVEL": "WARNING"})
-	if err != nil {
-		return nil, err
-	}
-	spider := &onePage{request: r}
-	if _, err = crawl.Run(ctx, spider, append(opts, crawl.Trial(spider.Start))...); spider.err != nil {
-		return nil, withStatus(statusSpider, spider.err)
-	}
-	return spider.response, err
-}
-
-// onePage is a spider that only fetches.
-type onePage struct {
-	request  *skitter.Request
-	response *skitter.Response
-	err      error
-}
-
-func (*onePage) Name() string { return "fetch" }
-
-func (s *onePage) Start(c *skitter.Start) error {
-	s.response, s.err = c.Fetch(s.request)
-	return s.err
 }

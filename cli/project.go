@@ -4,10 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter/internal/project"
 )
@@ -59,19 +55,4 @@ func (a *app) spidersNamed(names ...string) ([]project.Spider, error) {
 		chosen = append(chosen, spider)
 	}
 	return chosen, nil
-}
-
-func (a *app) completeSpiders(_ *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	all, _ := a.spiders()
-	return completeFrom(all.Names(), given, prefix)
-}
-
-// completeFrom offers the names that begin with prefix and have not been given.
-func completeFrom(names, given []string, prefix string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
-	for _, name := range names {
-		if strings.HasPrefix(name, prefix) && !slices.Contains(given, name) {
-			offers = append(offers, name)
-		}
-	}
-	return offers, cobra.ShellCompDirectiveNoFileComp
 }

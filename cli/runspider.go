@@ -28,6 +28,7 @@ func (a *app) runspiderCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd.Flags())
+	completeFlag(cmd, "arg", a.completeArguments)
 	return cmd
 }
 

@@ -18,7 +18,8 @@ import (
 type selectFlags struct {
 	css, xpath, format string
 	vars, namespaces   []string
-	asJSON, render     bool
+	asJSON             bool
+	page               pageFlags
 }
 
 func (a *app) selectCommand() *cobra.Command {
@@ -37,11 +38,7 @@ or the value of a text, an attribute or an expression. A bad query is exit 2.`,
 			if err != nil {
 				return err
 			}
-			load := a.loadPage
-			if f.render {
-				load = a.renderPage
-			}
-			page, err := load(cmd.Context(), args[0], f.format)
+			page, err := a.loadPage(cmd.Context(), args[0], f.format, &f.page)
 			if err != nil {
 				return err
 			}
@@ -61,7 +58,7 @@ or the value of a text, an attribute or an expression. A bad query is exit 2.`,
 	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "give an XPath variable a value, as `NAME=JSON` (repeats)")
 	cmd.Flags().StringArrayVar(&f.namespaces, "ns", nil, "bind a namespace, as `PREFIX=URI` (repeats)")
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print one JSON array of strings")
-	cmd.Flags().BoolVar(&f.render, "render", false, renderHelp)
+	a.registerPageFlags(cmd, &f.page)
 	return cmd
 }
 

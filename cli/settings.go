@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/console"
 	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/settings"
@@ -23,41 +25,85 @@ type shownSetting struct {
 	Choices []string `json:"choices,omitempty"`
 }
 
+// getters are the flags that print one value. Settings have types, so all but the
+// first only add a check.
+var getters = []struct {
+	flag, kind string
+	fits       func(value any) bool
+}{
+	{"get", "", func(any) bool { return true }},
+	{"getbool", "true or false", func(v any) bool { return reflect.TypeOf(v).Kind() == reflect.Bool }},
+	{"getint", "a whole number", func(v any) bool { return isNumber(v) && !strings.Contains(settingText(v), ".") }},
+	{"getfloat", "a number", isNumber},
+	{"getlist", "a list", func(v any) bool { return reflect.TypeOf(v).Kind() == reflect.Slice }},
+}
+
+func isNumber(v any) bool { return reflect.ValueOf(v).CanInt() || reflect.ValueOf(v).CanFloat() }
+
 func (a *app) settingsCommand() *cobra.Command {
-	var get string
-	var asJSON bool
+	var with spiderFlags
+	var asJSON, changed bool
 	cmd := &cobra.Command{
-		Use: "settings [NAME...]", Short: "Show settings, each with where its value came from", Args: takes("[NAME...]"),
-		RunE: func(_ *cobra.Command, names []string) error {
-			s, err := a.settings()
+		Use: "settings [NAME...]", Short: "Show settings, each with where its value came from",
+		Example: "  skitter settings --changed --spider shop\n  skitter settings --get DOWNLOAD_DELAY",
+		Args:    takes("[NAME...]"), ValidArgsFunction: completeSettings,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			spider, opts, err := a.trialOf(&with, nil)
 			if err != nil {
 				return err
 			}
-			if _, err := s.Check(); err != nil {
+			s, err := crawl.SettingsOf(spider, opts...)
+			if err != nil {
 				return err
 			}
-			if get != "" {
-				names = []string{get}
+			for _, getter := range getters {
+				if flag := cmd.Flag(getter.flag); flag.Changed {
+					shown, err := chooseSettings(s, []string{flag.Value.String()})
+					switch {
+					case err != nil:
+						return err
+					case !getter.fits(shown[0].Value):
+						return fmt.Errorf("%s is not %s; use --get", shown[0].Name, getter.kind)
+					case asJSON:
+						return a.printJSON(shown)
+					}
+					return a.printLines([]string{settingText(shown[0].Value)})
+				}
 			}
 			shown, err := chooseSettings(s, names)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case asJSON:
+			}
+			shown = slices.DeleteFunc(shown, func(s shownSetting) bool { return changed && s.Source == settings.Default.String() })
+			if asJSON {
 				return a.printJSON(shown)
-			case get != "":
-				return a.printLines([]string{settingText(shown[0].Value)})
 			}
-			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-			for _, setting := range shown {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", setting.Name, setting.Source, console.Printable(settingText(setting.Value)))
-			}
-			return withStatus(statusSystem, table.Flush())
+			return a.printSettings(shown)
 		},
 	}
-	cmd.Flags().StringVar(&get, "get", "", "print only the value of `NAME`")
+	var exclusive []string
+	for _, getter := range getters {
+		usage := "print only the value of `NAME`"
+		if getter.kind != "" {
+			usage += ", which must be " + getter.kind
+		}
+		cmd.Flags().String(getter.flag, "", usage)
+		completeFlag(cmd, getter.flag, completeSettings)
+		exclusive = append(exclusive, getter.flag)
+	}
+	cmd.MarkFlagsMutuallyExclusive(exclusive...)
+	cmd.Flags().BoolVar(&changed, "changed", false, "show only those that have been set")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with each setting's help")
+	a.registerSpiderFlags(cmd, &with, "add the settings of this `SPIDER` or rule file")
 	return cmd
+}
+
+func (a *app) printSettings(shown []shownSetting) error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, setting := range shown {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", setting.Name, setting.Source, console.Printable(settingText(setting.Value)))
+	}
+	return withStatus(statusSystem, table.Flush())
 }
 
 // chooseSettings returns those named, or all.

@@ -15,7 +15,8 @@ import (
 )
 
 // TestScripts runs testdata/script against the built binary. Each script has a demo
-// shop of 50 products at $SHOP, its rule file at $SHOP_RULES, and one more command:
+// shop of 50 products at $SHOP, its rule file at $SHOP_RULES, [sampleSite] at $SITE,
+// and one more command:
 //
 //	exits STATUS PROGRAM ARGS...
 func TestScripts(t *testing.T) {
@@ -26,6 +27,7 @@ func TestScripts(t *testing.T) {
 			shop := httptest.NewServer(demo.Handler(50))
 			env.Defer(shop.Close)
 			env.Setenv("SHOP", shop.URL)
+			sampleSite(env)
 			env.Setenv("SHOP_RULES", filepath.Join(testenv.Root(), "internal", "demo", "shop.yaml"))
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			return nil

@@ -21,6 +21,9 @@ const Module = "github.com/skitter/skitter"
 
 const stampFile = ".stamp"
 
+// ErrNoSource is the failure of a program that is not [Available].
+var ErrNoSource = errors.New("this is a project's own program, which does not carry skitter's source; use the skitter command")
+
 // folders is the module's source, by top folder. Only the skitter command has it.
 var folders map[string]fs.FS
 
@@ -34,7 +37,7 @@ func Available() bool { return folders != nil }
 // Files returns the module's files, less its tests, by their slash-separated paths.
 func Files() (map[string][]byte, error) {
 	if !Available() {
-		return nil, errors.New("this is a project's own program, which does not carry skitter's source; use the skitter command")
+		return nil, ErrNoSource
 	}
 	files := map[string][]byte{}
 	for top, folder := range folders {

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/desktop"
+	"github.com/skitter/skitter/internal/probe"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+type fetchedPage struct {
+	URL            string      `json:"url"`
+	Status         int         `json:"status"`
+	RequestHeaders http.Header `json:"request_headers"`
+	Headers        http.Header `json:"headers"`
+	Text           string      `json:"text"`
+}
+
+func (a *app) fetchCommand() *cobra.Command {
+	var f pageFlags
+	var headers, asJSON bool
+	cmd := &cobra.Command{
+		Use: "fetch URL", Short: "Download a page as a spider would", Args: takes("URL"), ValidArgsFunction: cobra.NoFileCompletions,
+		Long:    "Download a page as a spider would, and print its body, whatever its status.\nIf there is no answer, the exit status is 1.",
+		Example: "  skitter fetch https://example.com > page.html\n  skitter fetch https://shop.example/orders --spider shop --headers",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			page, err := a.fetch(cmd.Context(), f.request(args[0]), &f.spiderFlags)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return a.printJSON(fetchedPage{weburl.Redacted(page.URL), page.Status, probe.SentHeaders(page), page.Header, page.Text()})
+			case headers:
+				return a.printLines(probe.HeaderLines(page))
+			}
+			defer a.noteStatus(page)
+			return a.printBody(page)
+		},
+	}
+	cmd.Flags().BoolVar(&headers, "headers", false, "print the request's (>) and the response's (<) headers in place of the body")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the status, the headers and the text")
+	a.registerPageFlags(cmd, &f)
+	return cmd
+}
+
+// printBody gives a file or a pipe the bytes as they came.
+func (a *app) printBody(page *skitter.Response) error {
+	body := page.Body
+	if a.console.StdoutIsTerminal() {
+		body = []byte(console.PrintableLines(strings.ReplaceAll(page.Text(), "\r\n", "\n")) + "\n")
+	}
+	_, err := a.stdout.Write(body)
+	return withStatus(statusSystem, err)
+}
+
+func (a *app) viewCommand() *cobra.Command {
+	var f pageFlags
+	cmd := &cobra.Command{
+		Use: "view URL", Short: "Open a page in your browser as a spider sees it", Args: takes("URL"), ValidArgsFunction: cobra.NoFileCompletions,
+		Long: `Download a page as a spider would, and open that copy in $BROWSER or the default one.
+Its scripts do not run, so what is missing there needs --render. The copy's path is printed.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			page, err := a.fetch(cmd.Context(), f.request(args[0]), &f.spiderFlags)
+			if err != nil {
+				return err
+			}
+			a.noteStatus(page)
+			path, err := probe.Snapshot(page)
+			if err == nil {
+				fmt.Fprintln(a.stdout, path)
+				err = desktop.Browse(path)
+			}
+			return withStatus(statusSystem, err)
+		},
+	}
+	a.registerPageFlags(cmd, &f)
+	return cmd
+}

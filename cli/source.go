@@ -1,0 +1,6 @@
+package cli
+
+import "embed"
+
+//go:embed *.go
+var embeddedSource embed.FS //nolint:unused // see internal/sdk/embedded

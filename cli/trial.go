@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/probe"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+// spiderFlags choose the spider whose settings and login a command uses.
+type spiderFlags struct {
+	spider string
+	args   []string
+}
+
+func (a *app) registerSpiderFlags(cmd *cobra.Command, f *spiderFlags, usage string) {
+	cmd.Flags().StringVar(&f.spider, "spider", "", usage)
+	cmd.Flags().StringArrayVarP(&f.args, "arg", "a", nil, "give that spider an argument, as `NAME=VALUE` (repeats)")
+	completeFlag(cmd, "spider", a.completeSpiders)
+	completeFlag(cmd, "arg", a.completeArguments)
+}
+
+// pageFlags are those of the commands that download single pages.
+type pageFlags struct {
+	spiderFlags
+	render, noRedirect bool
+	waitFor            string
+}
+
+func (a *app) registerPageFlags(cmd *cobra.Command, f *pageFlags) {
+	a.registerSpiderFlags(cmd, &f.spiderFlags, "use the settings and the login of this `SPIDER` or rule file")
+	cmd.Flags().BoolVar(&f.noRedirect, "no-redirect", false, "follow no redirect")
+	cmd.Flags().BoolVar(&f.render, "render", false, "load the page in a browser, so that its scripts run")
+	cmd.Flags().StringVar(&f.waitFor, "wait-for", "", "render it, and wait for this `SELECTOR`")
+}
+
+func (f *pageFlags) request(url string) *skitter.Request {
+	r := &skitter.Request{URL: withScheme(url)}
+	r.DontRedirect = f.noRedirect
+	if f.render || f.waitFor != "" {
+		r.Render = &skitter.Render{WaitFor: f.waitFor}
+	}
+	return r
+}
+
+// withScheme completes an address as it is typed in a browser.
+func withScheme(address string) string {
+	if address = strings.TrimSpace(address); isURL(address) {
+		return address
+	}
+	url, _ := weburl.Parse("http://" + address)
+	host := weburl.Host(url)
+	if ip, _ := netip.ParseAddr(strings.Trim(host, "[]")); host == "localhost" || ip.IsLoopback() {
+		return "http://" + address
+	}
+	return "https://" + address
+}
+
+// trialOf returns the spider that f names, or a stand-in, and its options.
+func (a *app) trialOf(f *spiderFlags, defaults map[string]any) (skitter.Spider, []crawl.Option, error) {
+	opts, err := a.crawlOptions(defaults)
+	args, argsErr := pairs("-a", f.args)
+	switch {
+	case err != nil || argsErr != nil:
+		return nil, nil, cmp.Or(err, argsErr)
+	case f.spider == "" && len(args) > 0:
+		return nil, nil, errors.New("-a is for a spider; name one with --spider")
+	case f.spider == "":
+		return probe.NoSpider{}, opts, nil
+	}
+	spiders, err := a.spidersNamed(f.spider)
+	if err != nil {
+		return nil, nil, err
+	}
+	return spiders[0].New(), append(opts, crawl.Args(args)), nil
+}
+
+var quietLog = map[string]any{"LOG_LEVEL": "WARNING"}
+
+func (a *app) openSession(ctx context.Context, f *spiderFlags) (*probe.Session, error) {
+	spider, opts, err := a.trialOf(f, quietLog)
+	if err != nil {
+		return nil, err
+	}
+	return probe.Open(ctx, spider, opts...)
+}
+
+// fetch downloads one request as a crawl would, whatever its status.
+func (a *app) fetch(ctx context.Context, r *skitter.Request, f *spiderFlags) (*skitter.Response, error) {
+	if _, err := weburl.Parse(r.URL); err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	interrupt := a.trapSignals(stop)
+	defer interrupt.release()
+	var page *skitter.Response
+	session, err := a.openSession(ctx, f)
+	if err == nil {
+		page, err = session.Fetch(ctx, r)
+		err = cmp.Or(withStatus(statusSpider, err), session.Close())
+	}
+	return page, cmp.Or(interrupt.explain(nil), err)
+}
+
+// download is fetch for a command to which an error page is of no use.
+func (a *app) download(ctx context.Context, r *skitter.Request, f *spiderFlags) (*skitter.Response, error) {
+	page, err := a.fetch(ctx, r, f)
+	if err == nil && page.Status/100 != 2 && (page.Status/100 != 3 || !r.DontRedirect) {
+		return nil, withStatus(statusSpider, &skitter.HTTPError{Response: page})
+	}
+	return page, err
+}
+
+func (a *app) noteStatus(page *skitter.Response) {
+	if page.Status/100 != 2 {
+		fmt.Fprintf(a.stderr, "skitter: HTTP %d %s from %s\n", page.Status, http.StatusText(page.Status), console.Printable(weburl.Redacted(page.URL)))
+	}
+}

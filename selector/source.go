@@ -1,0 +1,6 @@
+package selector
+
+import "embed"
+
+//go:embed *.go internal
+var embeddedSource embed.FS //nolint:unused // see internal/sdk/embedded

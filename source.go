@@ -1,0 +1,6 @@
+package skitter
+
+import "embed"
+
+//go:embed *.go go.mod go.sum LICENSE
+var embeddedSource embed.FS //nolint:unused // see internal/sdk/embedded
