@@ -64,6 +64,7 @@ func (p *Parser) Options() []crawl.Option {
 		crawl.Use(skitter.NewSpiderMiddleware("parse", math.MinInt32, func(skitter.Crawler) (*Parser, error) { return p, nil })),
 		crawl.On(func(s skitter.ItemScraped) { p.note(s.Response, s.Item, nil) }),
 		crawl.On(func(s skitter.ItemDropped) { p.note(s.Response, nil, s.Err) }),
+		crawl.On(func(s skitter.ItemError) { p.note(s.Response, nil, s.Err) }),
 	}
 }
 
@@ -134,9 +135,6 @@ func (p *Parser) Call(page *skitter.Page, next skitter.Callback) error {
 	if err != nil {
 		noted.Errors = append(noted.Errors, err.Error())
 	} else {
-		for _, invalid := range output.Invalid {
-			noted.Errors = append(noted.Errors, invalid.Error())
-		}
 		for _, r := range output.Requests {
 			noted.Requests = append(noted.Requests, Link{r.Method, weburl.Redacted(r.URL), r.CallbackName, refusal(page.Crawler(), r)})
 			r.Depth = noted.Depth // a reset would make the levels endless

@@ -10,7 +10,7 @@ import (
 )
 
 // pathSetting matches the names of the settings that hold a path.
-var pathSetting = regexp.MustCompile(`(DIR|_FILE|_STORE)$`)
+var pathSetting = regexp.MustCompile(`(DIR|_FILE|_STORE|_LIST_PATH)$`)
 
 // Apply lays skitter.yaml over s, in which nothing but defaults may be set yet.
 // Relative paths start at the project's folder, wherever the command runs.
