@@ -148,7 +148,7 @@ func (r *Request) Normalized() *Request {
 }
 
 func (r *Request) normalize(resolve func(string) (string, error)) {
-	r.Retries, r.Redirects = 0, nil
+	r.Retries, r.Redirects, r.Revisit = 0, nil, false
 	if r.Method = strings.ToUpper(r.Method); r.Method == "" {
 		r.Method = http.MethodGet
 	}

@@ -29,6 +29,12 @@ type Crawler interface {
 
 	// Send queues a request that belongs to no page. It never waits for room.
 	Send(r *Request) error
+	// SendOnce is Send for a request that came in a message, which id names. Even
+	// with DontFilter, the run takes it only once, however often it is delivered.
+	SendOnce(id string, r *Request) error
+	// Sync waits until all that was sent so far would outlast a crash. Call it before
+	// acknowledging a message, and never from a handler of [ItemScraped].
+	Sync() error
 	// Fetch downloads r now, through the downloader middlewares and under the
 	// host's limits. A status that r does not accept gives both the response and
 	// an [*HTTPError]. A middleware must pass on the context that it was given.

@@ -50,10 +50,11 @@ type Request struct {
 
 	// The crawl fills in the rest.
 
-	Depth     int        `json:"depth,omitempty"` // links from a start request
-	Retries   int        `json:"-"`               // attempts that were retried
-	Redirects []Redirect `json:"-"`               // followed so far, oldest first
-	PartOf    string     `json:"-"`               // the URL of the rendered page that makes this request, if one does
+	Depth     int        `json:"depth,omitempty"`   // links from a start request
+	Revisit   bool       `json:"revisit,omitempty"` // it repeats an earlier request, under REVISIT_AFTER
+	Retries   int        `json:"-"`                 // attempts that were retried
+	Redirects []Redirect `json:"-"`                 // followed so far, oldest first
+	PartOf    string     `json:"-"`                 // the URL of the rendered page that makes this request, if one does
 
 	err error
 }

@@ -17,6 +17,7 @@ type crawlFlags struct {
 	args, appendTo, overwrite []string
 	changes                   string
 	again, retryFailed        bool
+	keepAlive                 bool
 }
 
 func (f *crawlFlags) register(flags *pflag.FlagSet) {
@@ -25,6 +26,7 @@ func (f *crawlFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
 	flags.StringVar(&f.changes, "changes", "", "write what is new, changed or gone since the last good run in JOBDIR to `FILE`")
 	flags.BoolVar(&f.again, "again", false, "begin a new run if the last one in JOBDIR has finished, else resume it")
+	flags.BoolVar(&f.keepAlive, "keep-alive", false, "wait for more requests when none is left, until stopped")
 	flags.BoolVar(&f.retryFailed, "retry-failed", false, "try the failed requests of the last run in JOBDIR again")
 }
 
@@ -39,6 +41,9 @@ func (f *crawlFlags) options() ([]crawl.Option, error) {
 	}
 	if f.changes != "" {
 		opts = append(opts, crawl.Set("CHANGES_FILE", f.changes))
+	}
+	if f.keepAlive {
+		opts = append(opts, crawl.Set("KEEP_ALIVE", true))
 	}
 	if f.again {
 		opts = append(opts, crawl.Again())

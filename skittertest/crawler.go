@@ -88,3 +88,6 @@ func (c *crawler) commit(changes []skitter.StateChange) (err error) {
 	c.state = state
 	return nil
 }
+
+func (c *crawler) SendOnce(_ string, r *skitter.Request) error { return c.Send(r) }
+func (*crawler) Sync() error                                   { return nil }

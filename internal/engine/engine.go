@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
@@ -62,6 +63,8 @@ type Engine struct {
 	funnels    funnels
 
 	logDuplicates bool
+	keepAlive     bool
+	revisitAfter  time.Duration
 
 	// These are set by Run before running is.
 	store   job.Store
@@ -94,6 +97,10 @@ func New(plan Plan) (*Engine, error) {
 		plan: plan, binding: skitter.Bind(plan.Spider), encoder: item.Encoder{Key: plan.Config.Key},
 		frontier: frontier.New(plan.Hosts, config), workers: workers{limit: int32(config.Pages)},
 		idle: make(chan struct{}, 1), logDuplicates: plan.Settings.Bool("DUPEFILTER_DEBUG"),
+		keepAlive: plan.Settings.Bool("KEEP_ALIVE"), revisitAfter: plan.Settings.Duration("REVISIT_AFTER"),
+	}
+	if e.revisitAfter > 0 && !e.keepAlive {
+		return nil, errors.New("with REVISIT_AFTER a crawl never ends; add --keep-alive to say that you mean it")
 	}
 	e.autoRender.mode, e.autoRender.kinds = plan.Settings.String("RENDER"), map[string]*pageKind{}
 	e.closing, e.beginClosing = context.WithCancel(context.Background())

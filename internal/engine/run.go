@@ -191,7 +191,7 @@ func (e *Engine) staysIdle() bool {
 	if !isIdle() {
 		return false
 	}
-	keepOpen := false
+	keepOpen := e.keepAlive
 	skitter.Send(e.Signals(), skitter.SpiderIdle{Crawler: e, KeepOpen: func() { keepOpen = true }})
 	return !keepOpen && isIdle()
 }

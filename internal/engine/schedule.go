@@ -71,7 +71,10 @@ func (e *Engine) commit(c *job.Commit) bool {
 }
 
 // Send implements [skitter.Crawler].
-func (e *Engine) Send(r *skitter.Request) error {
+func (e *Engine) Send(r *skitter.Request) error { return e.SendOnce("", r) }
+
+// SendOnce implements [skitter.Crawler].
+func (e *Engine) SendOnce(id string, r *skitter.Request) error {
 	if !e.running.Load() {
 		return errNotRunning
 	}
@@ -79,7 +82,19 @@ func (e *Engine) Send(r *skitter.Request) error {
 	if err != nil {
 		return err
 	}
-	return e.enqueue(&job.Commit{Links: []job.Link{e.link(r)}})
+	link := e.link(r)
+	if link.Unfiltered && id != "" {
+		link.Unfiltered, link.Fingerprint = false, salted(link.Fingerprint, "message "+id)
+	}
+	return e.enqueue(&job.Commit{Links: []job.Link{link}})
+}
+
+// Sync implements [skitter.Crawler].
+func (e *Engine) Sync() error {
+	if !e.running.Load() {
+		return errNotRunning
+	}
+	return e.store.Sync()
 }
 
 func (e *Engine) enqueue(c *job.Commit) error {

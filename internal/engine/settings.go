@@ -23,6 +23,8 @@ func Settings() []settings.Definition {
 		{Name: "JOB_KEEP_RUNS", Default: 0, Help: "How many of the job's newest runs keep their requests and items; 0 is all. The last good run always does."},
 		{Name: "JOB_KEEP_REQUESTS", Default: 0, Help: "How many of a run's ended requests are kept for `skitter job why` and --retry-failed; 0 is all."},
 		{Name: "JOB_KEEP_ITEMS", Default: 0, Help: "How many of a run's items are kept once every feed has taken them; 0 is all."},
+		{Name: "KEEP_ALIVE", Default: false, Help: "Wait for more requests when none is left, as --keep-alive does."},
+		{Name: "REVISIT_AFTER", Default: time.Duration(0), Help: "With --keep-alive, download each page again this long after its last visit; 0 is never."},
 		{Name: "MAX_FAILED_SHARE", Default: 0.01, Max: 1, Help: "The share of a run's requests that may fail, or of its items that may be invalid, before it is a spider error."},
 		{Name: "FEED_MAX_LAG", Default: 10_000, Help: "How many items a feed may fall behind before the crawl waits for it; 0 never waits."},
 

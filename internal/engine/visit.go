@@ -234,6 +234,7 @@ func (v *visit) finish(c *job.Commit, cause error) bool {
 	if v.movedTo != "" {
 		outcome.FinalURL = v.movedTo
 	}
+	v.planRevisit(c)
 	if !v.commit(c) {
 		return false
 	}

@@ -68,7 +68,7 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 // tested, and tests it.
 func (v *visit) endsAtSeenPage(outcome *job.Outcome) bool {
 	sent := v.entry.Request
-	if len(sent.Redirects) == 0 && v.movedTo == "" || sent.DontFilter || outcome.Fate != skitter.FateDone {
+	if len(sent.Redirects) == 0 && v.movedTo == "" || sent.DontFilter || sent.Revisit || outcome.Fate != skitter.FateDone {
 		return false
 	}
 	end := nextAttempt(sent)

@@ -136,6 +136,10 @@ func (j *Local) applyLinks(c *Commit, tickets []frontier.Ticket, now int64) []fr
 			continue
 		}
 		queued++
+		if !link.NotBefore.IsZero() {
+			tickets = append(tickets, j.applyStep(entry, link.Deferral(), now))
+			continue
+		}
 		j.cache.put(entry)
 		tickets = append(tickets, frontier.Ticket{ID: entry.ID, Slot: row.slot, Priority: r.Priority})
 	}

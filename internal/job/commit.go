@@ -57,6 +57,7 @@ type StepKind string
 const (
 	Retried    StepKind = "retry"
 	Redirected StepKind = "redirect"
+	Deferred   StepKind = "deferred" // it was queued to wait
 	Reopened   StepKind = "reopened" // it had failed, and was queued again on request
 )
 
@@ -79,6 +80,7 @@ type Link struct {
 	Fingerprint skitter.Fingerprint
 	Unfiltered  bool             // neither tested against the seen set nor added to it
 	Refusal     *skitter.Refusal // it gets this fate, by way of its errback if it has one
+	NotBefore   time.Time        // it waits until then
 
 	Added bool // verdict: false for a duplicate
 }
@@ -155,6 +157,12 @@ func (c *Commit) discardOutput(fate skitter.Fate, reason string) {
 // redirected to a page already seen.
 func (c *Commit) DiscardAsDuplicate() {
 	c.discardOutput(skitter.FateDuplicate, "redirected to a page that this run has seen")
+}
+
+// Deferral returns the step that makes the link wait.
+func (l *Link) Deferral() *Step {
+	r := l.Request
+	return &Step{Kind: Deferred, URL: r.URL, Reason: "until " + l.NotBefore.UTC().Format(time.RFC3339), Slot: r.SlotName(), Priority: r.Priority, NotBefore: l.NotBefore}
 }
 
 func (s *Step) ticket(id int64) frontier.Ticket {

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"strconv"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// planRevisit adds the page's next visit to the commit that ends this one.
+func (v *visit) planRevisit(c *job.Commit) {
+	if v.revisitAfter == 0 {
+		return
+	}
+	// A key counts once in each interval, so that a revisit's items are no repeats.
+	interval := strconv.FormatInt(int64(time.Since(v.store.Run().Started)/v.revisitAfter), 10)
+	for i := range c.Items {
+		c.Items[i].Identity = salted(c.Items[i].Identity, interval)
+	}
+	sent := v.entry.Request
+	// A page's revisit sends its unfiltered links again, so they need none of their own.
+	sentAgain := sent.DontFilter && !sent.Revisit && v.entry.Parent != 0
+	if sentAgain || v.entry.Refusal != nil || c.Outcome.Fate != skitter.FateDone && !c.Outcome.Failed {
+		return
+	}
+	next := sent.Clone()
+	next.Revisit, next.Retries, next.Redirects = true, 0, nil
+	c.Links = append(c.Links, job.Link{
+		Request: next, NotBefore: time.Now().Add(v.revisitAfter),
+		// The first is filtered, so that a page that was sent twice has one series of visits.
+		Fingerprint: salted(next.Fingerprint(), "revisit"), Unfiltered: sent.Revisit,
+	})
+}
+
+// salted returns a fingerprint that is the same only for the same salt.
+func salted(f skitter.Fingerprint, salt string) skitter.Fingerprint {
+	sum := sha256.Sum256(append(f[:], salt...))
+	return skitter.Fingerprint(sum[:16])
+}
