@@ -37,6 +37,7 @@ var refusals = []struct{ text, want string }{
 	{"name: a\nstart_urls: http://a.test\npages:\n  ‸a:b: {}", "only letters"},
 	{"name: a\nstart_urls: http://a.test\npages:\n  p: {fields: {id: a}, then: {url: ‸\"/${item.di}\", to: q}}\n  q: {fields: {di: a}}", `the item has no field "di"`},
 
+	{"‸```yaml\nname: a\n```", "remove the lines of ```"},
 	{"top ‸name: b", "already defined"},
 	{"top ‸colour: red", "choose from name, args"},
 	{"top ‸deny:", "deny has no value"},
@@ -151,6 +152,10 @@ func TestLimits(t *testing.T) {
 		{stairs.String(), "nested up to 32 deep"},
 		{tower, "nested up to 32 deep"},
 		{bomb, "up to 200000 values"},
+		{strings.Repeat("a: 1\n", 2001), "a map may have up to 2000 keys"},
+		{"{" + strings.Repeat("a: 1, ", 2001) + "}", "a map may have up to 2000 keys"},
+		{strings.Repeat("- a:\n", 10_002), "up to 10000 values may be left out"},
+		{strings.Repeat("a", 1025) + ": [1]", "up to 1024 bytes"},
 		{"a: &a [*a]", "no such anchor"},
 		{complete(doubling), "may have up to 256 KiB"},
 		{complete(fields), "up to 1000 names"},
@@ -162,6 +167,13 @@ func TestLimits(t *testing.T) {
 			_, err = file.Spider().(skitter.ArgumentSetter).SetArguments(nil)
 		}
 		wantParts(t, fmt.Sprint(err), c.want)
+	}
+}
+
+func TestALongListOfStartRequestsLoads(t *testing.T) {
+	text := "name: a\npages: {p: {}}\nstart_urls:\n" + strings.Repeat("- url: http://a.test\n  headers:\n    a: b\n", 2500)
+	if _, err := rules.Parse("t.yaml", []byte(text)); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package yamltree
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -27,7 +28,7 @@ func (b *builder) tooDeep(t *token.Token) error {
 	return b.errorf(t, "values may be nested up to %d deep", MaxDepth)
 }
 
-func syntaxHint(message string) string {
+func syntaxHint(message string, text []byte) string {
 	switch {
 	case strings.Contains(message, "already defined"):
 		return "; keep one of them"
@@ -35,29 +36,12 @@ func syntaxHint(message string) string {
 		return "; indent with spaces"
 	case strings.Contains(message, "escape"):
 		return "; put text with backslashes in 'single quotes'"
+	case bytes.Contains(text, []byte("```")):
+		return "; remove the lines of ```"
+	case bytes.Contains(text, []byte(":\u00a0")), bytes.Contains(text, []byte("\n\u00a0")):
+		return "; replace the file's no-break spaces, which come from copying a web page, by plain ones"
 	}
 	return "; check the indentation, and put quotes around text that has any of : # , [ ] { } @ *"
-}
-
-// checkNesting spares the parser input on which its memory is quadratic.
-func (b *builder) checkNesting(tokens token.Tokens) error {
-	brackets, prefixes := 0, 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(brackets-1, 0)
-		case token.SequenceEntryType, token.MappingKeyType, token.TagType:
-			prefixes++
-		default:
-			prefixes = 0
-		}
-		if brackets > MaxDepth || prefixes > MaxDepth {
-			return b.tooDeep(t)
-		}
-	}
-	return nil
 }
 
 func (b *builder) node(from ast.Node, depth int) (*Node, error) {
@@ -169,6 +153,9 @@ func (b *builder) mapping(n *Node, from *ast.MappingNode, depth int) error {
 			}
 			for _, inherited := range base.Pairs {
 				put(inherited, false)
+			}
+			if len(n.Pairs) > maxKeys {
+				return b.errorf(entry.Key.GetToken(), "a map may have up to %d keys", maxKeys)
 			}
 		}
 	}

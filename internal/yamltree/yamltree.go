@@ -103,12 +103,12 @@ func Parse(name string, data []byte) (*Node, error) {
 	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 	tokens := lexer.Tokenize(string(data))
 	b := builder{file: name, anchors: map[string]*Node{}, cuts: cuts(tokens)}
-	if err := b.checkNesting(tokens); err != nil {
+	if err := b.checkLimits(tokens); err != nil {
 		return nil, err
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, b.errorf(syntax.GetToken(), "%s%s", syntax.GetMessage(), syntaxHint(syntax.GetMessage()))
+		return nil, b.errorf(syntax.GetToken(), "%s%s", syntax.GetMessage(), syntaxHint(syntax.GetMessage(), data))
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
