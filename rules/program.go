@@ -109,32 +109,15 @@ func (c *compiler) key(n *node) (key []string) {
 
 // settings are checked by the crawl, which knows what its components declare.
 func (c *compiler) settings(n *node) map[string]any {
+	filled := func(n *node) string {
+		text, _ := c.text(n)
+		return text
+	}
 	values := map[string]any{}
 	for _, pair := range c.pairs(n, "settings") {
-		values[pair.Key.Text] = settings.Located{Value: c.setting(pair.Value), Where: pair.Key.Place.String()}
+		values[pair.Key.Text] = settings.Located{Value: pair.Value.Setting(filled), Where: pair.Key.Place.String()}
 	}
 	return values
-}
-
-func (c *compiler) setting(n *node) any {
-	switch {
-	case n.Kind == yamltree.Null, n.Plain && n.Text == "None": // as copied from a settings.py
-		return nil
-	case n.Kind == yamltree.List:
-		list := make([]any, len(n.Items))
-		for i, item := range n.Items {
-			list[i] = c.setting(item)
-		}
-		return list
-	case n.Kind == yamltree.Map:
-		entries := map[string]any{}
-		for _, pair := range n.Pairs {
-			key, _ := c.text(pair.Key)
-			entries[key] = c.setting(pair.Value)
-		}
-		return entries
-	}
-	return c.literal(n, c.text)
 }
 
 // literal returns n as a JSON value: see [yamltree.Node.Literal]. A scalar with an

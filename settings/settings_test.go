@@ -249,7 +249,7 @@ func TestBadFiles(t *testing.T) {
 		"COUNT: 1\n---\nCOUNT: 2":               "one document",
 		"AGENT: *x":                             "put quotes",
 		"\xff\xfeC\x00":                         "save it as UTF-8",
-		"TABLE: " + strings.Repeat("[", 50_000): "nested more than",
+		"TABLE: " + strings.Repeat("[", 50_000): "nested up to 32 deep",
 		strings.Repeat("#", 1<<20+1):            "1 MiB",
 		string(bomb):                            "up to 200000 values",
 	} {

@@ -81,6 +81,32 @@ func (n *Node) Literal() any {
 	return n.Text
 }
 
+// Setting returns n as the value of a setting, with each string and key read by text.
+func (n *Node) Setting(text func(*Node) string) any {
+	switch {
+	case n.Kind == Null, n.Plain && n.Text == "None": // as copied from a settings.py
+		return nil
+	case n.Kind == List:
+		list := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			list[i] = item.Setting(text)
+		}
+		return list
+	case n.Kind == Map:
+		entries := map[string]any{}
+		for _, pair := range n.Pairs {
+			entries[text(pair.Key)] = pair.Value.Setting(text)
+		}
+		return entries
+	}
+	value := n.Literal()
+	// True stays as typed, and still reads as a bool.
+	if _, isNumber := value.(json.Number); isNumber || n.Plain && (n.Text == "true" || n.Text == "false") {
+		return value
+	}
+	return text(n)
+}
+
 // ReadFile returns the bytes for [Parse], and no more than it takes to refuse them.
 func ReadFile(path string) ([]byte, error) {
 	f, err := os.Open(path)
