@@ -2,7 +2,6 @@ package rules_test
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -155,7 +154,7 @@ func TestFormatsUnderTheWrongContentType(t *testing.T) {
 	}
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
-		io.WriteString(w, bodies[r.URL.Path])
+		fmt.Fprint(w, bodies[r.URL.Path])
 	})
 	s.crawl(t, `
 name: formats

@@ -64,7 +64,7 @@ func (p pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.Header().Set("Content-Type", "text/html")
 	}
-	io.WriteString(w, strings.ReplaceAll(body, "BASE", "http://"+r.Host))
+	fmt.Fprint(w, strings.ReplaceAll(body, "BASE", "http://"+r.Host))
 }
 
 func (s *site) requests() []string {

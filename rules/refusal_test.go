@@ -94,7 +94,7 @@ var refusals = []struct{ text, want string }{
 	{"page next: ‸{css: a.next}", "for a link to the next page, use follow"},
 	{"page then: ‸{css: a}", "then needs a link"},
 	{"page then: ‸{css: a, to: p}", "would never be finished"},
-	{"page fields: {name: b}\ncontracts: [{url: http://a.test, scrapes: [‸nmae]}]", `did you mean "name"?`},
+	{"page fields: {name: b}\ncontracts: [{url: http://a.test, scrapes: [‸naem]}]", `did you mean "name"?`},
 	{"page contracts: [{url: http://a.test, returns: {items: ‸some}}]", "whole number"},
 	{"page contracts: [{url: http://a.test, returns: {items: ‸{min: 2, max: 1}}}]", "min is above max"},
 	{"page contracts: [{url: http://a.test, returns: {‸item: 1}}]", `did you mean "items"?`},
@@ -133,25 +133,28 @@ func TestAllMistakesAreListedInOrder(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
-	tower, doubling, fields := "a0: &a0 [x]\n", "top args:\n  a0: xxxxxxxx\n", "page fields:\n"
-	var stairs strings.Builder
-	for i := 1; i <= 40; i++ {
-		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 10))
-		tower += fmt.Sprintf("a%d: &a%d [*a%d]\n", i, i, i-1)
-		doubling += fmt.Sprintf("  a%d: ${a%d}${a%d}\n", i, i-1, i-1)
-		stairs.WriteString(strings.Repeat(" ", i) + "a:\n")
+	lines := func(count int, line func(i int) string) string {
+		var text strings.Builder
+		for i := range count {
+			text.WriteString(line(i) + "\n")
+		}
+		return text.String()
 	}
-	for i := range 1001 {
-		fields += fmt.Sprintf("  f%d: b\n", i)
+	aliases := func(width int) string {
+		return "a0: &a0 [x]\n" + lines(40, func(i int) string {
+			return fmt.Sprintf("a%d: &a%[1]d [%s]", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), width))
+		})
 	}
+	stairs := lines(40, func(i int) string { return strings.Repeat(" ", i) + "a:" })
+	doubling := "top args:\n  a0: xxxxxxxx\n" + lines(40, func(i int) string { return fmt.Sprintf("  a%d: ${a%d}${a%[2]d}", i+1, i) })
+	fields := "page fields:\n" + lines(1001, func(i int) string { return fmt.Sprintf("  f%d: b", i) })
 	for _, c := range []struct{ text, want string }{
 		{strings.Repeat("# padding\n", 110_000), "up to 1 MiB"},
 		{strings.Repeat("[", 100_000), "nested up to 32 deep"},
 		{strings.Repeat("- ", 100_000), "nested up to 32 deep"},
-		{stairs.String(), "nested up to 32 deep"},
-		{tower, "nested up to 32 deep"},
-		{bomb, "up to 200000 values"},
+		{stairs, "nested up to 32 deep"},
+		{aliases(1), "nested up to 32 deep"},
+		{aliases(10), "up to 200000 values"},
 		{strings.Repeat("a: 1\n", 2001), "a map may have up to 2000 keys"},
 		{"{" + strings.Repeat("a: 1, ", 2001) + "}", "a map may have up to 2000 keys"},
 		{strings.Repeat("- a:\n", 10_002), "up to 10000 values may be left out"},

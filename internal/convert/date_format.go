@@ -44,7 +44,7 @@ func parseDateFormat(format string) (dateFormat, error) {
 		case letter == "%" || letter == "n" || letter == "t":
 		case letter == ":z" || letter == "::z":
 			f.directives += "z"
-		case len(letter) != 1 || !strings.Contains("YyCGgmBbAawuVUWdjHIpMSsfZz", letter):
+		case len(letter) != 1 || !strings.ContainsAny(letter, "YyCGgmBbAawuVUWdjHIpMSsfZz"):
 			return f, fmt.Errorf("date format %s: %s is no strftime directive; write %%%% for a percent sign", quote(format), m[0])
 		case f.has(letter):
 			return f, fmt.Errorf("date format %s: %s comes twice; %%m is the month and %%M the minute", quote(format), m[0])
