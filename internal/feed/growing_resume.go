@@ -42,8 +42,11 @@ func (g *growing) open(run Run) (err error) {
 		return err
 	}
 	if s.Begun {
-		if err = g.verify(); resumes || !errors.Is(err, ErrRefused) {
-			return errors.Join(err, g.checkGrowth(err))
+		if err = g.verify(); err == nil {
+			return g.checkGrowth()
+		}
+		if resumes || !errors.Is(err, ErrRefused) {
+			return err
 		}
 		g.forget()
 	}
@@ -61,8 +64,8 @@ func exists(path string) bool {
 
 // checkGrowth refuses what another writer appended, if we could not go on
 // after it.
-func (g *growing) checkGrowth(verified error) error {
-	if verified != nil || g.state.Before != nil {
+func (g *growing) checkGrowth() error {
+	if g.state.Before != nil {
 		return nil
 	}
 	info, err := g.file.Stat()

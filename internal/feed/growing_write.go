@@ -34,7 +34,8 @@ func (g *growing) add(m *mark, items []Item) error {
 	if err != nil {
 		return err
 	}
-	g.buffer = append(body, codec.Footer()...)
+	g.buffer = body
+	g.buffer = append(g.buffer, codec.Footer()...)
 	g.pending, s.Before = g.buffer, new(s.extent)
 	s.extent = extent{s.Body.plus(body), codec.Footer()}
 	if s.Count += len(items); len(items) > 0 {

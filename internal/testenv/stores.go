@@ -22,7 +22,8 @@ func S3(t testing.TB) *Server {
 	s := &Server{URL: "http://127.0.0.1:" + p[6]}
 	s.command = func() *exec.Cmd {
 		cmd := exec.Command(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
-			"-master.telemetry=false", "-master.peers=none", "-master.port="+p[0], "-master.port.grpc="+p[1], "-master.volumeSizeLimitMB=256",
+			"-master.telemetry=false", "-master.peers=none", "-master.electionTimeout=500ms",
+			"-master.port="+p[0], "-master.port.grpc="+p[1], "-master.volumeSizeLimitMB=256",
 			"-volume.port="+p[2], "-volume.port.grpc="+p[3], "-volume.max=100", "-volume.minFreeSpace=0",
 			"-filer.port="+p[4], "-filer.port.grpc="+p[5],
 			"-s3", "-s3.port="+p[6], "-s3.port.grpc="+p[7], "-s3.port.iceberg=0")
@@ -42,7 +43,8 @@ func S3(t testing.TB) *Server {
 	s.ready = func() bool {
 		// A bucket is a folder of the filer, which needs no signature.
 		bucket := "http://127.0.0.1:" + p[4] + "/buckets/" + S3Bucket + "/"
-		return status(http.MethodGet, s.URL) != 0 && (status(http.MethodGet, bucket) == http.StatusOK || status(http.MethodPost, bucket) == http.StatusCreated)
+		return s.logged("added volume server")() && status(http.MethodGet, s.URL) != 0 &&
+			(status(http.MethodGet, bucket) == http.StatusOK || status(http.MethodPost, bucket) == http.StatusCreated)
 	}
 	return s.launch(t)
 }

@@ -85,7 +85,8 @@ func TestAFullSheetIsFollowedByAnother(t *testing.T) {
 	for count, want := range map[int]string{0: "Items []", 2: "Items [('n',), (0,), (1,)]", 3: "Items [('n',), (0,), (1,)]\nItems 2 [('n',), (2,)]"} {
 		var book bytes.Buffer
 		err := write(&book, func(yield func(feed.Item, error) bool) {
-			for n := 0; n < count && yield(feed.Item{JSON: fmt.Appendf(nil, `{"n":%d}`, n)}, nil); n++ {
+			for n := range count {
+				yield(feed.Item{JSON: fmt.Appendf(nil, `{"n":%d}`, n)}, nil)
 			}
 		}, feed.Target{}, 3)
 		path := filepath.Join(t.TempDir(), "items.xlsx")

@@ -133,7 +133,7 @@ func sqliteDomain(sqlType string) domain {
 		return domain{class: text}
 	case has("blob"), sqlType == "", sqlType == "any":
 		return domain{class: anything}
-	case has("real", "floa", "doub"):
+	case has("real", "floa", "double"):
 		return domain{class: float, size: 64}
 	case has("bool"):
 		return domain{class: boolean}

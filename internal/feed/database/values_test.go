@@ -113,11 +113,11 @@ func (s *subject) testNames(t *testing.T) {
 	if s.kind != "sqlite" {
 		cases[`{"`+strings.Repeat("n", 65)+`":1}`] = "cannot name a column"
 	}
-	wide := `{"c":0`
-	for i := range 1000 {
-		wide += fmt.Sprintf(`,"c%d":0`, i)
+	var wide []string
+	for i := range 1001 {
+		wide = append(wide, fmt.Sprintf(`"c%d":0`, i))
 	}
-	cases[wide+"}"] = "past 1000 columns"
+	cases["{"+strings.Join(wide, ",")+"}"] = "past 1000 columns"
 	for item, why := range cases {
 		feedtest.WantRefusal(t, feedtest.NewJob(item).Deliver(feed.Options{}, feedtest.Good, s.feed("named")), why, "fields")
 	}
