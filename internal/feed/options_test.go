@@ -103,7 +103,7 @@ func TestWrongOptionsChangeNothing(t *testing.T) {
 		`"o.csv":{"encoding":"utf-9"}`:        "no encoding",
 		`"o.json":{"indent":99}`:              "16 spaces",
 		`"o.csv":{"batch_item_count":5}`:      "%(batch_id)d",
-		`"%(nme)s.csv":{}`:                   `did you mean "name"`,
+		`"%(nme)s.csv":{}`:                    `did you mean "name"`,
 		`"%(name).csv":{}`:                    "a parameter is written",
 		`"file://host/o.csv":{}`:              "three slashes",
 		`"postgress://u:s3cret@127.0.0.1":{}`: "no scheme",

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 )
@@ -30,6 +31,14 @@ func S3(t testing.TB) *Server {
 		cmd.Dir, cmd.Env = dir, append(os.Environ(), "AWS_ACCESS_KEY_ID="+S3Key, "AWS_SECRET_ACCESS_KEY="+S3Secret)
 		return cmd
 	}
+	t.Cleanup(func() {
+		for _, port := range p { // it makes these wherever its data is
+			sockets, _ := filepath.Glob("/tmp/seaweedfs-*-" + port + ".sock")
+			for _, socket := range sockets {
+				os.Remove(socket)
+			}
+		}
+	})
 	client := &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
 	status := func(method, url string) int {
 		req, _ := http.NewRequest(method, url, nil)
