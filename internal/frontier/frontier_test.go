@@ -138,49 +138,51 @@ func leastGap(transfers []*transfer) time.Duration {
 // A lost wake-up shows as a deadlock of the bubble.
 func TestEveryRequestGoesOnceWithinEveryLimit(t *testing.T) {
 	for seed := range uint64(150) {
-		synctest.Test(t, func(t *testing.T) {
-			random := rand.New(rand.NewPCG(seed, 0))
-			config := Config{Pages: 1 + random.IntN(20), Slots: map[string]Pace{}, DepthFirst: seed%2 == 0}
-			for host := range 1 + random.IntN(5) {
-				config.Slots[fmt.Sprint(host)] = Pace{Concurrency: 1 + random.IntN(4), Delay: time.Duration(random.IntN(3)) * time.Second}
-			}
-			const count = 60
-			tickets, latency, children := map[int64]Ticket{}, map[int64]time.Duration{}, map[int64][]Ticket{}
-			for id := int64(1); id <= count; id++ {
-				ticket := Ticket{ID: id, Slot: fmt.Sprint(random.IntN(len(config.Slots))), Priority: random.IntN(3)}
-				if random.IntN(5) == 0 {
-					ticket.NotBefore = time.Now().Add(time.Duration(random.IntN(60)) * time.Second)
-				}
-				parent := random.Int64N(id) * random.Int64N(2)
-				tickets[id], children[parent] = ticket, append(children[parent], ticket)
-				latency[id] = time.Duration(1+random.IntN(4000)) * time.Millisecond
-			}
-			f := New(&Hosts{}, config)
-			f.Push(children[0]...)
-			transfers := drain(t, f, func(l Lease) {
-				time.Sleep(latency[l.ID])
-				if l.ID%11 == 0 {
-					f.Slot(l.Slot).Slow(time.Minute)
-				} else if l.ID%13 == 0 {
-					f.Slot(l.Slot).Hold(5 * time.Second)
-				}
-				f.Push(children[l.ID]...)
-			})
-			for _, made := range transfers {
-				if ticket, ok := tickets[made.ID]; !ok || made.start.Before(ticket.NotBefore) {
-					t.Errorf("seed %d: request %d went twice or early", seed, made.ID)
-				}
-				delete(tickets, made.ID)
-			}
-			if len(tickets) > 0 || mostAtOnce(transfers) > config.Pages {
-				t.Errorf("seed %d: %d never went; %d of %d at once", seed, len(tickets), mostAtOnce(transfers), config.Pages)
-			}
-			for slot, pace := range config.Slots {
-				if own := ofSlot(transfers, slot); mostAtOnce(own) > pace.Concurrency || leastGap(own) < pace.Delay {
-					t.Errorf("seed %d: %d at once, %v apart, at %+v", seed, mostAtOnce(own), leastGap(own), pace)
-				}
-			}
-		})
+		synctest.Test(t, func(t *testing.T) { crawlAtRandom(t, seed) })
+	}
+}
+
+func crawlAtRandom(t *testing.T, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	config := Config{Pages: 1 + random.IntN(20), Slots: map[string]Pace{}, DepthFirst: seed%2 == 0}
+	for host := range 1 + random.IntN(5) {
+		config.Slots[fmt.Sprint(host)] = Pace{Concurrency: 1 + random.IntN(4), Delay: time.Duration(random.IntN(3)) * time.Second}
+	}
+	const count = 60
+	tickets, latency, children := map[int64]Ticket{}, map[int64]time.Duration{}, map[int64][]Ticket{}
+	for id := int64(1); id <= count; id++ {
+		ticket := Ticket{ID: id, Slot: fmt.Sprint(random.IntN(len(config.Slots))), Priority: random.IntN(3)}
+		if random.IntN(5) == 0 {
+			ticket.NotBefore = time.Now().Add(time.Duration(random.IntN(60)) * time.Second)
+		}
+		parent := random.Int64N(id) * random.Int64N(2)
+		tickets[id], children[parent] = ticket, append(children[parent], ticket)
+		latency[id] = time.Duration(1+random.IntN(4000)) * time.Millisecond
+	}
+	f := New(&Hosts{}, config)
+	f.Push(children[0]...)
+	transfers := drain(t, f, func(l Lease) {
+		time.Sleep(latency[l.ID])
+		if l.ID%11 == 0 {
+			f.Slot(l.Slot).Slow(time.Minute)
+		} else if l.ID%13 == 0 {
+			f.Slot(l.Slot).Hold(5 * time.Second)
+		}
+		f.Push(children[l.ID]...)
+	})
+	for _, made := range transfers {
+		if ticket, ok := tickets[made.ID]; !ok || made.start.Before(ticket.NotBefore) {
+			t.Errorf("seed %d: request %d went twice or early", seed, made.ID)
+		}
+		delete(tickets, made.ID)
+	}
+	if len(tickets) > 0 || mostAtOnce(transfers) > config.Pages {
+		t.Errorf("seed %d: %d never went; %d of %d at once", seed, len(tickets), mostAtOnce(transfers), config.Pages)
+	}
+	for slot, pace := range config.Slots {
+		if own := ofSlot(transfers, slot); mostAtOnce(own) > pace.Concurrency || leastGap(own) < pace.Delay {
+			t.Errorf("seed %d: %d at once, %v apart, at %+v", seed, mostAtOnce(own), leastGap(own), pace)
+		}
 	}
 }
 

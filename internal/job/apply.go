@@ -84,7 +84,7 @@ func (j *Local) applyState(c *Commit) error {
 		}
 		if values[change.Key], err = change.Apply(old); err != nil {
 			c.discardOutput(skitter.FateCallbackError, err.Error())
-			return nil //nolint:nilerr // the spider's mistake is the page's fate, not the store's failure
+			return nil // the spider's mistake is the page's fate, not the store's failure
 		}
 	}
 	j.open.addState(values)

@@ -1,6 +1,7 @@
 package killtest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,7 +48,7 @@ func TestEachProcessDeliversItsCountOfItems(t *testing.T) {
 
 func TestErrorsStopACrawlAndAreTriedAgain(t *testing.T) {
 	c := killtest.New(t, killtest.NewSite(t, 100, 0), 1)
-	args := append(stored, "-o", "out.csv.gz", "-s", "RETRY_ENABLED=false")
+	args := slices.Concat(stored, []string{"-o", "out.csv.gz", "-s", "RETRY_ENABLED=false"})
 	c.Start(append(args, "-s", "CLOSESPIDER_ERRORCOUNT=2")...).Expect(1, "CLOSESPIDER_ERRORCOUNT (2)", "HTTP 500")
 	c.Start(args...).Expect(1, "over MAX_FAILED_SHARE")
 	c.Start(args...).Expect(1, "had already finished", "over MAX_FAILED_SHARE")
