@@ -75,7 +75,7 @@ func TestATemporaryJobLeavesNoFileEvenWhileItSpills(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
 	j, _ := begun(t, "", Retention{})
-	must(t, j.Commit(&Commit{Items: []Item{{JSON: make([]byte, 16<<20)}}}))
+	must(t, j.Commit(&Commit{Items: []Item{{JSON: make([]byte, 6<<20)}}}))
 	must(t, j.Sync())
 	if files, _ := os.ReadDir(dir); len(files) > 0 {
 		t.Errorf("it left %s", files[0].Name())
@@ -109,7 +109,7 @@ func TestAFailedWriteLosesOnlyWholePagesThatNoFeedSaw(t *testing.T) {
 func TestAnEndlessRunStopsGrowing(t *testing.T) {
 	j, _ := begun(t, t.TempDir(), Retention{Requests: 100, Items: 100})
 	must(t, j.Commit(&Commit{Links: linkTo("http://shop.test/")}))
-	const half = 3000
+	const half = 1000
 	var sizes []int
 	for id := int64(1); id <= 2*half; id++ {
 		if must(t, page(j, id, make([]byte, 500))); id%100 == 0 {

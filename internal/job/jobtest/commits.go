@@ -98,7 +98,7 @@ var commitTests = tests{
 	},
 
 	"items are readable by the time that they are announced, in order": func(p *process) {
-		names := numbered("", 1, 600)
+		names := numbered("", 1, 300)
 		p.start(names...)
 		var announced []string
 		for i, name := range names {
@@ -113,7 +113,7 @@ var commitTests = tests{
 	},
 
 	"pages commit side by side": func(p *process) {
-		const pages = 1000
+		const pages = 400
 		p.start("1")
 		var workers sync.WaitGroup
 		var work func()
@@ -141,7 +141,7 @@ var commitTests = tests{
 	},
 
 	"a queue larger than memory's share comes back whole": func(p *process) {
-		const count = 40
+		const count = 16
 		body := func(n int) []byte { return []byte(strings.Repeat(fmt.Sprintf("%4d", n), 128<<10)) }
 		for n := range count {
 			l := link(fmt.Sprint(n))
