@@ -27,9 +27,10 @@ func (a *app) shellCommand() *cobra.Command {
   skitter shell page.html -c 'find 19.99'
   skitter shell https://shop.example -c 'follow li.product a' -c 'text h1'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			pages := &shellPages{app: a, flags: &f}
+			interactive := len(script) == 0 && term.IsTerminal(int(os.Stdin.Fd())) && a.console.StdoutIsTerminal()
+			pages := &shellPages{app: a, flags: &f, quiet: interactive}
 			sh := &shell.Shell{Load: pages.load, Out: a.stdout, JSON: asJSON, Escape: a.console.StdoutIsTerminal()}
-			err := a.runShell(cmd.Context(), sh, args, script)
+			err := a.runShell(cmd.Context(), sh, args, script, interactive)
 			if errors.Is(err, shell.ErrNotFound) {
 				err = withStatus(statusSpider, err)
 			}
@@ -45,7 +46,7 @@ func (a *app) shellCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) runShell(ctx context.Context, sh *shell.Shell, args, script []string) error {
+func (a *app) runShell(ctx context.Context, sh *shell.Shell, args, script []string, interactive bool) error {
 	if len(args) > 0 {
 		if err := sh.Open(ctx, args[0]); err != nil {
 			return err
@@ -59,7 +60,7 @@ func (a *app) runShell(ctx context.Context, sh *shell.Shell, args, script []stri
 			}
 		}
 		return nil
-	case term.IsTerminal(int(os.Stdin.Fd())) && a.console.StdoutIsTerminal():
+	case interactive:
 		return withStatus(statusSystem, sh.Interact(ctx, a.historyFile()))
 	}
 	return sh.RunScript(ctx, a.stdin)
@@ -84,6 +85,7 @@ func (a *app) historyFile() string {
 type shellPages struct {
 	app     *app
 	flags   *pageFlags
+	quiet   bool // the prompt shows each page's status itself
 	session *probe.Session
 }
 
@@ -99,7 +101,9 @@ func (s *shellPages) load(ctx context.Context, source string, render bool) (*ski
 		if page, err = s.session.Fetch(ctx, r); err != nil {
 			return nil, withStatus(statusSpider, err)
 		}
-		s.app.noteStatus(page)
+		if !s.quiet {
+			s.app.noteStatus(page)
+		}
 		return page, nil
 	})
 }

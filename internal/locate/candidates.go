@@ -24,6 +24,7 @@ const (
 	costTag        = 3
 	costLabel      = 3.5
 	costPlainTag   = 4.5 // div and span
+	costNameless   = 4   // common tags alone, which single an element out only by luck
 	costLookClass  = 6
 	costPosition   = 9
 	costPath       = 40
@@ -72,7 +73,13 @@ func candidates(scope, element selector.Selection, single bool) []candidate {
 			near = cheapest(near)
 		}
 	}
-	all = cheapest(append(all, near...))
+	all = append(all, near...)
+	for i, c := range all {
+		if !strings.ContainsAny(c.css, "#.[\"") && !slices.ContainsFunc(strings.Fields(c.css), isLandmark) {
+			all[i].cost += costNameless
+		}
+	}
+	all = cheapest(all)
 	return all[:min(len(all), maxTrials)]
 }
 
@@ -121,7 +128,7 @@ func steps(e selector.Selection, single bool) (all []candidate) {
 		add(costLookClass, tag+"."+identifier(class))
 	}
 	switch {
-	case slices.Contains(landmarks, tag):
+	case isLandmark(tag):
 		add(costLandmark, tag)
 	case tag == "div" || tag == "span" || tag == "body":
 		add(costPlainTag, tag)
@@ -139,6 +146,8 @@ func steps(e selector.Selection, single bool) (all []candidate) {
 	}
 	return all
 }
+
+func isLandmark(tag string) bool { return slices.Contains(landmarks, tag) }
 
 // isLabel reports whether e names what follows it, as a row's heading does.
 func isLabel(e selector.Selection) bool {

@@ -8,6 +8,7 @@ package locate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/skitter/skitter/selector"
 )
@@ -140,7 +141,7 @@ func isNotFirst(s Suggestion) bool { return s.Index > 0 }
 // and always one that a field could use.
 func distinct(all []Suggestion) []Suggestion {
 	const few = 3
-	all = ranked(all)
+	all = pruned(all)
 	if i := slices.IndexFunc(all, func(s Suggestion) bool { return s.Index == 0 }); i >= few {
 		all[few-1] = all[i]
 	}
@@ -157,8 +158,21 @@ func ranked(all []Suggestion) []Suggestion {
 	})
 }
 
+// pruned ranks, and leaves out each that only lengthens a better one to the same effect.
+func pruned(all []Suggestion) (kept []Suggestion) {
+	loose := func(s Suggestion) string { return " " + strings.ReplaceAll(s.CSS, " > ", " ") }
+	for _, s := range ranked(all) {
+		if !slices.ContainsFunc(kept, func(better Suggestion) bool {
+			return better.Matches == s.Matches && better.Index == s.Index && strings.HasSuffix(loose(s), loose(better))
+		}) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
 func best(all []Suggestion) []Suggestion {
-	all = ranked(all)
+	all = pruned(all)
 	return all[:min(len(all), maxSuggestions)]
 }
 

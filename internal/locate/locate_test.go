@@ -36,11 +36,22 @@ func TestValue(t *testing.T) {
 		{`<div><p class=lead>Made by  HAND in Kyoto</p></div>`, "by hand", "p.lead"},
 		{`<p class=story>` + strings.Repeat("word ", 100) + `needle</p>`, "needle", "p.story"},
 		{`<p class="a.b">x</p><p>y</p>`, "x", `p.a\.b`},
+		{`<table><tr><th>In stock<td>7</table>`, "7", `th:contains("In stock") + td`},
+		{`<ul class=tags><li>oak<li>hall</ul>`, "oak", "ul.tags li"},
+		{`<p class=price>$<span>5.10</span></p>`, "5.10", "p.price"},
 		{`<p>3120</p>`, "12", ""},
 		{`<p>x</p><p></p>`, " ", ""},
 	} {
 		if got := locate.Value(selector.ParseHTML(c.page), c.value); first(got) != c.want {
 			t.Errorf("%q in %s: got %v, want %s", c.value, c.page, got, c.want)
+		}
+	}
+}
+
+func TestValueOffersNoMereContainerOrLongerSpelling(t *testing.T) {
+	for _, s := range locate.Value(selector.ParseHTML(`<main><h1>Lamp</h1><p class=price>$7.50</p></main>`), "7.50") {
+		if s.Text != "$7.50" || strings.HasSuffix(s.CSS, " p.price") {
+			t.Errorf("offered %+v", s)
 		}
 	}
 }

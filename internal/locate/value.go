@@ -2,6 +2,7 @@ package locate
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -28,9 +29,10 @@ const (
 
 	costAttribute = 2
 	costHidden    = 3   // in the head or a script
-	costWrapper   = 1.5 // its child has the same text
+	costWrapper   = 1.5 // for each element inside it that fits too
 
-	maxOtherText = 200 // bytes around a value that is read from a text
+	maxWrapperText = 4   // bytes, such as a currency's sign, that an ancestor may add to its text
+	maxOtherText   = 200 // bytes around a value that is read from a text
 )
 
 // A target is an element, or one of its attributes, that holds a value.
@@ -138,9 +140,10 @@ func targets(s Sample) []target {
 			hidden = costHidden
 		}
 		if fit := m.fit(element.Text()); fit < noFit {
-			// Its parent, if that fits too, is the last that was found.
-			if last := len(found) - 1; last >= 0 && found[last].attribute == "" && found[last].element.Index(element.Parent()) == 0 {
-				found[last].cost += costWrapper
+			for e := range ancestorsAmong(found, element) {
+				if e.cost += costWrapper; len(e.element.Text()) > len(element.Text())+maxWrapperText {
+					e.cost += noFit
+				}
 			}
 			found = append(found, target{element: element, cost: fit + hidden})
 		}
@@ -150,11 +153,26 @@ func targets(s Sample) []target {
 			}
 		}
 	}
+	found = slices.DeleteFunc(found, func(t target) bool { return t.cost >= noFit })
 	if len(found) == 0 && m.read == nil && m.value != "" {
 		return inLongText(s.Scope, m)
 	}
 	slices.SortStableFunc(found, func(a, b target) int { return cmp.Compare(a.cost, b.cost) })
 	return found[:min(len(found), maxTargets)]
+}
+
+// ancestorsAmong yields those of the latest targets that hold element.
+func ancestorsAmong(found []target, element selector.Selection) iter.Seq[*target] {
+	return func(yield func(*target) bool) {
+		recent := found[max(0, len(found)-2*maxAncestors):]
+		for range maxAncestors {
+			element = element.Parent()
+			i := slices.IndexFunc(recent, func(t target) bool { return t.attribute == "" && t.element.Index(element) == 0 })
+			if i >= 0 && !yield(&recent[i]) {
+				return
+			}
+		}
+	}
 }
 
 // inLongText finds a value in a paragraph or a script.
