@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/internal/weburl"
 )
@@ -23,6 +24,7 @@ type Binding struct {
 	spider    Spider
 	callbacks map[string]Callback
 	names     sync.Map // a method value's code address → its name
+	follows   sync.Map // the code address of a call of Follow → what the checks call it
 }
 
 // Bind finds the spider's callbacks. Its arguments must be set already.
@@ -61,7 +63,8 @@ func (b *Binding) Start(ctx context.Context, crawler Crawler, begin func(*Start)
 // outermost; with a failure it runs the errback. The page's output counts only
 // if the error is nil. After [Page.Retry] the error is that [*Retry].
 func (b *Binding) Call(ctx context.Context, crawler Crawler, resp *Response, failure error, middlewares ...SpiderMiddleware) (*Page, error) {
-	p := &Page{Response: resp, Failure: failure, scope: scope{ctx: ctx, crawler: crawler, binding: b}}
+	notes := &clue.Notes{Context: ctx}
+	p := &Page{Response: resp, Failure: failure, scope: scope{ctx: notes, crawler: crawler, binding: b, notes: notes}}
 	p.State = &State{page: p}
 	resp.readBy(&p.scope)
 	name := resp.Request.CallbackName

@@ -99,7 +99,9 @@ func (p *Page) Follow(matches selector.Selection, callback Callback, opts ...Opt
 		p.fail(err)
 		return
 	}
-	for _, link := range p.links(matches, template.Render != nil) {
+	links := p.links(matches, template.Render != nil)
+	p.notes.Tried(p.binding.followName(), len(links) > 0)
+	for _, link := range links {
 		r := template.Clone()
 		r.URL = link
 		_ = p.send(r) // the page has failed already if this does

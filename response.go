@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/skitter/skitter/internal/charset"
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/weburl"
 	"github.com/skitter/skitter/selector"
 )
@@ -46,6 +47,7 @@ type Response struct {
 type reader interface {
 	fail(err error)
 	miss()
+	noted() *clue.Notes
 	warnInvalidText(url, charset string)
 }
 

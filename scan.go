@@ -3,6 +3,7 @@ package skitter
 import (
 	"errors"
 
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/scan"
 	"github.com/skitter/skitter/internal/table"
 	"github.com/skitter/skitter/selector"
@@ -48,8 +49,12 @@ func (r Row) Scan(target any) error {
 }
 
 func (r *Response) scanning() *scan.Page {
+	var notes *clue.Notes
+	if r.reader != nil {
+		notes = r.reader.noted()
+	}
 	return &scan.Page{
-		URL: r.URL, Markup: r.Root, Resolve: r.Resolve,
+		Notes: notes, URL: r.URL, Markup: r.Root, Resolve: r.Resolve,
 		Text: func() selector.Selection { return selector.Text(r.Text()) },
 		JSON: func() selector.Selection { return r.read().json() },
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -18,6 +19,7 @@ type scope struct {
 	lock   sync.Mutex
 	err    error // the first mistake, such as a bad query, that the spider was not handed
 	missed atomic.Bool
+	notes  *clue.Notes // nil but for a page
 }
 
 // Context ends when the crawl is cut off.
@@ -44,6 +46,8 @@ func (s *scope) fail(err error) {
 		s.err = err
 	}
 }
+
+func (s *scope) noted() *clue.Notes { return s.notes }
 
 func (s *scope) miss() { s.missed.Store(true) }
 

@@ -14,10 +14,10 @@ import (
 
 // crawlFlags are those of the commands that run a spider to its end.
 type crawlFlags struct {
-	args, appendTo, overwrite []string
-	changes                   string
-	again, retryFailed        bool
-	keepAlive                 bool
+	args, appendTo, overwrite  []string
+	changes, report            string
+	again, retryFailed, accept bool
+	keepAlive                  bool
 }
 
 func (f *crawlFlags) register(flags *pflag.FlagSet) {
@@ -25,6 +25,8 @@ func (f *crawlFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.appendTo, "output", "o", nil, "add the items to `FILE[:FORMAT]`, a URL, or - for standard output (repeats)")
 	flags.StringArrayVarP(&f.overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
 	flags.StringVar(&f.changes, "changes", "", "write what is new, changed or gone since the last good run in JOBDIR to `FILE`")
+	flags.StringVar(&f.report, "report", "", "write a report on the run to `FILE`: JSON if it ends in .json, else HTML")
+	flags.BoolVar(&f.accept, "accept", false, "make the run the baseline for later ones, even if a fill rate or the item count has collapsed")
 	flags.BoolVar(&f.again, "again", false, "begin a new run if the last one in JOBDIR has finished, else resume it")
 	flags.BoolVar(&f.keepAlive, "keep-alive", false, "wait for more requests when none is left, until stopped")
 	flags.BoolVar(&f.retryFailed, "retry-failed", false, "try the failed requests of the last run in JOBDIR again")
@@ -44,6 +46,12 @@ func (f *crawlFlags) options() ([]crawl.Option, error) {
 	}
 	if f.keepAlive {
 		opts = append(opts, crawl.Set("KEEP_ALIVE", true))
+	}
+	if f.report != "" {
+		opts = append(opts, crawl.Set("REPORT_FILE", f.report))
+	}
+	if f.accept {
+		opts = append(opts, crawl.Accept())
 	}
 	if f.again {
 		opts = append(opts, crawl.Again())

@@ -30,7 +30,7 @@ func (a *app) jobCommand() *cobra.Command {
 			return fmt.Errorf("job has no command %q%s (see skitter job --help)", args[0], suggest.Hint(args[0], names))
 		},
 	}
-	cmd.AddCommand(a.jobStatusCommand(), a.jobFailedCommand(), a.jobWhyCommand(), a.jobExportCommand())
+	cmd.AddCommand(a.jobStatusCommand(), a.jobFailedCommand(), a.jobWhyCommand(), a.jobExportCommand(), a.jobReportCommand())
 	return cmd
 }
 

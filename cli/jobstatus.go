@@ -47,7 +47,7 @@ func (a *app) jobStatusCommand() *cobra.Command {
 func writeStatus(w io.Writer, o *job.Overview) {
 	r := o.Run
 	fmt.Fprintln(w, console.Printable(fmt.Sprintf("%s, run %d of %d: %s", o.Spider, r.Number, o.Runs, standing(r))))
-	writeRow(w, "error", r.Error)
+	writeRows(w, "error", strings.Split(r.Error, "\n"))
 	label := "arguments"
 	for _, name := range slices.Sorted(maps.Keys(o.Args)) {
 		writeRow(w, label, name+"="+o.Args[name])

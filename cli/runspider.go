@@ -57,7 +57,14 @@ func (a *app) crawl(ctx context.Context, spider skitter.Spider, flags *crawlFlag
 }
 
 func (a *app) runOptions(flags *crawlFlags) ([]crawl.Option, error) {
-	opts, err := a.crawlOptions(nil)
+	defaults := map[string]any{}
+	// In a project that cannot be written to, only a job keeps a baseline.
+	if folder, _ := a.folder(); folder != nil {
+		if dir, err := folder.Data("checks"); err == nil {
+			defaults["CHECK_DIR"] = dir
+		}
+	}
+	opts, err := a.crawlOptions(defaults)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,8 @@ func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
 	case !s.Bool("LOG_ENABLED"):
 	case s.String("LOG_FORMAT") == "json" && s.String("LOG_FILE") == "":
 		slog.New(slog.NewJSONHandler(a.stderr, nil)).Info("summary", "spider", r.Spider, "run", r.Run, "reason", r.Reason,
-			"items", r.Items, "invalid", r.Invalid, "dropped", r.Dropped, "pending", r.Pending, "fates", r.Fates, "problems", r.Problems)
+			"items", r.Items, "invalid", r.Invalid, "dropped", r.Dropped, "pending", r.Pending, "fates", r.Fates, "problems", r.Problems,
+			"checks", r.Checks)
 	default:
 		var text strings.Builder
 		writeSummary(&text, r, err, s.String("JOBDIR") != "")
@@ -36,8 +37,10 @@ func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
 	row := func(label, text string) { writeRow(w, label, text) }
 	fmt.Fprintln(w, console.Printable(headline(r, err, stored)))
 	row("items", itemCounts(r))
+	writeRows(w, "fields", fillLines(r.Checks.Types))
 	row("requests", fateCounts(r))
 	row("changes", changeCounts(r))
+	writeRows(w, "warnings", warningLines(r.Checks))
 	label := "problems"
 	for _, p := range r.Problems[:min(len(r.Problems), problemsShown)] {
 		row(label, fmt.Sprintf("%s × %s: %s", console.Number(p.Count), words(p.Kind), p.Message))
@@ -107,7 +110,11 @@ func changeCounts(r *crawl.Result) string {
 }
 
 func advice(r *crawl.Result, stored bool) string {
-	switch {
+	switch alarmed := len(r.Checks.Alarms) > 0; {
+	case alarmed && !r.Checks.Accepted && stored:
+		return "mend the spider and run it with --again; or if this run is right, give --accept in place of --again"
+	case alarmed && !r.Checks.Accepted:
+		return "mend the spider; or if this run is right, add --accept"
 	case r.AlreadyFinished:
 		return "add --again for a new run, or --retry-failed to try its failed requests again"
 	case !r.Finished && stored:

@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/item"
 )
 
 // Items runs a crawl and yields its items, as the job stored them, decoded into T.
@@ -103,7 +103,7 @@ func structName(t reflect.Type) string {
 // deliver returns how many of the items are dealt with, and whether to go on.
 func (d *decoder[T]) deliver(items []skitter.FeedItem) (n int, more bool) {
 	for i, stored := range items {
-		if d.want != "" && stored.Type != d.want && stored.Type != item.Untyped {
+		if d.want != "" && stored.Type != d.want && stored.Type != clue.Untyped {
 			d.other = stored.Type
 			continue
 		}

@@ -27,6 +27,7 @@ type options struct {
 	handlers    []func(*skitter.Signals)
 	again       bool
 	retryFailed bool
+	accept      bool
 	stdout      io.Writer
 	log         logging.Destination
 	errs        []error
@@ -110,6 +111,12 @@ func Again() Option {
 // RetryFailed queues the failed requests of the job's last run again.
 func RetryFailed() Option {
 	return func(o *options) { o.retryFailed = true }
+}
+
+// Accept makes the run the baseline of later ones, whatever has collapsed since the
+// last. It also takes back the alarms of a job's run that has finished already.
+func Accept() Option {
+	return func(o *options) { o.accept = true }
 }
 
 // Logger has the crawl log through logger, at LOG_LEVEL and above. The default is

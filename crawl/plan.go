@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/checks"
 	"github.com/skitter/skitter/internal/conditional"
 	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/extension"
@@ -39,7 +40,7 @@ func DefaultSettings() *settings.Settings {
 }
 
 func declare(s *settings.Settings, components []skitter.Component) {
-	s.Declare(slices.Concat(engine.Settings(), logging.Settings(), feed.Settings(), render.Settings())...)
+	s.Declare(slices.Concat(engine.Settings(), checks.Settings(), logging.Settings(), feed.Settings(), render.Settings())...)
 	for _, kind := range kinds {
 		s.Declare(settings.Definition{
 			Name: string(kind), Default: map[string]any{}, Help: "Orders of components of this kind, by name; null turns one off.",
@@ -66,7 +67,7 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	if spider == nil || spider.Name() == "" {
 		return plan, nil, errors.New("a crawl needs a spider with a name")
 	}
-	plan = engine.Plan{Spider: spider, Start: spider.Start, Again: o.again, RetryFailed: o.retryFailed, Hosts: o.hosts, Stats: &skitter.Stats{}}
+	plan = engine.Plan{Spider: spider, Start: spider.Start, Again: o.again, RetryFailed: o.retryFailed, Accept: o.accept, Hosts: o.hosts, Stats: &skitter.Stats{}}
 	if plan.Args, err = setArguments(spider, o.args); err != nil {
 		return plan, nil, err
 	}

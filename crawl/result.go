@@ -61,6 +61,7 @@ type Result struct {
 	Pending  int64 // requests without a fate
 	Fates    map[skitter.Fate]int64
 	Problems []Problem // the commonest first
+	Checks   skitter.Checks
 	Stats    map[string]any
 }
 
@@ -78,7 +79,7 @@ func newResult(c *Crawler, o *engine.Outcome) *Result {
 		Resumed: o.Run.Resumed, AlreadyFinished: o.Run.Status.Complete(), Elapsed: o.Elapsed, Feeds: c.feeds,
 		Items: o.Progress.Items - o.Progress.Withheld, Withheld: o.Progress.Withheld, Pending: o.Progress.Pending,
 		Dropped: o.Counts[job.CountDropped], Invalid: o.Counts[job.CountInvalid],
-		Fates: map[skitter.Fate]int64{}, Stats: c.Stats().Snapshot(),
+		Fates: map[skitter.Fate]int64{}, Checks: o.Checks, Stats: c.Stats().Snapshot(),
 	}
 	for key, n := range o.Counts {
 		if fate, ok := strings.CutPrefix(key, job.CountFate); ok && n > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/yamltree"
 	"github.com/skitter/skitter/selector"
 )
@@ -13,6 +14,7 @@ import (
 type field struct {
 	name string
 	at   *node
+	clue *clue.Field
 	// The steps, in the order in which they apply. Each may be absent.
 	from   string
 	column string // in a table
@@ -83,10 +85,13 @@ func (c *compiler) publicText(n *node) (string, bool) {
 }
 
 // fill sets the field in item. Its error makes the item invalid.
-func (f *field) fill(item *skitter.Record, s scope) error {
+func (f *field) fill(item *skitter.Record, s scope, notes *clue.Notes) error {
 	value, err := f.read(s)
 	if err != nil && f.fallback == nil {
 		return fmt.Errorf("field %s: %w", f.name, err)
+	}
+	if f.fallback != nil && isMissing(value) {
+		notes.StoodIn(item.Type, f.clue)
 	}
 	return f.set(item, value)
 }

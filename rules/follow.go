@@ -2,6 +2,7 @@ package rules
 
 import (
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/yamltree"
 )
 
@@ -9,7 +10,8 @@ import (
 type follow struct {
 	query *query
 	linkFilter
-	to *page
+	to   *page
+	name string // for the checks
 }
 
 func (c *compiler) follow(n *node, pg *page) *follow {
@@ -27,14 +29,16 @@ func (f *follow) run(p *skitter.Page, doc *document) error {
 	if err := matches.Err(); err != nil {
 		return f.query.explain(err)
 	}
-	to := f.to.receive
+	to, matched := f.to.receive, false
 	for _, link := range f.to.links(p, matches) {
 		if !f.passes(link) {
 			continue
 		}
+		matched = true
 		if err := p.Visit(link, nil, to); err != nil {
 			return err
 		}
 	}
+	clue.From(p.Context()).Tried(f.name, matched)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/yamltree"
 	"github.com/skitter/skitter/selector"
 )
@@ -20,6 +21,9 @@ type page struct {
 	then        *then
 	render      *rendering
 	contracts   []contract
+
+	reading  clue.Reading
+	eachName string // for the checks
 }
 
 func (c *compiler) compilePages(n *node) {
@@ -38,6 +42,7 @@ func (c *compiler) compilePages(n *node) {
 		}
 		objects[i] = c.object(pair.Value, pageShape)
 		c.compilePage(c.pages[i], objects[i])
+		c.pages[i].prepareClues()
 	}
 	for i, pg := range c.pages {
 		for _, n := range members(objects[i]["contracts"]) {
@@ -101,6 +106,9 @@ func (pg *page) read(p *skitter.Page, bag baggage) error {
 	matches, err := pg.matches(p, doc)
 	if err != nil {
 		return err
+	}
+	if pg.each != nil {
+		clue.From(p.Context()).Tried(pg.eachName, matches.Len() > 0)
 	}
 	if pg.next != nil {
 		if repeat, err := pg.next.turn(p, doc, matches, bag); repeat || err != nil {
@@ -175,13 +183,16 @@ func (pg *page) scrape(p *skitter.Page, doc *document, matches selector.Selectio
 
 // makeItem drops an item that is invalid. Its error is a page that cannot be read.
 func (pg *page) makeItem(p *skitter.Page, s scope, bag baggage) error {
-	item := bag.item(pg)
+	item, notes, reading := bag.item(pg), clue.From(p.Context()), pg.reading
+	reading.Type = item.Type
+	notes.Read(reading)
 	for _, f := range pg.fields {
-		err := f.fill(item, s)
+		err := f.fill(item, s, notes)
 		if s.json != nil && s.json.Err() != nil {
 			return s.json.Err()
 		}
 		if err != nil {
+			notes.Refused(item.Type, f.name)
 			p.Drop(err)
 			return nil
 		}

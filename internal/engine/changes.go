@@ -24,15 +24,21 @@ func (e *Engine) checkChanges() error {
 		return errors.New("--changes compares the runs of a stored job; set JOBDIR, and give --again each time")
 	case s.Int("JOB_KEEP_ITEMS") > 0 || s.Int("JOB_KEEP_REQUESTS") > 0:
 		return errors.New("--changes needs the whole of a run; leave out JOB_KEEP_ITEMS and JOB_KEEP_REQUESTS")
-	case path == "-":
+	}
+	return checkWritable("--changes", path)
+}
+
+// checkWritable refuses a flag's file that could not be replaced at the run's end.
+func checkWritable(flag, path string) error {
+	if path == "" || path == "-" {
 		return nil
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("--changes: %s is not a regular file; name one, or - for standard output", path)
+		return fmt.Errorf("%s: %s is not a regular file; name one, or - for standard output", flag, path)
 	}
 	probe, err := os.CreateTemp(filepath.Dir(path), ".skitter-*")
 	if err != nil {
-		return fmt.Errorf("--changes: cannot write %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("%s: cannot write %s: %w", flag, path, errors.Unwrap(err))
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }

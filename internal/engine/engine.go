@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/checks"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/item"
@@ -33,6 +34,7 @@ type Plan struct {
 	FeedOptions feed.Options
 	Again       bool
 	RetryFailed bool
+	Accept      bool // the run is the new baseline, whatever its alarms
 	Stored      bool // the job outlives the process
 	OpenView    func() (job.View, error)
 	OpenJob     func(job.Options) (job.Store, error)
@@ -69,6 +71,7 @@ type Engine struct {
 	// These are set by Run before running is.
 	store   job.Store
 	feeds   *feed.Set
+	checks  *checks.Watch
 	number  atomic.Int64
 	running atomic.Bool
 
@@ -108,7 +111,7 @@ func New(plan Plan) (*Engine, error) {
 	if e.delta, err = newDelta(e); err != nil {
 		return nil, err
 	}
-	if err := e.checkChanges(); err != nil {
+	if err := errors.Join(e.checkChanges(), checkWritable("--report", e.reportFile())); err != nil {
 		return nil, err
 	}
 	if e.network, err = newNetwork(e, config.Pages); err != nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/checks"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -17,6 +19,7 @@ type Outcome struct {
 	Counts   map[string]int64
 	Elapsed  time.Duration
 	Problems []Problem
+	Checks   skitter.Checks
 
 	SpiderError, SystemError error
 }
@@ -28,8 +31,9 @@ func (e *Engine) outcome(run job.Run, ending job.Ending, elapsed time.Duration) 
 		Run: run, Ending: ending, Progress: e.store.Progress(), Counts: e.store.Counts(), Elapsed: elapsed, Problems: e.problems.list(),
 		SpiderError: e.spiderError, SystemError: e.systemError,
 	}
+	o.Checks = e.checks.Record().Result(o.Counts)
 	if o.SpiderError == nil && ending.Error != "" {
-		o.SpiderError = errors.New(ending.Error) // an earlier process's verdict still stands
+		o.SpiderError = errors.New(ending.Error) // the checks' verdict, or an earlier process's
 	}
 	return o
 }
@@ -56,7 +60,10 @@ const overFailedShare = ", over MAX_FAILED_SHARE"
 
 // isOverFailedShare reports whether a run's stored error says only that some of its
 // pages went wrong, each of which has a fate to show it.
-func isOverFailedShare(verdict string) bool { return strings.Contains(verdict, overFailedShare) }
+func isOverFailedShare(verdict string) bool {
+	_, alarmed := checks.CutVerdict(verdict)
+	return !alarmed && strings.Contains(verdict, overFailedShare)
+}
 
 // verdict returns why the run's figures make it a spider error, or nil.
 func (e *Engine) verdict(drained bool) error {

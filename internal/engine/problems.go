@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/checks"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -52,11 +53,7 @@ var particulars = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+://\S+|[\w-]+(?:\.[\w
 
 func (p *problems) note(level slog.Level, problem Problem, cause error) {
 	problem.URL, problem.Count = clip(weburl.Redacted(problem.URL)), 1
-	key := problem.Kind + " " + problem.Message
-	if problem.Kind != string(skitter.FateHTTPError) {
-		key = particulars.ReplaceAllString(key, "")
-	}
-	if p.add(key, problem) > loggedPerGroup {
+	if p.add(problem) > loggedPerGroup {
 		level = slog.LevelDebug
 	}
 	attrs := []slog.Attr{slog.String("kind", problem.Kind), slog.String("url", problem.URL)}
@@ -66,7 +63,11 @@ func (p *problems) note(level slog.Level, problem Problem, cause error) {
 	p.logger.LogAttrs(context.Background(), level, problem.Message, attrs...)
 }
 
-func (p *problems) add(key string, problem Problem) (count int64) {
+func (p *problems) add(problem Problem) (count int64) {
+	key := problem.Kind + " " + problem.Message
+	if problem.Kind != string(skitter.FateHTTPError) {
+		key = particulars.ReplaceAllString(key, "")
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.groups == nil {
@@ -78,10 +79,10 @@ func (p *problems) add(key string, problem Problem) (count int64) {
 	group := p.groups[key]
 	if group == nil {
 		p.groups[key] = &problem
-		return 1
+		return problem.Count
 	}
 	group.of |= problem.of
-	group.Count++
+	group.Count += problem.Count
 	return group.Count
 }
 
@@ -97,6 +98,21 @@ func (p *problems) list() []Problem {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Message, b.Message))
 	})
 	return list
+}
+
+// after returns the groups of a whole run, given those of its earlier processes.
+func (p *problems) after(earlier []checks.Problem) (all []checks.Problem) {
+	var merged problems
+	for _, old := range earlier {
+		merged.add(Problem{Kind: old.Kind, Message: old.Message, URL: old.URL, Count: old.Count})
+	}
+	for _, problem := range p.list() {
+		merged.add(problem)
+	}
+	for _, group := range merged.list() {
+		all = append(all, checks.Problem{Kind: group.Kind, Message: group.Message, URL: group.URL, Count: group.Count})
+	}
+	return all
 }
 
 // commonest returns the main cause, to end a sentence with.

@@ -45,11 +45,14 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	run := e.store.Run()
 	ending := run.Ending
 	if !run.Status.Complete() {
-		ending = e.crawl(pages)
+		ending = e.conclude(e.crawl(pages))
+	} else if e.plan.Accept && run.Error != "" {
+		ending = e.conclude(ending)
 	}
 	ending = e.deliver(ctx, ending)
 	outcome := e.outcome(run, ending, time.Since(began))
 	outcome.SystemError = errors.Join(outcome.SystemError, e.store.Close())
+	outcome.SystemError = errors.Join(outcome.SystemError, e.writeReport(outcome))
 	if !run.Status.Complete() {
 		skitter.Send(e.Signals(), skitter.SpiderClosed{Crawler: e, Reason: ending.Reason})
 		skitter.Send(e.Signals(), skitter.EngineStopped{Crawler: e})
@@ -73,6 +76,9 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	p.Opened(run)
 	for _, warning := range run.Warnings {
 		p.Logger.Warn(warning)
+	}
+	if err := e.openChecks(run); err != nil {
+		return errors.Join(err, e.store.Close())
 	}
 	p.FeedOptions.Stored = func(stored feed.Stored) {
 		p.Stats.Inc("feedexport/success_count/"+stored.Scheme, 1)
@@ -110,6 +116,9 @@ func (e *Engine) crawl(ctx context.Context) job.Ending {
 	}
 	// Synced first, so that components have seen every ItemScraped when they close.
 	err := e.store.Sync()
+	if drained && err == nil {
+		e.checks.Compare(ctx, e.Fetch)
+	}
 	err = errors.Join(err, e.components.close(context.WithoutCancel(ctx)))
 	if err == nil {
 		err = e.store.Commit(&job.Commit{Cookies: e.sessions.changes})
@@ -160,6 +169,9 @@ func (e *Engine) supervise(started <-chan struct{}) (drained bool) {
 			continue
 		case now := <-ticker.C:
 			e.limits.checkTime(now)
+			if err := e.checks.Tick(now); err != nil {
+				e.abort(err)
+			}
 			progress := e.store.Progress()
 			e.hold(&e.lagging, maxLag > 0 && progress.Readable-max(e.feeds.Delivered(), progress.First-1) > maxLag)
 			continue
@@ -203,13 +215,13 @@ func (e *Engine) deliver(ctx context.Context, ending job.Ending) job.Ending {
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(feedGrace, giveUp) })()
 
-	stored := e.store.Run().Status
+	stored := e.store.Run().Ending
 	end := func() {
-		if ending.Status != stored || stored == job.Stopped {
+		if ending != stored || stored.Status == job.Stopped {
 			if err := e.store.End(ending); err != nil {
 				e.abort(err)
 			}
-			stored = ending.Status
+			stored = ending
 		}
 	}
 	end()

@@ -196,6 +196,9 @@ func (v *visit) conclude(page *skitter.Page, err error, outcome job.Outcome) {
 	if err != nil {
 		c = &job.Commit{Outcome: v.blame(page, err)}
 	}
+	if c.Outcome.Fate != skitter.FateDuplicate {
+		v.checks.Page(page, c)
+	}
 	if !v.interrupted(nil) && v.finish(c, err) {
 		v.announce(page, c, out)
 	}

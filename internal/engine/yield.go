@@ -34,6 +34,7 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 	for _, value := range output.Items {
 		value, item, err := v.refine(page, value)
 		if err != nil {
+			noteEmptyKey(page, err)
 			_, onPurpose := errors.AsType[*skitter.DropItem](err)
 			out.dropped = append(out.dropped, droppedItem{value, err, !onPurpose})
 			continue

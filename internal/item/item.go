@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,14 +12,23 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/job"
 )
 
 // MaxSize is the most JSON that one item may take.
 const MaxSize = 64 << 20
 
-// Untyped is the type of an item that has no named one, such as a map.
-const Untyped = "item"
+// An EmptyKeyError is an item whose key fields have no value. All such items would
+// otherwise count as repeats of the first.
+type EmptyKeyError struct {
+	Type   string
+	Fields []string
+}
+
+func (e *EmptyKeyError) Error() string {
+	return "its key (" + strings.Join(e.Fields, ", ") + ") is empty"
+}
 
 // An Encoder encodes one spider's items. It is safe for concurrent use.
 type Encoder struct {
@@ -69,7 +77,7 @@ func TypeName(value any) string {
 		name = indirect(reflect.TypeOf(value)).Name()
 	}
 	if name == "" {
-		return Untyped
+		return clue.Untyped
 	}
 	return name
 }
@@ -150,8 +158,7 @@ func (e *Encoder) identify(item *job.Item, value any) error {
 		return nil
 	}
 	if !filled {
-		// All such items would otherwise count as repeats of the first.
-		return errors.New("its key (" + strings.Join(names, ", ") + ") is empty")
+		return &EmptyKeyError{item.Type, names}
 	}
 	encoded, err := key.MarshalJSON()
 	sum := sha256.Sum256(append([]byte(scope), encoded...))

@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/selector"
 )
@@ -34,9 +36,15 @@ type field struct {
 	isList           bool
 	store            store
 	group            *plan // in place of all the above: a struct that shares its parent's scope
+	isEmbedded       bool
+	described        *clue.Field // nil unless it is a member of the struct's JSON
 }
 
-type plan struct{ fields []field }
+type plan struct {
+	fields    []field
+	itemType  string
+	described []*clue.Field
+}
 
 var plans sync.Map // reflect.Type → *field, which stands for the whole value
 
@@ -59,16 +67,20 @@ func (known planner) plan(t reflect.Type) (*plan, error) {
 	if p := known[t]; p != nil {
 		return p, nil
 	}
-	p := &plan{}
+	p := &plan{itemType: cmp.Or(t.Name(), clue.Untyped)}
 	known[t] = p
 	for declared := range t.Fields() {
 		f, err := known.field(declared)
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", declared.Name, err)
 		}
-		if f != nil {
-			p.fields = append(p.fields, *f)
+		if f == nil {
+			continue
 		}
+		if f.describe(declared); f.described != nil {
+			p.described = append(p.described, f.described)
+		}
+		p.fields = append(p.fields, *f)
 	}
 	return p, nil
 }
@@ -106,7 +118,7 @@ func (known planner) field(declared reflect.StructField) (*field, error) {
 		return nil, err
 	}
 	if f.fallback != nil {
-		if err := f.storeDefault(scope{Page: &Page{Resolve: func(href string) (string, error) { return href, nil }}}, reflect.New(declared.Type).Elem()); err != nil {
+		if err := f.storeDefault(nowhere(), reflect.New(declared.Type).Elem()); err != nil {
 			return nil, fmt.Errorf("its default: %w", err)
 		}
 	}

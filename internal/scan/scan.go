@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/convert"
 	"github.com/skitter/skitter/selector"
 )
@@ -22,6 +23,7 @@ type Page struct {
 	Markup, Text, JSON func() selector.Selection
 	Resolve            func(href string) (string, error)
 	Cell               func(column string) (string, error) // nil but for a table's row
+	Notes              *clue.Notes                         // or nil
 }
 
 // A scope is where queries start: at match if there is one, else at the page.
@@ -30,6 +32,8 @@ type scope struct {
 	match     selector.Selection
 	depth     int
 	isDefault bool
+	itemType  string // that the struct is, or is embedded in
+	embedded  bool
 }
 
 // Whole fills the struct that target points to from the page.
@@ -70,11 +74,19 @@ func (p *plan) store(in scope, match selector.Selection, into reflect.Value) err
 		return errTooDeep
 	}
 	in.match = match.First()
+	if !in.embedded {
+		in.itemType = p.itemType
+	}
+	in.Notes.Read(clue.Reading{Type: in.itemType, Fields: p.described, InMatch: in.match.Len() > 0})
 	for i := range p.fields {
 		f := &p.fields[i]
+		in.embedded = f.isEmbedded
 		if err := f.scan(in, into.Field(f.index)); errors.Is(err, errTooDeep) {
 			return err
 		} else if err != nil {
+			if f.described != nil {
+				in.Notes.Refused(in.itemType, f.described.Name)
+			}
 			return fmt.Errorf("field %s: %w", f.name, err)
 		}
 	}
@@ -141,6 +153,7 @@ func (f *field) fill(in scope, matches selector.Selection, into reflect.Value) e
 	case err == nil:
 		return nil
 	case f.fallback != nil:
+		in.Notes.StoodIn(in.itemType, f.described)
 		return f.storeDefault(in, into)
 	case !isEmpty:
 		return err
@@ -149,6 +162,7 @@ func (f *field) fill(in scope, matches selector.Selection, into reflect.Value) e
 	case f.required:
 		return errors.New("it is required, but its match is blank")
 	case !f.isList:
+		in.Notes.StoodIn(in.itemType, f.described)
 		into.SetZero()
 	}
 	return nil

@@ -1,0 +1,58 @@
+package skitter
+
+import "time"
+
+// Checks say how well a run's items are filled, and how they compare with those of
+// the spider's last good run.
+type Checks struct {
+	// Baseline is that last good run, or nil if none is known.
+	Baseline *Baseline  `json:"baseline"`
+	Types    []ItemType `json:"types"`
+	// Warnings name the fields and the rules that never matched.
+	Warnings []string `json:"warnings"`
+	// Alarms are what has collapsed. They make the run a spider error, unless it
+	// was Accepted as the new baseline.
+	Alarms   []Alarm `json:"alarms"`
+	Accepted bool    `json:"accepted"`
+}
+
+// A Baseline is the run that another is compared with.
+type Baseline struct {
+	Run      int       `json:"run,omitempty"` // 0 unless it is of the same job
+	Finished time.Time `json:"finished"`
+}
+
+// An ItemType is a run's items of one type.
+type ItemType struct {
+	Name   string     `json:"name"`
+	Items  int64      `json:"items"`
+	Was    *int64     `json:"was"` // in the baseline, if it has this type
+	Fields []FillRate `json:"fields"`
+}
+
+// A FillRate says how often a field had a value from the page. Null, blank text, an
+// empty list or object, and a default or zero that stands in for a match are none.
+type FillRate struct {
+	Field    string `json:"field"`
+	Selector string `json:"selector,omitempty"`
+	Filled   int64  `json:"filled"`
+	// Of counts the type's items, and those that this field made invalid.
+	Of   int64    `json:"of"`
+	Rate float64  `json:"rate"` // from 0 to 1
+	Was  *float64 `json:"was"`  // the rate in the baseline, if it has this field
+}
+
+// An Alarm is a collapse of a field's fill rate or, without a Field, of the number
+// of items of a type.
+type Alarm struct {
+	Type     string `json:"type"`
+	Field    string `json:"field,omitempty"`
+	Selector string `json:"selector,omitempty"`
+	// Was and Now are rates or counts.
+	Was float64 `json:"was"`
+	Now float64 `json:"now"`
+	URL string  `json:"url,omitempty"` // a page where it shows
+	// Suggestion is a CSS selector that now finds the field's last good values.
+	Suggestion string `json:"suggestion,omitempty"`
+	Message    string `json:"message"` // all of this as one line
+}

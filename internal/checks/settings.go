@@ -1,0 +1,23 @@
+// Package checks notices when a site has changed under its spider.
+//
+// Each page's commit raises counts of the fields that its items have filled, so the
+// figures are as exact as the job: after a kill, and across machines. All else, such
+// as selectors and sample items, is a [Record] that is saved now and then, and of which
+// a crash may lose the last seconds. A good run leaves a baseline for the next.
+package checks
+
+import "github.com/skitter/skitter/settings"
+
+// Settings returns the settings of the checks and the report.
+func Settings() []settings.Definition {
+	return []settings.Definition{
+		{Name: "CHECK_ENABLED", Default: true, Help: "Count each field's fill rate, and compare a finished run with the last good one."},
+		{Name: "CHECK_DIR", Default: "", Help: "The folder that keeps each spider's last good run, for a job that has none of its own. In a project it is .skitter/checks."},
+		{Name: "CHECK_MAX_FILL_DROP", Default: 0.5, Max: 1, Help: "The share of its fill rate that a field may lose before the run is a spider error; 1 is all."},
+		{Name: "CHECK_MAX_ITEM_DROP", Default: 0.5, Max: 1, Help: "The share of its items of one type that a run may lose before it is a spider error; 1 is all."},
+		{Name: "CHECK_MIN_FILL", Default: 0.2, Max: 1, Help: "A field that the last good run filled in a smaller share of its items raises no alarm."},
+		{Name: "CHECK_MIN_ITEMS", Default: 10, Help: "Fewer items than this are too few to raise an alarm."},
+		{Name: "CHECK_IGNORE_FIELDS", Default: []string{}, Help: "Fields that may come and go without an alarm or a warning, each as NAME or TYPE.NAME."},
+		{Name: "REPORT_FILE", Default: "", Help: "Where to write the run's report, as --report does: JSON if the name ends in .json, else HTML. %(name)s is the spider's name."},
+	}
+}

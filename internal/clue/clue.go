@@ -1,0 +1,121 @@
+// Package clue is how rules and Scan tell the checks what only they can know: which
+// selector fills a field, and which found nothing.
+package clue
+
+import (
+	"context"
+	"sync"
+
+	"github.com/skitter/skitter/selector"
+)
+
+// Untyped is the type of an item that has no named one, such as a map.
+const Untyped = "item"
+
+// A Field is the rule for one value of an item. It is made once, and never changes.
+type Field struct {
+	Name     string // in the item's JSON
+	Selector string // as its author wrote it
+	// StandIn is the JSON that the field holds when nothing is found, such as a
+	// default or a number's zero.
+	StandIn []byte
+
+	// Read makes the text of a match into the text of a value, or "" if it cannot.
+	// It is nil for a field that no CSS selector could fill.
+	Read func(text string) string
+	// Callback is the only one whose pages the field is read from, if that is known.
+	Callback string
+	// FromPage says that it starts at the page even where its item has a match.
+	FromPage bool
+}
+
+// A Reading is the use of some fields for one type of item.
+type Reading struct {
+	Type   string
+	Fields []*Field
+	// InMatch says that each item is read from a part of the page, and Each, if it
+	// is known, finds those parts.
+	InMatch bool
+	Each    *selector.Query
+}
+
+// A Miss is a field that was given its stand-in, or that made its item invalid.
+type Miss struct {
+	Type, Field string
+	StandIn     []byte // nil if the item is invalid
+}
+
+// A Try is one use of a rule that looks for links or for the matches of items.
+type Try struct {
+	Rule    string
+	Matched bool
+}
+
+// Notes are one page's, and the context in which its callback runs. The methods may
+// be called concurrently, and on nil; the fields are for when it has returned.
+type Notes struct {
+	context.Context
+
+	Readings []Reading
+	Misses   []Miss
+	Tries    []Try
+	mu       sync.Mutex
+}
+
+type key struct{}
+
+// From returns the notes of the page whose context ctx is, or nil.
+func From(ctx context.Context) *Notes {
+	notes, _ := ctx.Value(key{}).(*Notes)
+	return notes
+}
+
+// Value implements [context.Context].
+func (n *Notes) Value(name any) any {
+	if name == (key{}) {
+		return n
+	}
+	return n.Context.Value(name)
+}
+
+// Read notes a reading, unless the page has had it already.
+func (n *Notes) Read(r Reading) {
+	if n == nil || len(r.Fields) == 0 {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, earlier := range n.Readings {
+		if earlier.Fields[0] == r.Fields[0] && earlier.Type == r.Type {
+			return
+		}
+	}
+	n.Readings = append(n.Readings, r)
+}
+
+// StoodIn notes that f found nothing for an item.
+func (n *Notes) StoodIn(itemType string, f *Field) {
+	if f != nil && f.StandIn != nil {
+		n.miss(Miss{itemType, f.Name, f.StandIn})
+	}
+}
+
+// Refused notes that a field made an item invalid.
+func (n *Notes) Refused(itemType, field string) { n.miss(Miss{Type: itemType, Field: field}) }
+
+func (n *Notes) miss(m Miss) {
+	if n != nil {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.Misses = append(n.Misses, m)
+	}
+}
+
+// Tried notes whether a rule found anything on the page.
+func (n *Notes) Tried(rule string, matched bool) {
+	if n != nil {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.Tries = append(n.Tries, Try{rule, matched})
+	}
+}

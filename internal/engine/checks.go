@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/checks"
+	"github.com/skitter/skitter/internal/clue"
+	"github.com/skitter/skitter/internal/item"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/report"
+)
+
+func (e *Engine) openChecks(run job.Run) (err error) {
+	p := e.plan
+	e.checks, err = checks.Open(checks.Run{
+		Spider: p.Spider.Name(), Args: p.Args, Number: run.Number, Settings: p.Settings,
+		Store: e.store, Stored: p.Stored, Accept: p.Accept, Problems: e.problems.after,
+	})
+	return err
+}
+
+// noteEmptyKey tells the checks which fields made an item invalid, if it was its key.
+func noteEmptyKey(page *skitter.Page, err error) {
+	if empty, ok := errors.AsType[*item.EmptyKeyError](err); ok {
+		for _, field := range empty.Fields {
+			clue.From(page.Context()).Refused(empty.Type, field)
+		}
+	}
+}
+
+// conclude lets the checks have the last word on whether the run is a good one.
+func (e *Engine) conclude(ending job.Ending) job.Ending {
+	if e.failure() != nil {
+		return ending
+	}
+	runError, err := e.checks.Conclude(ending)
+	if err != nil {
+		e.abort(err)
+		if !e.store.Run().Status.Complete() {
+			ending.Status = job.Stopped // so that the next process concludes it
+		}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if added, ok := strings.CutPrefix(runError, ending.Error); ok && added != "" && e.spiderError != nil {
+		e.spiderError = fmt.Errorf("%w%s", e.spiderError, added)
+	}
+	ending.Error = runError
+	return ending
+}
+
+// reportFile returns where the run's report goes, if anywhere.
+func (e *Engine) reportFile() string {
+	return strings.ReplaceAll(e.Settings().String("REPORT_FILE"), "%(name)s", strings.ReplaceAll(e.plan.Spider.Name(), "/", "_"))
+}
+
+// writeReport tells of the run as the job would, and so needs no stored one.
+func (e *Engine) writeReport(o *Outcome) error {
+	path := e.reportFile()
+	if path == "" {
+		return nil
+	}
+	run := job.NewRunRecord(o.Run.Number, o.Ending, o.Counts, o.Progress.Withheld)
+	run.Started, run.Pending, run.Stats = o.Run.Started.UTC(), o.Progress.Pending, e.Stats().Snapshot()
+	if err := errors.Join(o.SpiderError, o.SystemError); err != nil {
+		run.Error = err.Error()
+	}
+	return report.New(e.plan.Spider.Name(), e.plan.Args, run, o.Counts, e.checks.Record()).Save(path, e.plan.FeedOptions.Stdout)
+}
