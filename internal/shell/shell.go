@@ -113,7 +113,7 @@ func (s *Shell) open(ctx context.Context, source string, render bool) error {
 	if source = unquote(source); source == "" {
 		return errors.New("fetch what? Give a URL or a file")
 	}
-	if _, err := os.Stat(source); len(s.trail) > 0 && isURL(s.page().URL) && (err != nil || source == "/") {
+	if file, err := os.Stat(source); len(s.trail) > 0 && isURL(s.page().URL) && (err != nil || file.IsDir()) {
 		resolved, err := s.page().Resolve(source)
 		if err != nil {
 			return err
