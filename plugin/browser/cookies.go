@@ -108,7 +108,7 @@ func (b *cookieBridge) fromJar(host string) []cookie {
 			others = append(others, converted)
 		}
 	}
-	all := append(own, others...)
+	all := slices.Concat(own, others)
 	return all[:min(len(all), maxCookies)]
 }
 
