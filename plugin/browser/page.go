@@ -94,8 +94,8 @@ func (p *page) onlyOrigin() string {
 }
 
 func (p *page) run(ctx context.Context) (resp *skitter.Response, err error) {
-	if err := p.step(ctx, "opening a tab", p.prepare); err != nil {
-		return nil, err
+	if err := p.prepare(ctx); err != nil {
+		return nil, fmt.Errorf("opening a tab: %w", err)
 	}
 	what := "loading the page"
 	if p.options.WaitFor != "" {
@@ -133,6 +133,8 @@ func (p *page) step(ctx context.Context, what string, do func(context.Context) e
 }
 
 func (p *page) prepare(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("timed out after %v", p.timeout))
+	defer cancel()
 	if p.tab.context == "" {
 		if err := p.tab.open(ctx, p.width, p.height); err != nil {
 			return err

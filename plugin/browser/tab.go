@@ -71,6 +71,7 @@ func (t *tab) open(ctx context.Context, width, height int) error {
 		{"Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}},
 		{"Emulation.setFocusEmulationEnabled", params{"enabled": true}},
 		{"Network.enable", params{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}}, // to hear of WebSockets
+		{"Network.setBypassServiceWorker", params{"bypass": true}},
 	}, confinement...)...)
 }
 

@@ -61,7 +61,7 @@ func (p *page) admit(s *stopped) bool {
 
 func (p *page) arrive(url, unreachable string) {
 	if unreachable != "" {
-		p.watch.fail(fmt.Errorf("the browser could not show %s", weburl.Redacted(unreachable)))
+		p.watch.fail(fmt.Errorf("the browser could not show %s", brief(unreachable)))
 	} else if !isWeb(url) {
 		p.watch.fail(&skitter.Refusal{Fate: skitter.FateScheme, Reason: "the page went to a " + weburl.Scheme(url) + ": URL"})
 	}
@@ -128,7 +128,7 @@ func (p *page) navigate(s *stopped) *skitter.Response {
 }
 
 func wentAstray(url string, err error) error {
-	where := "the page went to " + weburl.Redacted(url) + ": "
+	where := "the page went to " + brief(url) + ": "
 	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok {
 		return &skitter.Refusal{Fate: refusal.Fate, Reason: where + refusal.Reason}
 	}

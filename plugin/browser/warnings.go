@@ -3,6 +3,7 @@ package browser
 import (
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/skitter/skitter"
@@ -30,6 +31,12 @@ func (w *warnings) isNew(kind string) bool {
 	return true
 }
 
+// brief names a URL without its query, which at this depth has its secrets filled in.
+func brief(url string) string {
+	url, _, _ = strings.Cut(weburl.WithoutFragment(url), "?")
+	return weburl.Redacted(url)
+}
+
 // miss tells of a request that the page had to do without.
 func (p *page) miss(s *stopped, err error) {
 	if p.watch.ctx.Err() != nil {
@@ -46,14 +53,14 @@ func (p *page) miss(s *stopped, err error) {
 	if !slices.Contains([]string{"Script", "XHR", "Fetch", "EventSource", "WebSocket"}, s.ResourceType) {
 		return // it is unlikely to change the content
 	}
-	url := weburl.Redacted(s.Request.URL)
+	url := brief(s.Request.URL)
 	p.mu.Lock()
 	if p.lacked == "" {
 		p.lacked = url + " (" + reason + ")"
 	}
 	p.mu.Unlock()
 	if p.warnings.isNew(string(fate) + " " + weburl.Host(url)) {
-		p.crawler.Logger().Warn("a rendered page went without a script or data", "missing", url, "reason", reason, "url", weburl.Redacted(p.request.URL))
+		p.crawler.Logger().Warn("a rendered page went without a script or data", "missing", url, "reason", reason, "url", brief(p.request.URL))
 	}
 }
 
@@ -62,6 +69,6 @@ func (p *page) restless() {
 	p.crawler.Stats().Inc("render/never_quiet_count", 1)
 	if p.warnings.isNew("restless " + weburl.Host(p.request.URL)) {
 		p.crawler.Logger().Warn("a rendered page's network never went quiet, so it may be incomplete; give it a selector to wait for",
-			"url", weburl.Redacted(p.request.URL))
+			"url", brief(p.request.URL))
 	}
 }
