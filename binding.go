@@ -108,6 +108,9 @@ func (b *Binding) name(r *Request) (err error) {
 	if len(r.Data) > 0 && !json.Valid(r.Data) { // no job could store it
 		return errors.New("request data must be JSON; use WithData")
 	}
+	if r.Stream != nil {
+		return errors.New("a request with a Stream cannot wait in the queue; use Fetch")
+	}
 	if r.Render != nil {
 		if err := r.Render.Check(); err != nil {
 			return fmt.Errorf("render: %w", err)

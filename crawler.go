@@ -54,6 +54,9 @@ type Crawler interface {
 	Close(reason string)
 	// Fail closes the crawl as a spider error.
 	Fail(err error)
+	// Abort ends the crawl at once as a system error, such as a store that is down.
+	// The pages in flight commit nothing, and are done again when the job resumes.
+	Abort(err error)
 }
 
 // A CookieJar holds one session's cookies, which the job saves.

@@ -46,6 +46,9 @@ type Request struct {
 	// Render, if it is not nil, has the page loaded in a browser.
 	Render *Render `json:"render,omitempty"`
 
+	// Stream, if it is not nil, takes the body in place of memory. It is for Fetch alone.
+	Stream *Stream `json:"-"`
+
 	Options `json:"options,omitzero"`
 
 	// The crawl fills in the rest.
@@ -102,8 +105,8 @@ func (r *Request) with(opts []Option) *Request {
 	return r
 }
 
-// Clone returns a copy that shares only Body and Data, which nothing may change
-// in place.
+// Clone returns a copy that shares only Body, Data and Stream, which nothing may
+// change in place.
 func (r *Request) Clone() *Request {
 	c := *r
 	c.Header = r.Header.Clone()

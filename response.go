@@ -35,6 +35,7 @@ type Response struct {
 	Latency    time.Duration // until the headers came
 	Cached     bool          // from the HTTP cache
 	Truncated  bool          // cut short, under [Options.AllowTruncated]
+	Streamed   int64         // bytes received for the request's [Stream], in place of Body
 	Rendered   bool          // Body is a browser's DOM, in UTF-8
 	Rendering  Rendering
 

@@ -55,18 +55,18 @@ func (x *exchange) receive(resp *Response, from io.Reader, length int64) error {
 			return err
 		}
 	}
+	if x.Sink != nil && resp.Status/100 == 2 {
+		return x.stream(resp, from, length)
+	}
 	if x.MaxSize > 0 && length > x.MaxSize {
 		return x.fail(KindTooLarge, fmt.Errorf(
 			"the body of %d bytes is larger than the limit of %d; DOWNLOAD_MAXSIZE sets it", length, x.MaxSize))
 	}
-	body := bodyReader{x: x, from: from, length: length}
+	body := bodyReader{x: x, from: from, length: length, limit: x.MaxSize}
 	var err error
-	switch {
-	case x.Sink != nil && resp.Status/100 == 2:
-		err = body.copyTo(x.Sink)
-	case 0 <= length && length <= maxTrustedLength:
+	if 0 <= length && length <= maxTrustedLength {
 		resp.Body, err = body.readExactly()
-	default:
+	} else {
 		resp.Body, err = body.readAll()
 	}
 	resp.Truncated = err != nil
@@ -81,6 +81,7 @@ type bodyReader struct {
 	x        *exchange
 	from     io.Reader
 	length   int64
+	limit    int64 // 0 is none
 	received int64
 	ended    bool
 	cut      bool
@@ -91,9 +92,9 @@ func (b *bodyReader) next(p []byte) (int, error) {
 	x := b.x
 	n, err := b.from.Read(p)
 	b.received += int64(n)
-	if x.MaxSize > 0 && b.received > x.MaxSize {
+	if b.limit > 0 && b.received > b.limit {
 		return 0, x.fail(KindTooLarge, fmt.Errorf(
-			"the body is larger than the limit of %d bytes; DOWNLOAD_MAXSIZE sets it", x.MaxSize))
+			"the body is larger than the limit of %d bytes; DOWNLOAD_MAXSIZE sets it", b.limit))
 	}
 	if n > 0 && x.OnBytes != nil {
 		if err := x.OnBytes(p[:n]); err != nil {
@@ -108,8 +109,11 @@ func (b *bodyReader) next(p []byte) (int, error) {
 	if b.length >= 0 {
 		progress += fmt.Sprint(" of ", b.length)
 	}
-	failure := x.fail(KindTruncated, fmt.Errorf(
-		"the body was cut after %s bytes (%w); DOWNLOAD_FAIL_ON_DATALOSS=false accepts it", progress, unexpected(err)))
+	remedy := "; DOWNLOAD_FAIL_ON_DATALOSS=false accepts it"
+	if x.Sink != nil {
+		remedy = ""
+	}
+	failure := x.fail(KindTruncated, fmt.Errorf("the body was cut after %s bytes (%w)%s", progress, unexpected(err), remedy))
 	b.cut = failure.Kind == KindTruncated
 	return n, failure
 }
@@ -137,7 +141,7 @@ func (b *bodyReader) readAll() ([]byte, error) {
 			b.cut = false
 			return s.bytes(), err
 		}
-		if b.x.MaxSize > 0 && b.received > b.x.MaxSize {
+		if b.limit > 0 && b.received > b.limit {
 			return nil, err // joining what came would double its cost, for nobody
 		}
 		if s.keep(n); err != nil {
@@ -145,22 +149,4 @@ func (b *bodyReader) readAll() ([]byte, error) {
 		}
 	}
 	return s.bytes(), nil
-}
-
-func (b *bodyReader) copyTo(sink io.Writer) error {
-	block := blocks.Get().(*[blockSize]byte)
-	defer blocks.Put(block)
-	for !b.ended {
-		n, err := b.next(block[:])
-		if n > 0 {
-			if _, err := sink.Write(block[:n]); err != nil {
-				b.cut = false
-				return err
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

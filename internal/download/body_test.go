@@ -77,7 +77,7 @@ func TestHooksStopTheDownload(t *testing.T) {
 			"OnHeaders": {OnHeaders: func(int, http.Header, int64) error { return stop }},
 			"OnBytes":   {OnBytes: func([]byte) error { return stop }},
 			"Grow":      {Grow: func(int) error { return stop }},
-			"Sink":      {Sink: writerFunc(func([]byte) (int, error) { return 0, stop })},
+			"Sink":      {Sink: into(writerFunc(func([]byte) (int, error) { return 0, stop }))},
 		} {
 			r.URL, r.AllowTruncated = url+"size=5&hang", true
 			resp, err := c.Do(t.Context(), &r)
@@ -96,7 +96,7 @@ func TestCutBodies(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, c *Client, url string) {
 		for _, query := range []string{"size=5&cut", "size=5&declare=9", "size=5&declare=2000000000"} {
 			wantFailure(t, c, Request{URL: url + query}, KindTruncated, "after 5")
-			wantFailure(t, c, Request{URL: url + query, Sink: io.Discard}, KindTruncated, "after 5")
+			wantFailure(t, c, Request{URL: url + query, Sink: into(io.Discard)}, KindTruncated, "after 5")
 			resp := mustDo(t, c, Request{URL: url + query, AllowTruncated: true})
 			if string(resp.Body) != "01234" || !resp.Truncated || cap(resp.Body) > 100 {
 				t.Errorf("%s: %q in %d bytes, truncated %v", query, resp.Body, cap(resp.Body), resp.Truncated)
@@ -109,12 +109,14 @@ func TestSinkTakesOnlySuccesses(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, c *Client, url string) {
 		var sink bytes.Buffer
 		noMemory := func(int) error { return errors.New("the body was held in memory") }
-		wantBody(t, c, Request{URL: url + "size=200000", Sink: &sink, Grow: noMemory}, "")
-		wantBody(t, c, Request{URL: url + "size=3&status=404", Sink: &sink}, "012")
+		wantBody(t, c, Request{URL: url + "size=200000", Sink: into(&sink), Grow: noMemory}, "")
+		wantBody(t, c, Request{URL: url + "size=3&status=404", Sink: into(&sink)}, "012")
 		if sink.String() != digits(200000) {
 			t.Errorf("the sink got %d bytes", sink.Len())
 		}
-		wantFailure(t, c, Request{URL: url + "size=11", Sink: &sink, MaxSize: 10}, KindTooLarge, "DOWNLOAD_MAXSIZE")
+		wantFailure(t, c, Request{URL: url + "size=11", Sink: into(&sink), MaxSinkSize: 10}, KindTooLarge, "limit of 10")
+		wantBody(t, c, Request{URL: url + "size=11", Sink: into(&sink), MaxSize: 10}, "")
+		wantFailure(t, c, Request{URL: url + "size=11&status=404", Sink: into(&sink), MaxSize: 10}, KindTooLarge, "DOWNLOAD_MAXSIZE")
 	})
 }
 

@@ -64,8 +64,10 @@ type Request struct {
 	// Grow is called before n more bytes of the body are held in memory, and may
 	// block. For a whole body, the calls add up to its length.
 	Grow func(n int) error
-	// Sink takes the body of a 2xx response, undecoded, in place of Response.Body.
-	Sink io.Writer
+	// Sink opens what takes the body of a 2xx response, decompressed, in place of
+	// Response.Body. MaxSinkSize then stands for MaxSize, and Timeout is for each MiB.
+	Sink        func() (io.Writer, error)
+	MaxSinkSize int64
 }
 
 // Response is a server's answer. It belongs to the caller, except that TLS is
@@ -78,6 +80,7 @@ type Response struct {
 	RemoteAddr netip.AddrPort       // the proxy's, if there is one
 	TLS        *tls.ConnectionState // nil unless the URL is https
 	Latency    time.Duration        // from the call of Do to the end of the headers
+	Streamed   int64                // bytes received for the Sink
 	Truncated  bool                 // the body is not whole
 }
 

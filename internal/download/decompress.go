@@ -204,10 +204,14 @@ func (d *decoder) gunzip() error {
 
 // undeflate reads deflate with or without the zlib wrapper that it should have.
 func (d *decoder) undeflate() error {
-	if b := d.data; len(b) >= 2 && b[0]&0x8f == 8 && binary.BigEndian.Uint16(b)%31 == 0 {
-		d.in.Reset(b[2:])
+	if hasZlibHeader(d.data) {
+		d.in.Reset(d.data[2:])
 	}
 	return d.inflate()
+}
+
+func hasZlibHeader(b []byte) bool {
+	return len(b) >= 2 && b[0]&0x8f == 8 && binary.BigEndian.Uint16(b)%31 == 0
 }
 
 func (d *decoder) unbrotli() error {

@@ -62,10 +62,26 @@ func (e *Engine) Fetch(ctx context.Context, r *skitter.Request) (*skitter.Respon
 	if err == nil && !r.Accepts(resp.Status) {
 		err = &skitter.HTTPError{Response: resp}
 	}
+	if err == nil && r.Stream != nil {
+		err = streamHeldBody(r.Stream, resp)
+	}
 	if err != nil {
 		err = fmt.Errorf("fetching %s: %w", clip(weburl.Redacted(r.URL)), err)
 	}
 	return resp, err
+}
+
+// streamHeldBody gives the stream a body that came from a middleware or a browser.
+func streamHeldBody(stream *skitter.Stream, resp *skitter.Response) error {
+	if resp.Status/100 != 2 || len(resp.Body) == 0 {
+		return nil
+	}
+	w, err := stream.Open()
+	if err == nil {
+		_, err = w.Write(resp.Body)
+	}
+	resp.Streamed, resp.Body = int64(len(resp.Body)), nil
+	return err
 }
 
 // fetch does in place what the queue does for a page: it waits, retries and redirects.

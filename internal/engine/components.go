@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
 )
 
 // components are a crawl's built parts, each list in its order.
@@ -83,6 +84,18 @@ func (c *components) named(name string) any {
 	for _, built := range c.all {
 		if built.name == name {
 			return built.value
+		}
+	}
+	return nil
+}
+
+// preflight tries the stores of components that have one, as is done for feeds.
+func (c *components) preflight(ctx context.Context) error {
+	for _, built := range c.all {
+		if keeper, ok := built.value.(feed.StoreKeeper); ok {
+			if err := keeper.CheckStore(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -183,6 +183,9 @@ func (e *Engine) Close(reason string) { e.close(reason, nil) }
 // Fail implements [skitter.Crawler].
 func (e *Engine) Fail(err error) { e.close(ReasonFailed, err) }
 
+// Abort implements [skitter.Crawler].
+func (e *Engine) Abort(err error) { e.abort(err) }
+
 func (e *Engine) close(reason string, spiderError error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -207,7 +210,9 @@ func (e *Engine) abort(err error) {
 	if e.systemError == nil {
 		e.systemError = err
 	}
-	e.cutOff()
+	if e.cutOff != nil {
+		e.cutOff()
+	}
 }
 
 // Load returns how many requests are queued and in hand.

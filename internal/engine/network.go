@@ -59,6 +59,9 @@ func (n *network) applyDefaults(r *skitter.Request) {
 	r.BindAddress = cmp.Or(r.BindAddress, n.defaults.BindAddress)
 	r.Encoding = cmp.Or(r.Encoding, n.defaults.Encoding)
 	r.AllowTruncated = r.AllowTruncated || n.defaults.AllowTruncated
+	if r.Stream != nil {
+		r.DontCache, r.AllowTruncated = true, false // there will be no body to keep, and no way to take half of one back
+	}
 }
 
 func (n *network) transfer(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
@@ -88,7 +91,7 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
 	got, err := n.client.Do(ctx, n.wireRequest(ctx, r))
 	a.share.whole.Store(true)
-	if errors.Is(err, errStopped) {
+	if errors.Is(err, errStopped) && r.Stream == nil {
 		err = nil
 	}
 	a.permit.Answered(err == nil && got.Status != http.StatusTooManyRequests && got.Status != http.StatusServiceUnavailable)
@@ -101,7 +104,7 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 	}
 	resp := &skitter.Response{
 		URL: r.URL, Status: got.Status, Header: got.Header, Body: got.Body, Request: r,
-		Protocol: got.Protocol, RemoteAddr: got.RemoteAddr, TLS: got.TLS, Latency: got.Latency, Truncated: got.Truncated,
+		Protocol: got.Protocol, RemoteAddr: got.RemoteAddr, TLS: got.TLS, Latency: got.Latency, Truncated: got.Truncated, Streamed: got.Streamed,
 	}
 	skitter.Send(e.Signals(), skitter.ResponseDownloaded{Crawler: e, Response: resp})
 	return resp, nil
@@ -118,6 +121,9 @@ func (n *network) wireRequest(ctx context.Context, r *skitter.Request) *download
 	}
 	if r.Proxy != skitter.NoProxy {
 		wire.Proxy = r.Proxy
+	}
+	if r.Stream != nil {
+		wire.Sink, wire.MaxSinkSize = r.Stream.Open, r.Stream.MaxSize
 	}
 	n.watch(wire, r)
 	return wire

@@ -63,6 +63,9 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 // open finds all that can be refused, before anything is changed.
 func (e *Engine) open(ctx context.Context) (err error) {
 	p := e.plan
+	if err := e.components.preflight(ctx); err != nil {
+		return err
+	}
 	e.store, err = p.OpenJob(job.Options{
 		Spider: p.Spider.Name(), Args: p.Args, Key: p.Config.Key, Callbacks: e.binding.Callbacks(),
 		Again: p.Again, RetryFailed: p.RetryFailed, ItemLimit: e.limits.items, Stats: p.Stats,

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"time"
+
+	"github.com/skitter/skitter/settings"
 )
 
 const (
@@ -19,9 +21,16 @@ type retryLater struct {
 	wait time.Duration
 }
 
-// retry calls attempt until it succeeds, is refused or has failed too often.
 func (src source) retry(ctx context.Context, attempt func() error) error {
-	times, backoff := src.opts.Settings.Int("FEED_RETRY_TIMES"), src.opts.Settings.Duration("FEED_RETRY_DELAY")
+	return Retry(ctx, src.opts.Settings, attempt, func(err error, wait time.Duration) {
+		src.opts.Logger.Warn("a feed failed; trying again", "feed", redact(src.target), "error", err, "wait", wait)
+	})
+}
+
+// Retry calls attempt until it succeeds, is refused or has failed too often, and
+// warn before each wait.
+func Retry(ctx context.Context, s *settings.Settings, attempt func() error, warn func(err error, wait time.Duration)) error {
+	times, backoff := s.Int("FEED_RETRY_TIMES"), s.Duration("FEED_RETRY_DELAY")
 	for n := 0; ; n++ {
 		err := attempt()
 		if err == nil || errors.Is(err, ErrRefused) || ctx.Err() != nil {
@@ -34,7 +43,7 @@ func (src source) retry(ctx context.Context, attempt func() error) error {
 		if later, ok := errors.AsType[retryLater](err); ok {
 			wait = max(wait, min(later.wait, maxRetryAfter))
 		}
-		src.opts.Logger.Warn("a feed failed; trying again", "feed", redact(src.target), "error", err, "wait", wait.Round(time.Millisecond))
+		warn(err, wait.Round(time.Millisecond))
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():

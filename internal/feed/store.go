@@ -35,6 +35,24 @@ type Object struct {
 	ContentType, Checksum string
 }
 
+// A StoreKeeper is a component that writes to a store of its own.
+type StoreKeeper interface {
+	// CheckStore is called before the job is opened. An error that matches
+	// ErrRefused is the user's to mend.
+	CheckStore(ctx context.Context) error
+}
+
+// LocalPath returns the path that uri names on this machine, or "" if it is remote.
+func LocalPath(uri string) (string, error) {
+	switch schemeOf(uri) {
+	case "":
+		return uri, nil
+	case "file":
+		return filePath(uri)
+	}
+	return "", nil
+}
+
 // OpenStore returns the store of a URL such as s3://bucket/images, and its path
 // as a prefix for keys: empty, or ending in a slash. s has Settings declared.
 func OpenStore(uri string, s *settings.Settings) (store Store, prefix string, err error) {

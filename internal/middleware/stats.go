@@ -42,7 +42,7 @@ func (m *downloaderStats) Download(ctx context.Context, r *skitter.Request, next
 	}
 	m.stats.Inc("downloader/response_count", 1)
 	m.statuses.inc(resp.Status)
-	size := int64(headerSize(resp.Header) + len(resp.Body))
+	size := int64(headerSize(resp.Header)+len(resp.Body)) + resp.Streamed
 	m.stats.Inc("downloader/response_bytes", size)
 	m.hosts.response(r, resp, size)
 	return resp, nil

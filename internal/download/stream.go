@@ -1,0 +1,138 @@
+package download
+
+import (
+	"bufio"
+	"compress/zlib"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// stride is how much of a streamed body earns it a new Timeout. A large file may so
+// take hours, while one that only drips cannot.
+const stride = 1 << 20
+
+// stream reads the body into the sink.
+func (x *exchange) stream(resp *Response, from io.Reader, length int64) error {
+	if x.MaxSinkSize > 0 && length > x.MaxSinkSize {
+		return x.overflow()
+	}
+	sink, err := x.Sink()
+	if err != nil {
+		return err
+	}
+	body := &bodyStream{bodyReader: bodyReader{x: x, from: from, length: length, ended: length == 0}}
+	err = x.unpack(sink, body, listCodings(resp.Header["Content-Encoding"]))
+	if err == nil {
+		_, err = io.Copy(io.Discard, body) // whatever follows a compressed stream
+	}
+	if body.failure != nil {
+		err = body.failure // which a decompressor may have reworded
+	}
+	resp.Streamed, resp.Truncated = body.received, err != nil
+	return err
+}
+
+func (x *exchange) overflow() error {
+	return x.fail(KindTooLarge, fmt.Errorf("the body is larger than the limit of %d bytes", x.MaxSinkSize))
+}
+
+// unpack copies body to sink, undoing the codings as far as they are known.
+func (x *exchange) unpack(sink io.Writer, body io.Reader, codings []string) error {
+	if len(codings) > maxCodings {
+		return decodingErrorf(KindDecoding, "the body has %d content codings, and the limit is %d", len(codings), maxCodings)
+	}
+	for _, name := range slices.Backward(codings) {
+		if methods[name] == nil {
+			break
+		}
+		plain, err := decompressor(name, bufio.NewReader(body))
+		if err != nil {
+			return corruption(err)
+		}
+		defer plain.Close()
+		body = plain
+	}
+	block := blocks.Get().(*[blockSize]byte)
+	defer blocks.Put(block)
+	for size := int64(0); ; {
+		n, err := body.Read(block[:])
+		if size += int64(n); x.MaxSinkSize > 0 && size > x.MaxSinkSize {
+			return x.overflow()
+		}
+		if _, err := sink.Write(block[:n]); err != nil {
+			return err
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return corruption(err)
+		}
+	}
+}
+
+func decompressor(name string, in *bufio.Reader) (io.ReadCloser, error) {
+	start, _ := in.Peek(2) // an error comes again with the first read
+	switch {
+	case len(start) == 0:
+		return io.NopCloser(in), nil
+	case name == "br":
+		return io.NopCloser(brotli.NewReader(in)), nil
+	case name == "zstd":
+		d, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, err
+		}
+		return d.IOReadCloser(), nil
+	case name == "deflate" && hasZlibHeader(start):
+		return zlib.NewReader(in)
+	case name == "deflate":
+		return flate.NewReader(in), nil
+	}
+	return gzip.NewReader(in)
+}
+
+func corruption(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return decodingErrorf(KindTruncated, "the body's compressed stream was cut short")
+	}
+	return decodingErrorf(KindDecoding, "the body is not what its Content-Encoding declares: %w", err)
+}
+
+// A bodyStream is a body as an [io.Reader].
+type bodyStream struct {
+	bodyReader
+	failure error
+}
+
+func (b *bodyStream) Read(p []byte) (n int, _ error) {
+	switch {
+	case b.failure != nil:
+		return 0, b.failure
+	case b.ended:
+		return 0, io.EOF
+	}
+	x, before := b.x, b.received
+	if n, b.failure = b.next(p); x.MaxSinkSize > 0 && b.received > x.MaxSinkSize {
+		b.failure = x.overflow()
+	}
+	if b.received/stride > before/stride {
+		x.rewind()
+	}
+	return n, b.failure
+}
+
+// rewind gives the download its whole Timeout again.
+func (x *exchange) rewind() {
+	if x.timer != nil && x.timer.Stop() {
+		x.paused = time.Since(x.start)
+		x.timer.Reset(x.Timeout)
+	}
+}
