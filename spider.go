@@ -9,8 +9,8 @@ import "github.com/skitter/skitter/settings"
 // value in the struct is its default; `arg:"name,required"` must be given, and
 // `arg:"name,secret"` is never stored or shown.
 //
-// A spider may also implement [Configured], [Preparer], [RequestFilter] and,
-// if it is built at run time, [CallbackMap] and [ArgumentSetter].
+// A spider may also implement [Configured], [Preparer], [Judge], [RequestFilter]
+// and, if it is built at run time, [CallbackMap] and [ArgumentSetter].
 type Spider interface {
 	// Name identifies the spider in commands, logs and its job.
 	Name() string
@@ -32,12 +32,21 @@ type Config struct {
 	// Key names the JSON fields that identify an item of any type. A run keeps
 	// the first item with each key. Fields tagged `skitter:"key"` win over it.
 	Key []string
+	// KeyScope names a field of Key that only tells the others' values apart, such as
+	// an item's source. An item that has no other part of the key has no key.
+	KeyScope string
+	// Input names what the spider works through besides its arguments, such as a
+	// table. Runs without a job are checked only against those with the same.
+	Input string
 	// Settings override the project's, and yield to the command line.
 	Settings map[string]any
 	// Declare defines settings of the spider's own.
 	Declare []settings.Definition
 	// Components run beside the built-in ones.
 	Components []Component
+	// CountSessions has the job keep figures for each session, of which there should
+	// be few: see [Stats.Sessions].
+	CountSessions bool
 }
 
 // Configured is a spider with a [Config].
@@ -52,6 +61,13 @@ type Preparer interface {
 	// Prepare runs each time that the job starts or resumes. An error ends the
 	// crawl as a spider error.
 	Prepare(c *Start) error
+}
+
+// Judge is a spider with a verdict of its own on a run.
+type Judge interface {
+	// Verdict is called when the crawl ends, unless it was interrupted or has failed.
+	// Finished says that nothing is left to download. An error is a spider error.
+	Verdict(c Crawler, finished bool) error
 }
 
 // CallbackMap is a spider whose callbacks are not all exported methods.

@@ -108,7 +108,7 @@ func (h *Harness) call(r *skitter.Request, resp *skitter.Response, failure error
 	if err := h.crawler.commit(out.State); err != nil {
 		return none, err
 	}
-	encoder := item.Encoder{Key: h.crawler.Config().Key}
+	encoder := item.Encoder{Key: h.crawler.Config().Key, KeyScope: h.crawler.Config().KeyScope}
 	out.Items = slices.DeleteFunc(out.Items, func(value any) bool {
 		_, err := encoder.Encode(value)
 		if err != nil {

@@ -96,7 +96,7 @@ func newShelf(run Run) shelf {
 		s.job = run.Store
 	}
 	if dir := run.Settings.String("CHECK_DIR"); dir != "" {
-		identity, _ := json.Marshal([]any{run.Spider, run.Args, depth}) // text and a number
+		identity, _ := json.Marshal([]any{run.Spider, run.Args, run.Input, depth}) // text and a number
 		sum := sha256.Sum256(identity)
 		s.file = filepath.Join(dir, fmt.Sprintf("%.60s-%x.json", unsafeInName.ReplaceAllString(run.Spider, "_"), sum[:8]))
 	}

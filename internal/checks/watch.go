@@ -31,6 +31,7 @@ type Store interface {
 type Run struct {
 	Spider   string
 	Args     map[string]string
+	Input    string
 	Number   int
 	Settings *settings.Settings
 	Store    Store

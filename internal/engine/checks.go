@@ -16,7 +16,7 @@ import (
 func (e *Engine) openChecks(run job.Run) (err error) {
 	p := e.plan
 	e.checks, err = checks.Open(checks.Run{
-		Spider: p.Spider.Name(), Args: p.Args, Number: run.Number, Settings: p.Settings,
+		Spider: p.Spider.Name(), Args: p.Args, Input: p.Config.Input, Number: run.Number, Settings: p.Settings,
 		Store: e.store, Stored: p.Stored, Accept: p.Accept, Problems: e.problems.after,
 	})
 	return err

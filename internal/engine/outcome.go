@@ -67,6 +67,11 @@ func isOverFailedShare(verdict string) bool {
 
 // verdict returns why the run's figures make it a spider error, or nil.
 func (e *Engine) verdict(drained bool) error {
+	if judge, ok := e.plan.Spider.(skitter.Judge); ok {
+		if err := skitter.Protect(func() error { return judge.Verdict(e, drained) }); err != nil {
+			return err
+		}
+	}
 	count := e.store.Counts()
 	if drained && count[job.CountStartDone] == 0 {
 		if count[job.CountStartEnded] > 0 {

@@ -110,7 +110,7 @@ func (e *Engine) crawl(ctx context.Context) job.Ending {
 	e.running.Store(true)
 	defer context.AfterFunc(ctx, func() { e.Close(ReasonCancelled) })()
 	drained := false
-	if err := errors.Join(e.delta.begin(), e.components.open(ctx)); err != nil {
+	if err := errors.Join(e.delta.begin(), e.countReopened(), e.components.open(ctx)); err != nil {
 		e.abort(err)
 	} else {
 		skitter.Send(e.Signals(), skitter.SpiderOpened{Crawler: e})

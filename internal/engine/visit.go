@@ -238,6 +238,7 @@ func (v *visit) finish(c *job.Commit, cause error) bool {
 		outcome.FinalURL = v.movedTo
 	}
 	v.planRevisit(c)
+	v.countSession(c)
 	if !v.commit(c) {
 		return false
 	}

@@ -34,6 +34,8 @@ func (e *EmptyKeyError) Error() string {
 type Encoder struct {
 	// Key names the fields that identify an item whose type has no key of its own.
 	Key []string
+	// KeyScope is one of Key that makes no key by itself.
+	KeyScope string
 
 	keys sync.Map // a struct's type → the JSON names of its fields tagged as key
 }
@@ -150,15 +152,18 @@ func (e *Encoder) identify(item *job.Item, value any) error {
 	present, filled := scope != "", false
 	for _, name := range names {
 		field, ok := fields[name]
+		key.Set(name, field)
+		if scope == "" && name == e.KeyScope {
+			continue
+		}
 		present = present || ok
 		filled = filled || ok && string(field) != "null" && string(field) != `""`
-		key.Set(name, field)
 	}
 	if !present {
 		return nil
 	}
 	if !filled {
-		return &EmptyKeyError{item.Type, names}
+		return &EmptyKeyError{item.Type, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == e.KeyScope })}
 	}
 	encoded, err := key.MarshalJSON()
 	sum := sha256.Sum256(append([]byte(scope), encoded...))

@@ -28,7 +28,7 @@ type Commit struct {
 	Items   []Item
 	Drops   []Drop
 	State   []skitter.StateChange
-	Counts  []string         // each is raised by one; they begin with [CountCheck]
+	Counts  []string         // each is raised by one; they begin with [CountCheck] or [CountSession]
 	Cookies func() []Cookies // called in commit order, so that the newest are stored last
 	// Start marks links from the spider's Start, whose repeats are not counted.
 	Start bool
@@ -121,7 +121,8 @@ const (
 	CountFailed      = "request_failed_count"
 	CountStartDone   = "start/done_count"
 	CountStartEnded  = "start/ended_count"
-	CountCheck       = "check/" // followed by what a commit or an item names
+	CountSession     = "session/" // followed by a figure, a slash and the session
+	CountCheck       = "check/"   // followed by what a commit or an item names
 )
 
 // RetriedFates are those that --retry-failed takes up again.

@@ -56,5 +56,5 @@ func isCount(key string) bool {
 		CountTried, CountFailed, CountStartDone, CountStartEnded:
 		return true
 	}
-	return strings.HasPrefix(key, CountFate) || strings.HasPrefix(key, CountCheck)
+	return strings.HasPrefix(key, CountFate) || strings.HasPrefix(key, CountCheck) || strings.HasPrefix(key, CountSession)
 }
