@@ -17,6 +17,7 @@ import (
 
 func (a *app) crawlCommand() *cobra.Command {
 	var flags crawlFlags
+	var rows tableFlags
 	cmd := &cobra.Command{
 		Use:   "crawl SPIDER...",
 		Short: "Run spiders of the project",
@@ -35,12 +36,20 @@ arguments that it declares, and keeps its job in a folder of its name inside JOB
 				return err
 			}
 			if len(spiders) == 1 {
-				return a.crawl(cmd.Context(), spiders[0].New(), &flags)
+				spider, err := rows.spider(cmd.Context(), spiders[0])
+				if err != nil {
+					return err
+				}
+				return a.crawl(cmd.Context(), spider, &flags)
+			}
+			if rows.given() {
+				return errors.New("--table is for one spider; name only that")
 			}
 			return a.crawlTogether(cmd.Context(), spiders, &flags)
 		},
 	}
 	flags.register(cmd.Flags())
+	rows.register(cmd.Flags())
 	completeFlag(cmd, "arg", a.completeArguments)
 	return cmd
 }

@@ -7,27 +7,35 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/project"
 	"github.com/skitter/skitter/rules"
 )
 
 func (a *app) runspiderCommand() *cobra.Command {
 	var flags crawlFlags
+	var rows tableFlags
 	cmd := &cobra.Command{
 		Use:   "runspider FILE",
 		Short: "Run the spider in a rule file",
 		Long:  "Run the spider in a rule file. With -s JOBDIR=DIR, the same command resumes it.\n\n" + exitHelp,
 		Example: `  skitter runspider shop.yaml -O items.jsonl
-  skitter runspider shop.yaml -a base=https://shop.example -s JOBDIR=job -O items.csv`,
+  skitter runspider shop.yaml -a base=https://shop.example -s JOBDIR=job -O items.csv
+  skitter runspider news.yaml --table sources.xlsx -O items.csv`,
 		Args: takes("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := rules.Load(args[0])
 			if err != nil {
 				return err
 			}
-			return a.crawl(cmd.Context(), file.Spider(), &flags)
+			spider, err := rows.spider(cmd.Context(), project.Spider{Rules: file, New: file.Spider})
+			if err != nil {
+				return err
+			}
+			return a.crawl(cmd.Context(), spider, &flags)
 		},
 	}
 	flags.register(cmd.Flags())
+	rows.register(cmd.Flags())
 	completeFlag(cmd, "arg", a.completeArguments)
 	return cmd
 }
@@ -49,6 +57,7 @@ func (a *app) crawl(ctx context.Context, spider skitter.Spider, flags *crawlFlag
 	stopProgress()
 	if result != nil {
 		a.summarize(c.Settings(), result, err)
+		a.summarizeRows(c, result)
 		if result.Finished {
 			return err
 		}

@@ -22,7 +22,7 @@ const problemsShown = 10
 func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
 	switch {
 	case !s.Bool("LOG_ENABLED"):
-	case s.String("LOG_FORMAT") == "json" && s.String("LOG_FILE") == "":
+	case logsJSONToStderr(s):
 		slog.New(slog.NewJSONHandler(a.stderr, nil)).Info("summary", "spider", r.Spider, "run", r.Run, "reason", r.Reason,
 			"items", r.Items, "invalid", r.Invalid, "dropped", r.Dropped, "pending", r.Pending, "fates", r.Fates, "problems", r.Problems,
 			"checks", r.Checks)
@@ -31,6 +31,10 @@ func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
 		writeSummary(&text, r, err, s.String("JOBDIR") != "")
 		fmt.Fprint(a.stderr, text.String())
 	}
+}
+
+func logsJSONToStderr(s *settings.Settings) bool {
+	return s.String("LOG_FORMAT") == "json" && s.String("LOG_FILE") == ""
 }
 
 func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {

@@ -35,15 +35,16 @@ type session struct {
 	asked askedSet
 }
 
+const loginComponent = "login"
+
 func sessionComponents(l *login, secrets secrets) []skitter.Component {
-	const name = "login"
 	return []skitter.Component{
 		// Inside robotstxt, which may wait for a fetch, and outside redirect and cookies.
-		skitter.NewDownloaderMiddleware(name, 560, func(c skitter.Crawler) (*session, error) {
+		skitter.NewDownloaderMiddleware(loginComponent, 560, func(c skitter.Crawler) (*session, error) {
 			return &session{login: l, secrets: secrets, crawler: c}, nil
 		}),
 		skitter.NewSpiderMiddleware("loginexpiry", 10, func(c skitter.Crawler) (*session, error) {
-			if s, ok := c.Component(name).(*session); ok {
+			if s, ok := c.Component(loginComponent).(*session); ok {
 				return s, nil
 			}
 			return nil, skitter.ErrNotConfigured

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"maps"
 
 	"github.com/skitter/skitter"
@@ -85,6 +86,9 @@ func (s *spider) Callbacks() map[string]skitter.Callback {
 }
 
 func (s *spider) Prepare(c *skitter.Start) error {
+	if len(c.Crawler().Stats().Sessions()) > 0 {
+		return errors.New("this run was begun with a table; give the same --table, or name another JOBDIR")
+	}
 	if err := s.ready(); err != nil || s.program.login == nil {
 		return err
 	}
@@ -95,17 +99,22 @@ func (s *spider) Start(c *skitter.Start) error {
 	if err := s.ready(); err != nil {
 		return err
 	}
-	for _, start := range s.program.starts {
-		if err := c.Send(start.build(start.to, baggage{})); err != nil {
-			return err
-		}
-	}
-	for _, sitemap := range s.program.sitemaps {
-		if err := c.Send(sitemap.start()); err != nil {
+	for _, r := range s.program.startRequests() {
+		if err := c.Send(r); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *program) startRequests() (all []*skitter.Request) {
+	for _, start := range p.starts {
+		all = append(all, start.build(start.to, baggage{}))
+	}
+	for _, sitemap := range p.sitemaps {
+		all = append(all, sitemap.start())
+	}
+	return all
 }
 
 func (s *spider) FilterRequest(r *skitter.Request) error {

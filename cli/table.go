@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/rules"
+)
+
+const maxTableSize = 64 << 20
+
+// tableFlags make a rule file's spider run once for each row of a table.
+type tableFlags struct{ source, query string }
+
+func (f *tableFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.source, "table", "", "run once for each row of `ROWS`, whose columns are arguments: CSV, TSV, xlsx, JSON Lines or a database URL")
+	flags.StringVar(&f.query, "query", "", "read the rows of a --table that is a database with `SQL`")
+}
+
+func (f *tableFlags) given() bool { return *f != tableFlags{} }
+
+// spider returns that of the table if there is one, else the plain one.
+func (f *tableFlags) spider(ctx context.Context, of project.Spider) (skitter.Spider, error) {
+	switch {
+	case !f.given():
+		return of.New(), nil
+	case f.source == "":
+		return nil, errors.New("--query reads the rows of a database; name that with --table URL")
+	case of.Rules == nil:
+		return nil, fmt.Errorf("--table is for rule files, and %s is a Go spider", of.Name)
+	}
+	declared, err := crawl.Arguments(of.New())
+	if err != nil {
+		return nil, err
+	}
+	options := table.Options{Expect: []string{"source"}}
+	for _, a := range declared {
+		options.Expect = append(options.Expect, a.Name)
+	}
+	read, err := f.open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	name := f.source
+	if f.query != "" {
+		name = "the query" // the URL may hold a password
+	}
+	rows, err := collectRows(read)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return of.Rules.Table(name, rows), nil
+}
+
+func (f *tableFlags) open(ctx context.Context, options table.Options) (iter.Seq2[table.Row, error], error) {
+	if !feed.ReadsRows(f.source) {
+		if f.query != "" {
+			return nil, fmt.Errorf("--query is for a database, and %s is a file", f.source)
+		}
+		data, err := readTable(f.source)
+		return table.File(f.source, data, options), err
+	}
+	lines, err := feed.ReadRows(ctx, f.source, f.query)
+	if f.query != "" && len(lines) > 0 {
+		options.Columns, lines = lines[0], lines[1:]
+	}
+	return table.Cells(func(yield func(table.Record) bool) {
+		for i, cells := range lines {
+			if !yield(table.Record{Line: i + 1, Cells: cells}) {
+				return
+			}
+		}
+	}, options), err
+}
+
+func readTable(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxTableSize+1))
+	if len(data) > maxTableSize {
+		return nil, fmt.Errorf("%s has over %d MiB; split it", path, maxTableSize>>20)
+	}
+	return data, err
+}
+
+// collectRows stops one row past the limit, which the table then refuses.
+func collectRows(read iter.Seq2[table.Row, error]) (rows []rules.Row, _ error) {
+	const maxColumns = 1000
+	for from, err := range read {
+		row := rules.Row{Line: from.Line, Cells: map[string]string{}}
+		if bad, ok := errors.AsType[*table.RowError](err); ok {
+			row.Line, row.Err = bad.Line, bad.Err
+		} else if err != nil {
+			return nil, err
+		} else if len(from.Cells) > maxColumns {
+			return nil, fmt.Errorf("line %d has over %d columns; remove those that are not arguments", from.Line, maxColumns)
+		}
+		for i, cell := range from.Cells {
+			column := from.Columns[i]
+			if _, repeated := row.Cells[column]; repeated {
+				row.Err = fmt.Errorf("several columns are called %.80q; give each its own name", column)
+			}
+			// A column with no name and no text is only a gap in the sheet.
+			if strings.TrimSpace(cell) != "" || column != fmt.Sprint("column ", i+1) {
+				row.Cells[column] = cell
+			}
+		}
+		if rows = append(rows, row); len(rows) > rules.MaxRows {
+			break
+		}
+	}
+	return rows, nil
+}
+
+// summarizeRows says how each row of a table stands, in the form that the log has.
+func (a *app) summarizeRows(c *crawl.Crawler, result *crawl.Result) {
+	t, ok := c.Spider().(*rules.Table)
+	s := c.Settings()
+	if !ok || !s.Bool("LOG_ENABLED") {
+		return
+	}
+	rows := t.Results(c, result.Finished)
+	if logsJSONToStderr(s) {
+		slog.New(slog.NewJSONHandler(a.stderr, nil)).Info("rows", "spider", result.Spider, "run", result.Run, "rows", rows)
+		return
+	}
+	lines := make([]string, len(rows))
+	for i, r := range rows {
+		lines[i] = fmt.Sprintf("%s (line %d): %s", r.Source, r.Line, rowFigures(r))
+	}
+	var text strings.Builder
+	writeRows(&text, "rows", lines)
+	fmt.Fprint(a.stderr, text.String())
+}
+
+func rowFigures(r rules.RowResult) string {
+	if r.Error != "" && r.Pages == 0 {
+		return "FAILED: " + r.Error
+	}
+	text := "no items"
+	if r.Items > 0 {
+		text = console.Count(r.Items, "item")
+	}
+	text += " from " + console.Count(r.Pages, "page")
+	if r.Invalid > 0 {
+		text += ", " + console.Count(r.Invalid, "invalid item")
+	}
+	if r.Failed > 0 {
+		text += ", " + console.Count(r.Failed, "failed request")
+	}
+	if r.Error != "" {
+		text += "; FAILED: " + r.Error
+	}
+	return text
+}

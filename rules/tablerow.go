@@ -1,0 +1,192 @@
+package rules
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+const maxSourceLength = 200
+
+// noteColumns are left alone, as are those whose name begins with #.
+var noteColumns = []string{"note", "notes", "comment", "comments"}
+
+// A row is the spider of one [Row]. A bad one has no program.
+type row struct {
+	spider
+	line      int
+	source    string
+	session   string
+	callbacks map[string]skitter.Callback
+	built     map[string]any // its own middlewares, by name
+
+	awaitsLogin atomic.Bool
+	failed      atomic.Pointer[error]
+}
+
+func (r *row) fail(err error) { r.failed.CompareAndSwap(nil, &err) }
+
+// failure returns why the row cannot go on, or nil.
+func (r *row) failure() error {
+	if err := r.failed.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (t *Table) compileRows(defaults map[string]string) {
+	t.rows, t.sessions = nil, map[string]*row{}
+	lines := map[string]int{} // by source
+	for i, given := range t.given {
+		cells, err := t.file.outline.arguments.match(given.Cells)
+		r := &row{line: cmp.Or(given.Line, i+1), source: cmp.Or(cells[sourceField], strconv.Itoa(i+1)), built: map[string]any{}}
+		t.rows = append(t.rows, r)
+		if line, taken := lines[r.source]; !taken {
+			lines[r.source] = r.line
+		} else if err == nil {
+			err = fmt.Errorf("line %d has this source too; give each row its own", line)
+		}
+		if err = cmp.Or(given.Err, err); err == nil {
+			err = r.compile(t.file, cells, defaults)
+		}
+		if err != nil {
+			r.fail(err)
+			continue
+		}
+		t.sessions[r.session] = r
+	}
+}
+
+// match returns the cells that are not empty, by argument.
+func (all arguments) match(cells map[string]string) (map[string]string, error) {
+	names := all.names()
+	if all.named(sourceField) == nil {
+		names = append(names, sourceField)
+	}
+	matched, columns := map[string]string{}, map[string]string{}
+	var errs []error
+	for _, column := range slices.Sorted(maps.Keys(cells)) {
+		name, key := column, table.Key(column)
+		if !slices.Contains(names, name) {
+			i := slices.IndexFunc(names, func(name string) bool { return table.Key(name) == key })
+			if i < 0 {
+				if !strings.HasPrefix(key, "#") && !slices.Contains(noteColumns, key) {
+					errs = append(errs, fmt.Errorf("the column %.80q is no argument (begin its name with # if it is a note)%s", column, choices(key, names)))
+				}
+				continue
+			}
+			name = names[i]
+		}
+		if other, taken := columns[name]; taken {
+			errs = append(errs, fmt.Errorf("the columns %q and %q are both %s; keep one", other, column, name))
+		}
+		columns[name] = column
+		switch cell, a := strings.TrimSpace(cells[column]), all.named(name); {
+		case cell == "":
+		case a != nil && a.secret:
+			matched[name] = cells[column] // a password may end in a space
+		default:
+			matched[name] = cell
+		}
+	}
+	if utf8.RuneCountInString(matched[sourceField]) > maxSourceLength {
+		delete(matched, sourceField)
+		errs = append(errs, fmt.Errorf("a source may have up to %d characters", maxSourceLength))
+	}
+	return matched, cmp.Or(errs...)
+}
+
+func (r *row) compile(file *File, cells, defaults map[string]string) error {
+	declared := file.outline.arguments
+	given := map[string]string{}
+	maps.Copy(given, defaults)
+	maps.Copy(given, cells)
+	if delete(given, sourceField); declared.named(sourceField) != nil {
+		given[sourceField] = r.source
+	}
+	if values, _ := declared.resolve(file.Name(), given); values != nil {
+		for _, a := range declared {
+			if a.required && values[a.name] == "" {
+				return fmt.Errorf("it has no %s; fill in that column, or give -a %[1]s=VALUE for all rows that lack one", a.name)
+			}
+		}
+	}
+	r.file = file
+	public, err := r.SetArguments(given)
+	if err != nil {
+		r.program = nil
+		return errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+	r.callbacks = r.Callbacks()
+	r.awaitsLogin.Store(r.program.login != nil)
+	// Jobs store sessions, so their form is part of the format. A named row stays
+	// itself while it starts at the same pages; a numbered one, only while it is unchanged.
+	if cells[sourceField] == "" {
+		r.session = numbered + r.source + ":" + shortHash(public)
+	} else {
+		urls, _ := r.program.entrances()
+		r.session = named + r.source + ":" + shortHash(urls)
+	}
+	return nil
+}
+
+// The beginnings of rows' sessions.
+const (
+	numbered = "row:"
+	named    = "source:"
+)
+
+func shortHash(value any) string {
+	sum := sha256.Sum256(encodeJSON(value))
+	return fmt.Sprintf("%x", sum[:6])
+}
+
+// numberOf returns the number of a session's row, if that is all the name it has.
+func numberOf(session string) (string, bool) {
+	rest, ok := strings.CutPrefix(session, numbered)
+	number, _, _ := strings.Cut(rest, ":")
+	return number, ok
+}
+
+func (r *row) logIn(c *skitter.Start) {
+	err := r.program.login.perform(c.Context(), rowCrawler{c.Crawler(), r})
+	if c.Context().Err() != nil {
+		return // its requests wait for the job's next process
+	}
+	if err != nil {
+		r.fail(err)
+	}
+	r.awaitsLogin.Store(false)
+}
+
+// start sends the requests even of a row whose login has failed, so that they get a
+// fate, which --retry-failed can take up.
+func (r *row) start(c *skitter.Start) error {
+	for _, request := range r.program.startRequests() {
+		request.Session = r.session
+		if err := c.Send(request); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *row) filter(request *skitter.Request) error {
+	host, allowed := weburl.Host(request.URL), r.program.config.AllowedDomains
+	covers := func(domain string) bool { return weburl.InDomain(host, domain) }
+	if host != "" && len(allowed) > 0 && !request.AllowOffsite && !slices.ContainsFunc(allowed, covers) {
+		return &skitter.Refusal{Fate: skitter.FateOffsite, Reason: host + " is not among the allowed domains of its row"}
+	}
+	return r.FilterRequest(request)
+}
