@@ -19,7 +19,7 @@ func into(w io.Writer) func() (io.Writer, error) {
 	return func() (io.Writer, error) { return w, nil }
 }
 
-func serveOnce(t *testing.T, handle http.HandlerFunc) (*Client, string) {
+func clientAndServer(t *testing.T, handle http.HandlerFunc) (*Client, string) {
 	server := httptest.NewServer(handle)
 	t.Cleanup(server.Close)
 	c, err := New(Config{})
@@ -47,7 +47,7 @@ func TestSinkGetsPlainBytes(t *testing.T) {
 			z := test.pack(&packed)
 			io.WriteString(z, plain)
 			z.Close()
-			c, url := serveOnce(t, func(w http.ResponseWriter, r *http.Request) {
+			c, url := clientAndServer(t, func(w http.ResponseWriter, r *http.Request) {
 				w.Header().Set("Content-Encoding", test.coding)
 				if r.URL.Path == "/cut" {
 					w.Write(packed.Bytes()[:packed.Len()/2])
@@ -67,7 +67,7 @@ func TestSinkGetsPlainBytes(t *testing.T) {
 
 func TestSinkOutlastsTheTimeoutWhileItFlows(t *testing.T) {
 	const timeout = time.Second
-	c, url := serveOnce(t, func(w http.ResponseWriter, r *http.Request) {
+	c, url := clientAndServer(t, func(w http.ResponseWriter, r *http.Request) {
 		piece := make([]byte, stride)
 		if r.URL.Path == "/drip" {
 			piece = piece[:1]

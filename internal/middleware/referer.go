@@ -107,11 +107,16 @@ func newReferer(c skitter.Crawler) (*referer, error) {
 
 func (m *referer) Call(p *skitter.Page, next skitter.Callback) error {
 	err := next(p)
-	if len(p.Output().Requests) == 0 {
-		return err
+	return cmp.Or(m.Refer(p, p.Output().Requests...), err)
+}
+
+// Refer makes p the source of the requests.
+func (m *referer) Refer(p *skitter.Page, requests ...*skitter.Request) error {
+	if len(requests) == 0 {
+		return nil
 	}
 	from, declared := newReferrer(p.URL), declaredPolicy(p.Header)
-	for _, r := range p.Output().Requests {
+	for _, r := range requests {
 		policy := m.policy
 		// The page's policy stays with the request, for its redirects.
 		if r.ReferrerPolicy = cmp.Or(r.ReferrerPolicy, declared); r.ReferrerPolicy != "" {
@@ -124,5 +129,5 @@ func (m *referer) Call(p *skitter.Page, next skitter.Callback) error {
 			r.Referer = from.to(r.URL, policy)
 		}
 	}
-	return err
+	return nil
 }
