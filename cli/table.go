@@ -58,6 +58,8 @@ func (f *tableFlags) spider(ctx context.Context, of project.Spider) (skitter.Spi
 	name := f.source
 	if f.query != "" {
 		name = "the query" // the URL may hold a password
+	} else if feed.ReadsRows(f.source) {
+		name = "the first sheet of " + name
 	}
 	rows, err := collectRows(read)
 	if err != nil {

@@ -85,7 +85,7 @@ func TestSourceMakesNoKeyByItself(t *testing.T) {
 func TestBadRowsAreNamedAndStopNoOther(t *testing.T) {
 	o, _ := serve(t, twoPages.ServeHTTP).runTable(t, tableRules, []string{"source|url|title",
 		"good|BASE/1", "css|BASE/1|h1[", "url|shop", "none|", "gone|BASE/404", "good|BASE/2", "blank|BASE/1|blink"})
-	o.wantFailure(t, crawl.ErrSpider, "6 of 7 rows failed", `line 3 (source "css"): test.yaml:9`, `line 4 (source "url"): test.yaml:4`,
+	o.wantFailure(t, crawl.ErrSpider, "6 of 7 rows failed", `line 3 (source "css"): test.yaml:9`, "found the end, in h1[\n", `line 4 (source "url"): test.yaml:4`,
 		`line 5 (source "none"): it has no url`, `line 6 (source "gone"): no start request succeeded: HTTP 404`,
 		`line 7 (source "good"): line 2 has this source too`, `line 8 (source "blank"): all its items were invalid`)
 	wantLines(t, "items", o.items, titled("good", "one", "two")...)
@@ -193,8 +193,10 @@ func club(beforeLogin func(user string)) http.HandlerFunc {
 		if user := r.PostFormValue("user"); user != "" {
 			if beforeLogin(user); r.PostFormValue("pin") == password+user {
 				_, again := logins.LoadOrStore(user, true)
-				http.SetCookie(w, &http.Cookie{Name: fmt.Sprint("valid-", again), Value: user})
-				return
+				if !again || user != "banned" {
+					http.SetCookie(w, &http.Cookie{Name: fmt.Sprint("valid-", again), Value: user})
+					return
+				}
 			}
 		} else if cookie, err := r.Cookie("valid-true"); err == nil && r.FormValue("key") == "key-of-"+cookie.Value {
 			fmt.Fprintf(w, "<h1>%s</h1>", cookie.Value)
@@ -225,4 +227,13 @@ func TestEachRowLogsInByItself(t *testing.T) {
 	o, results := s.runTable(t, clubRules, lines, job, crawl.RetryFailed())
 	o.wantItems(t, titled("bob", "bob")...)
 	wantLines(t, "rows", results, "ann 1/1/0", "bob 1/1/0", "slow 1/1/0")
+}
+
+func TestALoginThatCannotBeRenewedFailsOnlyItsRow(t *testing.T) {
+	lines := []string{"user|pin|key", "banned|" + password + "banned|key-of-banned", "ann|" + password + "ann|key-of-ann"}
+	o, _ := serve(t, club(func(string) {})).runTable(t, clubRules, lines)
+	o.wantFailure(t, crawl.ErrSpider, "1 of 2 rows failed", `line 2 (source "1")`, "the login failed")
+	if wantLines(t, "items", o.items, titled("2", "ann")...); !o.Finished {
+		t.Error("the run has not finished")
+	}
 }

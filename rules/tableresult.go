@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/console"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -90,7 +91,7 @@ func (t *Table) explain(heading string, results []RowResult) error {
 		}
 	}
 	if rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", rest))
+		lines = append(lines, fmt.Sprintf("and %s", console.Count(int64(rest), "other row")))
 	}
 	return errors.New(strings.Join(lines, "\n  "))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,7 +127,7 @@ func (r *row) compile(file *File, cells, defaults map[string]string) error {
 	public, err := r.SetArguments(given)
 	if err != nil {
 		r.program = nil
-		return errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
+		return errors.New(oneLine(err.Error()))
 	}
 	r.callbacks = r.Callbacks()
 	r.awaitsLogin.Store(r.program.login != nil)
@@ -139,6 +140,13 @@ func (r *row) compile(file *File, cells, defaults map[string]string) error {
 		r.session = named + r.source + ":" + shortHash(urls)
 	}
 	return nil
+}
+
+// pointedAt is a query that a message quotes on a line of its own, over a caret.
+var pointedAt = regexp.MustCompile(`\n +(.*)\n +\^`)
+
+func oneLine(message string) string {
+	return strings.ReplaceAll(pointedAt.ReplaceAllString(message, ", in $1"), "\n", "; ")
 }
 
 // The beginnings of rows' sessions.
