@@ -43,6 +43,8 @@ func (j *Local) findFailed() error {
 
 // reopen turns each fate into an attempt, so that the request's story stays whole.
 func (j *Local) reopen(w *rowWriter, now int64) {
+	j.mu.Lock() // feeds are reading the progress already
+	defer j.mu.Unlock()
 	for _, r := range j.resume.reopened {
 		j.last.attempt++
 		j.pending++
