@@ -59,10 +59,12 @@ func (a *app) commands() []*cobra.Command {
 		a.parseCommand(),
 		a.runspiderCommand(),
 		a.selectCommand(),
+		a.serveCommand(),
 		a.settingsCommand(),
 		a.shellCommand(),
 		a.startprojectCommand(),
 		a.versionCommand(),
+		a.workerCommand(),
 		a.viewCommand(),
 	}
 }

@@ -18,6 +18,8 @@ type crawlFlags struct {
 	changes, report            string
 	again, retryFailed, accept bool
 	keepAlive                  bool
+
+	last []crawl.Option // a server's, which no flag gives
 }
 
 func (f *crawlFlags) register(flags *pflag.FlagSet) {
@@ -59,7 +61,7 @@ func (f *crawlFlags) options() ([]crawl.Option, error) {
 	if f.retryFailed {
 		opts = append(opts, crawl.RetryFailed())
 	}
-	return opts, err
+	return append(opts, f.last...), err
 }
 
 // pairs reads the NAME=VALUE values of a flag. Of two with one name, the later wins.

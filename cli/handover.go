@@ -13,11 +13,13 @@ import (
 
 	"github.com/skitter/skitter/internal/project"
 	"github.com/skitter/skitter/internal/sdk"
+	"github.com/skitter/skitter/internal/server/worker"
 )
 
 // keptCommands need none of a Go project's code, so they work while it does not build.
 var keptCommands = []string{
 	"bench", "completion", "demo", "deploy", "edit", "genspider", "job", "serve", "startproject", "version",
+	worker.Command,
 }
 
 const slowBuild = 4 * time.Second

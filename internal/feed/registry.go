@@ -113,7 +113,8 @@ func (r *registry) names() []string {
 	return slices.Sorted(maps.Keys(r.plugins))
 }
 
-func formatNames() []string { return append(format.Names(), formats.names()...) }
+// Formats returns the names of the formats that this program has.
+func Formats() []string { return append(format.Names(), formats.names()...) }
 
 // pluginOf names the package that brings a format or scheme, for the error
 // that a program without it gives.

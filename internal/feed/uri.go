@@ -75,12 +75,12 @@ func findFormat(name string) (string, error) {
 	switch name = strings.ToLower(name); {
 	case name == "jl" || name == "jsonlines" || name == "ndjson":
 		return "jsonl", nil
-	case name == "tsv" || slices.Contains(formatNames(), name):
+	case name == "tsv" || slices.Contains(Formats(), name):
 		return name, nil
 	case name == "xlsx" || name == "parquet":
 		return "", notLinked(name)
 	}
-	return "", Refusef("no format %q among %s%s", name, strings.Join(formatNames(), ", "), suggest.Hint(name, formatNames()))
+	return "", Refusef("no format %q among %s%s", name, strings.Join(Formats(), ", "), suggest.Hint(name, Formats()))
 }
 
 // extensions splits "items.csv.gz" into "csv" and "gz".

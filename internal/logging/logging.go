@@ -49,6 +49,19 @@ type Destination struct {
 
 // New opens a crawl's log.
 func New(s *settings.Settings, to Destination, spider string, stats *skitter.Stats) (*Log, error) {
+	l, err := open(s, to, stats)
+	if err == nil {
+		l.Logger = l.With("spider", spider)
+	}
+	return l, err
+}
+
+// NewPlain opens a log that belongs to no crawl.
+func NewPlain(s *settings.Settings, to Destination) (*Log, error) {
+	return open(s, to, &skitter.Stats{})
+}
+
+func open(s *settings.Settings, to Destination, stats *skitter.Stats) (*Log, error) {
 	l := &Log{}
 	if !s.Bool("LOG_ENABLED") {
 		l.Logger = slog.New(slog.DiscardHandler)
@@ -65,7 +78,7 @@ func New(s *settings.Settings, to Destination, spider string, stats *skitter.Sta
 		}
 		to.Writer = l.file
 	}
-	l.Logger = slog.New(&crawlHandler{next: to.handler(s), level: Level(s), run: &l.run, stats: stats}).With("spider", spider)
+	l.Logger = slog.New(&crawlHandler{next: to.handler(s), level: Level(s), run: &l.run, stats: stats})
 	return l, nil
 }
 

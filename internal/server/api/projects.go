@@ -1,0 +1,88 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/server/projects"
+	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/reply"
+)
+
+type projectReply struct {
+	Name     string            `json:"name"`
+	Version  string            `json:"version"`
+	Versions []string          `json:"versions"`
+	Spiders  []project.Listing `json:"spiders"`
+	Error    string            `json:"error,omitempty"`
+}
+
+func (a *API) describe(ctx context.Context, name, version string) (projectReply, error) {
+	p := projectReply{Name: name, Versions: []string{}, Spiders: []project.Listing{}}
+	if v, err := a.Projects.Find(ctx, name, version); reply.Is(err, http.StatusNotFound) {
+		return p, err
+	} else if err != nil {
+		p.Error = err.Error()
+	} else {
+		p.Version, p.Spiders = v.Name, v.Spiders
+	}
+	versions, err := a.Records.Versions(name)
+	for _, v := range versions {
+		p.Versions = append(p.Versions, v.Name)
+	}
+	return p, err
+}
+
+func (a *API) listProjects(w http.ResponseWriter, r *http.Request) error {
+	names, err := a.Projects.Names()
+	all := make([]projectReply, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		all[i], err = a.describe(r.Context(), names[i], "")
+	}
+	return answer(w, http.StatusOK, map[string][]projectReply{"projects": all}, err)
+}
+
+func (a *API) getProject(w http.ResponseWriter, r *http.Request) error {
+	p, err := a.describe(r.Context(), r.PathValue("project"), r.URL.Query().Get("version"))
+	return answer(w, http.StatusOK, p, err)
+}
+
+func (a *API) deleteVersions(w http.ResponseWriter, r *http.Request) error {
+	return noContent(w, a.Projects.Delete(r.PathValue("project"), r.PathValue("version")))
+}
+
+func (a *API) upload(w http.ResponseWriter, r *http.Request) error {
+	if r.ContentLength > projects.MaxUpload {
+		return &http.MaxBytesError{Limit: projects.MaxUpload}
+	}
+	upload, err := a.Projects.Receive(http.MaxBytesReader(w, r.Body, projects.MaxUpload))
+	if err != nil {
+		return err
+	}
+	defer upload.Close()
+	v, err := a.Projects.Add(r.Context(), r.PathValue("project"), r.URL.Query().Get("version"), upload)
+	return answer(w, http.StatusCreated, v, err)
+}
+
+func (a *API) readFile(w http.ResponseWriter, r *http.Request) error {
+	v, err := a.Projects.Find(r.Context(), r.PathValue("project"), r.URL.Query().Get("version"))
+	if err != nil {
+		return err
+	}
+	text, err := a.Projects.ReadFile(v, r.PathValue("path"))
+	return answer(w, http.StatusOK, map[string]string{"path": r.PathValue("path"), "version": v.Name, "text": text}, err)
+}
+
+func (a *API) saveFile(w http.ResponseWriter, r *http.Request) error {
+	var edit struct {
+		Text string `json:"text"`
+		Base string `json:"base"`
+	}
+	var v records.Version
+	err := reply.Decode(w, r, &edit)
+	if err == nil {
+		v, err = a.Projects.SaveFile(r.Context(), r.PathValue("project"), edit.Base, r.PathValue("path"), edit.Text)
+	}
+	return answer(w, http.StatusCreated, v, err)
+}

@@ -1,0 +1,147 @@
+// Package records keeps what the server knows, in SQLite: runs, schedules and the
+// versions of projects. Every write is durable on return. It holds no secret.
+package records
+
+import (
+	"database/sql"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+const format = 1
+
+//go:embed schema.sql
+var schema string
+
+// A Store is safe for concurrent use, by one process.
+type Store struct {
+	db *sql.DB
+
+	mu       sync.Mutex // held for each write
+	revision int64
+	changed  chan struct{}
+}
+
+// Open opens or makes the records in the file at path, which is absolute.
+func Open(path string) (*Store, error) {
+	uri := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
+		RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)",
+	}
+	db, err := sql.Open("sqlite", uri.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(8)
+	s := &Store{db: db, changed: make(chan struct{})}
+	if err := s.write(s.prepare); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) prepare(tx *sql.Tx) error {
+	var found int
+	if err := tx.QueryRow(`PRAGMA user_version`).Scan(&found); err != nil {
+		return err
+	}
+	if found > format {
+		return fmt.Errorf("a newer skitter wrote these records (format %d, and this one reads %d); upgrade skitter", found, format)
+	}
+	if found == 0 {
+		if _, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", schema, format)); err != nil {
+			return err
+		}
+	}
+	return tx.QueryRow(`SELECT coalesce(max(revision), 0) FROM runs`).Scan(&s.revision)
+}
+
+// Close closes the file.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Watch returns the revision of the records, and a channel that closes at the next.
+func (s *Store) Watch() (revision int64, changed <-chan struct{}) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.revision, s.changed
+}
+
+func (s *Store) write(change func(*sql.Tx) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tx, err := s.db.Begin()
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
+	s.revision++
+	if err := change(tx); err != nil {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	close(s.changed)
+	s.changed = make(chan struct{})
+	return nil
+}
+
+func (s *Store) exec(query string, args ...any) error {
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(query, args...)
+		return err
+	})
+}
+
+type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// all decodes the one column of each row that query gives, as JSON.
+func all[T any](db querier, query string, args ...any) ([]T, error) {
+	rows, err := db.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	found := []T{}
+	for rows.Next() {
+		var text sql.RawBytes
+		var record T
+		if err := rows.Scan(&text); err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(text, &record); err != nil {
+			return nil, err
+		}
+		found = append(found, record)
+	}
+	return found, rows.Err()
+}
+
+// one is all for a single row. It returns absent if there is none.
+func one[T any](db querier, absent error, query string, args ...any) (record T, err error) {
+	found, err := all[T](db, query, args...)
+	if err != nil {
+		return record, err
+	}
+	if len(found) == 0 {
+		return record, absent
+	}
+	return found[0], nil
+}
+
+// encode is for the records of this package, which are all plain data.
+func encode(record any) string {
+	text, _ := json.Marshal(record)
+	return string(text)
+}

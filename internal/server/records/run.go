@@ -1,0 +1,115 @@
+package records
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/server/reply"
+)
+
+// Status is how a run stands.
+type Status string
+
+// A run is Created while it waits for a process, also after a pause or a restart.
+const (
+	Created     Status = "created"
+	Running     Status = "running"
+	Paused      Status = "paused"
+	Finished    Status = "finished"
+	SpiderError Status = "spider_error"
+	SystemError Status = "system_error"
+	Cancelled   Status = "cancelled"
+)
+
+// The statuses of runs that have not ended, and of those that have.
+var (
+	Unended = []Status{Created, Running, Paused}
+	Endings = []Status{Finished, SpiderError, SystemError, Cancelled}
+)
+
+// Ended reports whether a run is over.
+func (s Status) Ended() bool { return s != Created && s != Running && s != Paused }
+
+// A Spec says what to run. In a record its secrets are masked.
+type Spec struct {
+	Project  string      `json:"project"`
+	Version  string      `json:"version"` // if empty, the latest
+	Spider   string      `json:"spider"`
+	Args     reply.Texts `json:"args"`
+	Settings reply.Texts `json:"settings"`
+	Priority float64     `json:"priority"`
+}
+
+// A Run is one crawl. Its JSON is what the API gives.
+type Run struct {
+	ID string `json:"id"`
+	Spec
+	Schedule string `json:"schedule,omitempty"`
+	RerunOf  string `json:"rerun_of,omitempty"`
+
+	Status    Status `json:"status"`
+	Stopping  Status `json:"stopping,omitempty"` // what it becomes once its process has left
+	ExitValue *int   `json:"exit_value"`
+	Reason    string `json:"reason"`
+	Error     string `json:"error,omitempty"`
+	PID       int    `json:"pid,omitempty"`
+
+	Created time.Time `json:"created"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+
+	Progress Progress  `json:"progress"`
+	Webhook  *Delivery `json:"webhook,omitempty"`
+	Command  *Delivery `json:"command,omitempty"`
+
+	Content string `json:"content"` // of its version
+	Job     string `json:"job"`     // its name; a schedule's runs share one
+	JobRun  int    `json:"job_run"` // 0 until it has had a process
+}
+
+// Progress is a run's main figures.
+type Progress struct {
+	Pages   int64 `json:"pages"`
+	Items   int64 `json:"items"`
+	Errors  int64 `json:"errors"` // failed requests and invalid items
+	Pending int64 `json:"pending"`
+}
+
+// A Delivery is the call of a webhook or command for a run that has ended.
+type Delivery struct {
+	Status   string    `json:"status"`
+	Attempts int       `json:"attempts"`
+	Error    string    `json:"error,omitempty"`
+	Next     time.Time `json:"next,omitzero"`
+}
+
+// The statuses of a delivery.
+const (
+	Pending   = "pending"
+	Delivered = "done"
+	Failed    = "failed"
+)
+
+// Owed reports whether the call is still to be made.
+func (d *Delivery) Owed() bool { return d != nil && d.Status == Pending }
+
+// Details are the bulky parts of a run's record, which lists leave out.
+type Details struct {
+	Stats   map[string]any         `json:"stats"`
+	Fates   map[skitter.Fate]int64 `json:"fates"`
+	History []Sample               `json:"history"`
+	Checks  json.RawMessage        `json:"checks"`
+}
+
+// A Sample is a run's progress at one moment.
+type Sample struct {
+	At time.Time `json:"at"`
+	Progress
+}
+
+// Whole is a run with its details.
+type Whole struct {
+	Run
+	Details
+}

@@ -1,0 +1,145 @@
+package runs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/worker"
+)
+
+const (
+	webhookTimeout  = 30 * time.Second
+	webhookAttempts = 12 // over about half an hour
+)
+
+// deliver makes the calls that runs owe, one at a time. A call is recorded once it has
+// returned, so one that a crash cuts short is made again.
+func (m *Manager) deliver(ctx context.Context, what string, attempts int, of func(*records.Run) *records.Delivery, call func(records.Run) error) {
+	m.whenChanged(ctx, "call the "+what, func() error {
+		owing, err := m.Records.Owing()
+		for _, r := range owing {
+			if d := of(&r); !d.Owed() || time.Now().Before(d.Next) {
+				continue
+			}
+			callErr := call(r)
+			if callErr != nil && ctx.Err() != nil {
+				break
+			} else if callErr != nil {
+				m.Log.Warn("the "+what+" failed", "run", r.ID, "error", callErr)
+			}
+			_, saveErr := m.Records.UpdateRun(r.ID, nil, func(r *records.Run) error {
+				if d := of(r); d.Owed() {
+					*d = afterAttempt(d.Attempts+1, attempts, callErr)
+				}
+				return nil
+			})
+			err = errors.Join(err, saveErr)
+		}
+		return err
+	})
+}
+
+func afterAttempt(attempt, attempts int, err error) records.Delivery {
+	switch {
+	case err == nil:
+		return records.Delivery{Status: records.Delivered, Attempts: attempt}
+	case attempt >= attempts:
+		return records.Delivery{Status: records.Failed, Attempts: attempt, Error: err.Error()}
+	}
+	return records.Delivery{Status: records.Pending, Attempts: attempt, Error: err.Error(), Next: now().Add(time.Second << (attempt - 1))}
+}
+
+func (m *Manager) callWebhooks(ctx context.Context) {
+	client := &http.Client{
+		Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	m.deliver(ctx, "webhook", webhookAttempts, func(r *records.Run) *records.Delivery { return r.Webhook }, func(r records.Run) error {
+		if m.Webhook == "" {
+			return errors.New("the server no longer has a --webhook")
+		}
+		details, err := m.Records.Details(r.ID)
+		if err != nil {
+			return err
+		}
+		r.Webhook, r.Command = nil, nil
+		body, err := json.Marshal(records.Whole{Run: r, Details: details})
+		if err != nil {
+			return err
+		}
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.Webhook, bytes.NewReader(body))
+		if err != nil {
+			return err
+		}
+		request.Header.Set("Content-Type", "application/json")
+		response, err := client.Do(request)
+		if failure, ok := errors.AsType[*url.Error](err); ok {
+			return failure.Err // the URL may be a secret
+		} else if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode/100 != 2 {
+			return fmt.Errorf("it answered %d", response.StatusCode)
+		}
+		return nil
+	})
+}
+
+func (m *Manager) callCommands(ctx context.Context) {
+	m.deliver(ctx, "command", 1, func(r *records.Run) *records.Delivery { return r.Command }, func(r records.Run) error {
+		if m.OnSuccess == "" {
+			return errors.New("the server no longer has an --on-success command")
+		}
+		return m.command(ctx, r)
+	})
+}
+
+func (m *Manager) command(ctx context.Context, r records.Run) error {
+	// The command inherits the lock, so one that outlives a killed server is waited for.
+	lock := flock.New(filepath.Join(m.Data, "command.lock"))
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	path := filepath.Join(m.dir(r.ID), "items.jsonl")
+	defer os.Remove(path)
+	items, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer items.Close()
+	if err := m.Export(ctx, r, skitter.Feed{URI: "-", Format: "jsonl"}, items); err != nil {
+		return err
+	}
+	if _, err := items.Seek(0, 0); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(m.LogFile(r), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", m.OnSuccess)
+	if runtime.GOOS == "windows" {
+		cmd = exec.CommandContext(ctx, cmp.Or(os.Getenv("COMSPEC"), "cmd.exe"), "/C", m.OnSuccess)
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = items, log, log
+	cmd.Env = append(os.Environ(), "RUN_ID="+r.ID, "RUN_PROJECT="+r.Project, "RUN_SPIDER="+r.Spider, "RUN_ITEMS="+path)
+	worker.Detach(cmd)
+	return cmd.Run()
+}

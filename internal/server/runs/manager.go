@@ -1,0 +1,247 @@
+// Package runs queues runs, gives each a process, and records what comes of it.
+//
+// The records are the truth, and a process is only a means: whatever is asked of a run
+// is written before its process is told. So a server that is killed at any moment finds
+// at its next start all that it needs, and a run's job makes going on exact.
+package runs
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/server/projects"
+	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/server/worker"
+)
+
+var runID = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,127}$`)
+
+// Config is what a [Manager] needs.
+type Config struct {
+	Records  *records.Store
+	Projects *projects.Store
+	Log      *slog.Logger
+	Data     string // the data folder
+
+	MaxProcesses int
+	MaxQueue     int
+	KeepRuns     int           // of each spider; 0 is all
+	KeepFor      time.Duration // 0 is for ever
+	Webhook      string        // is told of each run that ends
+	OnSuccess    string        // a shell command for each run that ends well
+}
+
+// A Manager is safe for concurrent use.
+type Manager struct {
+	Config
+	Counters Counters
+
+	mu        sync.Mutex // held while a run changes its status
+	processes map[string]*worker.Process
+	closing   bool
+	watchers  sync.WaitGroup
+	wake      chan struct{}
+}
+
+// New returns a manager, in which the runs that the last server left running wait again.
+func New(config Config) (*Manager, error) {
+	m := &Manager{Config: config, processes: map[string]*worker.Process{}, wake: make(chan struct{}, 1)}
+	left, err := m.Records.Runs(records.Filter{Statuses: []records.Status{records.Running}}, records.All)
+	for _, r := range left {
+		err = errors.Join(err, m.settle(r, cutOff))
+	}
+	return m, errors.Join(err, os.MkdirAll(m.jobDir(""), 0o700), os.MkdirAll(m.dir(""), 0o700))
+}
+
+func (m *Manager) dir(id string) string      { return filepath.Join(m.Data, "runs", id) }
+func (m *Manager) jobDir(name string) string { return filepath.Join(m.Data, "jobs", name) }
+
+// LogFile returns the path of a run's log, which is absent until the run has begun.
+func (m *Manager) LogFile(r records.Run) string { return filepath.Join(m.dir(r.ID), "log") }
+
+// NewID returns an id like Scrapyd's.
+func NewID() string {
+	id := make([]byte, 16)
+	rand.Read(id)
+	return hex.EncodeToString(id)
+}
+
+// A Request asks for a run.
+type Request struct {
+	ID string `json:"id"` // if empty, one is made up
+	records.Spec
+	Schedule string `json:"-"`
+	RerunOf  string `json:"-"`
+}
+
+// ErrOverlap refuses a schedule's run while its last has not ended.
+var ErrOverlap = reply.Conflict("the schedule's last run has not ended")
+
+// Submit checks a request and queues its run.
+func (m *Manager) Submit(ctx context.Context, req Request) (records.Run, error) {
+	if req.ID == "" {
+		req.ID = NewID()
+	} else if !runID.MatchString(req.ID) {
+		return records.Run{}, reply.Invalid("%q cannot be a run's id: use up to 128 letters, digits and _ . -, beginning with a letter or digit", req.ID)
+	}
+	checked, err := m.Check(ctx, req.Spec)
+	if err != nil {
+		return records.Run{}, err
+	}
+	r := records.Run{
+		ID: req.ID, Spec: checked.Shown, Schedule: req.Schedule, RerunOf: req.RerunOf, Status: records.Created, Created: now(),
+		Content: checked.version.Content, Job: NewID(),
+	}
+	if r.Version = checked.version.Name; r.Schedule != "" {
+		r.Job = checked.sharedJob(r.Schedule)
+	}
+	err = m.Projects.Hold(checked.version, func() error { return m.enqueue(r, checked.Secrets) })
+	return r, err
+}
+
+func (m *Manager) enqueue(r records.Run, secrets Secrets) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if _, err := m.Records.Run(r.ID); err == nil {
+		return reply.Conflict("there is already a run '%s'", r.ID)
+	}
+	if r.Schedule != "" {
+		if n, err := m.Records.Count(records.Filter{Schedule: r.Schedule, Statuses: records.Unended}); err != nil {
+			return err
+		} else if n > 0 {
+			return ErrOverlap
+		}
+	}
+	if n, err := m.Records.Count(records.Filter{Statuses: []records.Status{records.Created}}); err != nil {
+		return err
+	} else if n >= m.MaxQueue {
+		return reply.Refuse(http.StatusTooManyRequests, "the queue is full, with %d runs; wait, cancel some, or raise --max-queue", n)
+	}
+	// A crash may have left the folder of a deleted run with this id.
+	if err := errors.Join(os.RemoveAll(m.dir(r.ID)), disk.MkdirAll(disk.OS{}, m.dir(r.ID), 0o700)); err != nil {
+		return err
+	}
+	if err := secrets.Save(m.secretsFile(r)); err != nil {
+		return err
+	}
+	defer m.nudge()
+	return m.Records.AddRuns(r)
+}
+
+func (m *Manager) secretsFile(r records.Run) string { return filepath.Join(m.dir(r.ID), "secrets") }
+
+// Rerun queues a new run like an earlier one, of the project's latest version.
+func (m *Manager) Rerun(ctx context.Context, id string) (records.Run, error) {
+	r, err := m.Records.Run(id)
+	if err != nil {
+		return r, err
+	}
+	spec, err := Reveal(r.Spec, m.secretsFile(r))
+	if err != nil {
+		return r, err
+	}
+	spec.Version = ""
+	return m.Submit(ctx, Request{Spec: spec, RerunOf: r.ID})
+}
+
+// Pause has a run give up its process, and wait until it is resumed.
+func (m *Manager) Pause(id string) (records.Run, error) { return m.stop(id, records.Paused, false) }
+
+// Cancel ends a run, after its pages in flight unless forced or asked for a second time.
+func (m *Manager) Cancel(id string, force bool) (records.Run, error) {
+	return m.stop(id, records.Cancelled, force)
+}
+
+func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var asked records.Status
+	r, err := m.Records.UpdateRun(id, nil, func(r *records.Run) error {
+		switch asked = r.Stopping; {
+		case r.Status.Ended():
+			return reply.Conflict("run '%s' has already ended: it is %s", id, r.Status)
+		case asked == records.Cancelled && as == records.Paused:
+			return reply.Conflict("run '%s' is being cancelled", id)
+		case r.Status == records.Running:
+			r.Stopping = as
+		default:
+			m.become(r, as, string(as))
+		}
+		return nil
+	})
+	if p := m.processes[r.ID]; err == nil && p != nil {
+		if force || asked == records.Cancelled {
+			p.Kill()
+		} else if asked == "" {
+			stopSoon(p)
+		}
+	}
+	return r, err
+}
+
+// Resume queues a paused run again, or one that a system error stopped.
+func (m *Manager) Resume(id string) (records.Run, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	defer m.nudge()
+	return m.Records.UpdateRun(id, nil, func(r *records.Run) error {
+		switch {
+		case r.Stopping == records.Paused:
+			r.Stopping = records.Created
+		case r.Status == records.SystemError && r.Schedule != "":
+			return reply.Conflict("run '%s' shares its job with its schedule's later runs; run the schedule again", id)
+		case r.Status == records.Paused || r.Status == records.SystemError:
+			m.become(r, records.Created, "")
+			r.Ended, r.ExitValue, r.Error, r.Webhook = time.Time{}, nil, "", nil
+		default:
+			return reply.Conflict("run '%s' is %s, not paused", id, r.Status)
+		}
+		return nil
+	})
+}
+
+// become gives r a status in which it has no process.
+func (m *Manager) become(r *records.Run, status records.Status, reason string) {
+	r.Status, r.Reason, r.Stopping, r.PID = status, reason, "", 0
+	if !status.Ended() {
+		return
+	}
+	if r.Ended = now(); m.Webhook != "" {
+		r.Webhook = &records.Delivery{Status: records.Pending}
+	}
+	if status == records.Finished && m.OnSuccess != "" {
+		r.Command = &records.Delivery{Status: records.Pending}
+	}
+}
+
+func (m *Manager) nudge() {
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Refused records a run that a schedule could not start, so that it fails where its
+// user looks and the webhook is told. The request's secrets are masked.
+func (m *Manager) Refused(req Request, why error) error {
+	r := records.Run{ID: req.ID, Spec: req.Spec, Schedule: req.Schedule, Created: now(), Error: why.Error(), Job: NewID()}
+	m.become(&r, records.SpiderError, "refused")
+	m.Log.Error("a schedule cannot start its run", "schedule", r.Schedule, "error", why)
+	if _, err := m.Records.Run(r.ID); err == nil {
+		return nil
+	}
+	return m.Records.AddRuns(r)
+}

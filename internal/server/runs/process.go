@@ -1,0 +1,208 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/worker"
+)
+
+const (
+	sampleEvery = time.Second
+	retryEvery  = 5 * time.Second // after the records could not be written
+	// stopGrace is how long a worker has for its pages in flight.
+	stopGrace = 20 * time.Second
+)
+
+// Serve gives processes to the runs in the queue until ctx ends, and then stops them.
+// They go on at the next start.
+func (m *Manager) Serve(ctx context.Context) {
+	var chores sync.WaitGroup
+	for _, chore := range []func(context.Context){m.callWebhooks, m.callCommands, m.expire} {
+		chores.Go(func() { chore(ctx) })
+	}
+	for ctx.Err() == nil {
+		if err := m.startWaiting(); err != nil {
+			m.Log.Error("cannot start a run", "error", err)
+		}
+		select {
+		case <-m.wake:
+		case <-time.After(retryEvery):
+		case <-ctx.Done():
+		}
+	}
+	m.mu.Lock()
+	m.closing = true
+	for _, p := range m.processes {
+		stopSoon(p)
+	}
+	m.mu.Unlock()
+	m.watchers.Wait()
+	chores.Wait()
+}
+
+func stopSoon(p *worker.Process) {
+	p.Stop()
+	go func() {
+		select {
+		case <-p.Done():
+		case <-time.After(stopGrace):
+			p.Kill()
+		}
+	}()
+}
+
+func (m *Manager) startWaiting() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	waiting, err := m.Records.Queue(m.MaxProcesses - len(m.processes))
+	for _, r := range waiting {
+		if startErr := m.start(r); startErr != nil {
+			err = errors.Join(err, m.settle(r, exit{status: 3, message: "it could not be started: " + startErr.Error()}))
+		}
+	}
+	return err
+}
+
+func (m *Manager) start(r records.Run) error {
+	if r.JobRun == 0 {
+		latest, err := worker.Latest(m.jobAt(r.Job))
+		if err != nil {
+			return err
+		}
+		r.JobRun = latest.Run.Number + 1
+	}
+	launch, err := m.launch(r)
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(m.LogFile(r), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	// The number is recorded before the job can have it, or a restart would take the next.
+	r, err = m.Records.UpdateRun(r.ID, nil, func(stored *records.Run) error {
+		stored.JobRun, stored.Started = r.JobRun, cmp.Or(stored.Started, now())
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	p, err := launch.Start(log)
+	if err != nil {
+		return err
+	}
+	if _, err := m.Records.UpdateRun(r.ID, nil, func(r *records.Run) error {
+		r.Status, r.Reason, r.PID = records.Running, "", p.PID()
+		return nil
+	}); err != nil {
+		p.Kill()
+		return err
+	}
+	m.processes[r.ID] = p
+	m.Log.Info("run started", "run", r.ID, "project", r.Project, "spider", r.Spider)
+	m.watchers.Go(func() { m.watch(r, p) })
+	return nil
+}
+
+func (m *Manager) launch(r records.Run) (launch worker.Launch, err error) {
+	v, err := m.Records.VersionWith(r.Content)
+	if err != nil {
+		return launch, err
+	}
+	spec, err := Reveal(r.Spec, m.secretsFile(r))
+	if err != nil {
+		return launch, err
+	}
+	launch, err = m.Projects.Launch(v)
+	launch.Run = &worker.Run{
+		Spider: r.Spider, Args: spec.Args, Settings: spec.Settings, Job: m.jobAt(r.Job), Number: r.JobRun, Lock: m.jobDir(r.Job) + ".lock",
+	}
+	return launch, err
+}
+
+// jobAt returns where the job of that name is kept.
+func (m *Manager) jobAt(name string) string { return m.jobDir(name) }
+
+func (m *Manager) watch(r records.Run, p *worker.Process) {
+	ticker := time.NewTicker(sampleEvery)
+	defer ticker.Stop()
+	for running := true; running; {
+		select {
+		case <-ticker.C:
+			if _, err := m.sample(r, func(*records.Run, *job.RunRecord) {}); err != nil {
+				m.Log.Warn("cannot record a run's progress", "run", r.ID, "error", err)
+			}
+		case <-p.Done():
+			running = false
+		}
+	}
+	var how exit
+	how.status, how.message = p.Wait()
+	for !m.release(r, how) {
+		time.Sleep(retryEvery)
+	}
+}
+
+// release records how a run's process left. It reports whether that need not be tried again.
+func (m *Manager) release(r records.Run, how exit) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	how.cutOff = m.closing
+	if err := m.settle(r, how); err != nil && !m.closing {
+		m.Log.Error("cannot record a run's end", "run", r.ID, "error", err)
+		return false
+	}
+	delete(m.processes, r.ID)
+	return true
+}
+
+// An exit is how a process left.
+type exit struct {
+	status  int
+	message string
+	cutOff  bool // because the server stopped
+}
+
+// cutOff is the exit of a process whose server was killed.
+var cutOff = exit{status: 128, cutOff: true}
+
+// settle records what a run is once it has no process.
+func (m *Manager) settle(r records.Run, how exit) error {
+	defer m.nudge()
+	r, err := m.sample(r, func(r *records.Run, stands *job.RunRecord) {
+		interrupted := how.status >= 128
+		switch {
+		case interrupted && r.Stopping == records.Created, interrupted && r.Stopping == "" && how.cutOff:
+			m.become(r, records.Created, "")
+		case interrupted && r.Stopping != "":
+			m.become(r, r.Stopping, string(r.Stopping))
+		case how.status == 0:
+			m.become(r, records.Finished, cmp.Or(stands.Reason, "finished"))
+		case how.status == 1:
+			m.become(r, records.SpiderError, cmp.Or(stands.Reason, "spider_error"))
+		case how.status == 2 && how.message != "": // a panic is also 2, and tells nothing
+			m.become(r, records.SpiderError, "refused")
+		default:
+			m.become(r, records.SystemError, "system_error")
+		}
+		if r.Status.Ended() && how != cutOff {
+			r.ExitValue = &how.status
+		}
+		if r.Status == records.SpiderError || r.Status == records.SystemError {
+			r.Error = cmp.Or(how.message, fmt.Sprintf("its process left with exit status %d; see the log", how.status))
+		}
+	})
+	if err == nil {
+		m.Log.Info("run stopped", "run", r.ID, "project", r.Project, "spider", r.Spider, "status", r.Status, "items", r.Progress.Items)
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package runs
+
+import (
+	"maps"
+	"strings"
+	"sync"
+
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/server/records"
+)
+
+const (
+	maxSamples = 120
+	maxHosts   = 1000 // that have counters of their own
+)
+
+// sample brings r's record up to date with its job, and applies change in the same write.
+func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord)) (records.Run, error) {
+	details, err := m.Records.Details(r.ID)
+	if err != nil {
+		return r, err
+	}
+	before, stands := details.Stats, &job.RunRecord{}
+	var progress *records.Progress
+	// A job that cannot be read has not begun, or its worker says what is wrong with it.
+	_ = m.Read(r, func(_ job.View, o *job.Overview) error {
+		stands = &o.Run
+		progress = &records.Progress{
+			Pages: whole(stands.Stats[job.CountTried]), Items: stands.Items,
+			Errors: whole(stands.Stats[job.CountFailed]) + stands.Invalid, Pending: stands.Pending,
+		}
+		if len(details.History) == 0 {
+			details.History = append(details.History, records.Sample{At: r.Started})
+		}
+		details.Stats, details.Fates = stands.Stats, stands.Fates
+		details.History = extend(details.History, records.Sample{At: now(), Progress: *progress})
+		return nil
+	})
+	r, err = m.Records.UpdateRun(r.ID, &details, func(r *records.Run) error {
+		if progress != nil {
+			r.Progress = *progress
+		}
+		change(r, stands)
+		return nil
+	})
+	if err == nil {
+		m.Counters.add(r, before, details.Stats)
+	}
+	return r, err
+}
+
+// extend adds a sample. A full history loses the one whose neighbours are closest, so
+// that it stays evenly spread over a run of any length.
+func extend(history []records.Sample, s records.Sample) []records.Sample {
+	if history = append(history, s); len(history) <= maxSamples {
+		return history
+	}
+	least := 1
+	for i := 2; i < len(history)-1; i++ {
+		if history[i+1].At.Sub(history[i-1].At) < history[least+1].At.Sub(history[least-1].At) {
+			least = i
+		}
+	}
+	return append(history[:least], history[least+1:]...)
+}
+
+// whole returns a stat's number, from a job or a record, or 0.
+func whole(stat any) int64 {
+	switch n := stat.(type) {
+	case int64:
+		return n
+	case float64:
+		return int64(n)
+	}
+	return 0
+}
+
+// A Counter is one stat of one spider.
+type Counter struct{ Project, Spider, Stat string }
+
+// Counters sum what the runs have done since the server started.
+type Counters struct {
+	mu     sync.Mutex
+	totals map[Counter]int64
+	hosts  map[string]bool
+}
+
+// All returns the totals.
+func (c *Counters) All() map[Counter]int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.totals)
+}
+
+func (c *Counters) add(r records.Run, before, after map[string]any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.totals == nil {
+		c.totals, c.hosts = map[Counter]int64{}, map[string]bool{}
+	}
+	for stat, value := range after {
+		more := max(0, whole(value)-whole(before[stat]))
+		if rest, ok := strings.CutPrefix(stat, "host/"); ok {
+			if host, what, _ := strings.Cut(rest, "/"); c.hosts[host] || len(c.hosts) < maxHosts {
+				c.hosts[host] = true
+			} else {
+				stat = "host/*/" + what
+			}
+		} else if stat != job.CountItems && stat != job.CountDropped && stat != job.CountInvalid && !strings.HasPrefix(stat, job.CountFate) {
+			continue
+		}
+		c.totals[Counter{r.Project, r.Spider, stat}] += more
+	}
+}

@@ -1,0 +1,82 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/reply"
+)
+
+// Delete removes a run that has ended, with its log and items.
+func (m *Manager) Delete(id string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	r, err := m.Records.Run(id)
+	if err != nil {
+		return err
+	}
+	if !r.Status.Ended() {
+		return reply.Conflict("run '%s' is %s; cancel it first", id, r.Status)
+	}
+	if r.Command.Owed() {
+		return reply.Conflict("the server's command has yet to take the items of run '%s'", id)
+	}
+	// The files go first: a crash then leaves a record that can be deleted again.
+	if n, err := m.Records.Count(records.Filter{Job: r.Job}); err != nil {
+		return err
+	} else if n == 1 {
+		if err := errors.Join(os.RemoveAll(m.jobDir(r.Job)), os.RemoveAll(m.jobDir(r.Job)+".lock")); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(m.dir(r.ID)); err != nil {
+		return err
+	}
+	return m.Records.DeleteRun(r.ID)
+}
+
+// expire deletes the runs that are past keeping, as others end and as time passes.
+func (m *Manager) expire(ctx context.Context) {
+	if m.KeepRuns == 0 && m.KeepFor == 0 {
+		return
+	}
+	m.whenChanged(ctx, "delete old runs", func() error {
+		var before time.Time
+		if m.KeepFor > 0 {
+			before = time.Now().Add(-m.KeepFor)
+		}
+		ids, err := m.Records.Expired(m.KeepRuns, before)
+		for _, id := range ids {
+			if ctx.Err() == nil {
+				err = errors.Join(err, m.Delete(id))
+			}
+		}
+		return err
+	})
+}
+
+// whenChanged does a chore after the records change, with a short rest between, and
+// at least every few seconds.
+func (m *Manager) whenChanged(ctx context.Context, what string, chore func() error) {
+	for {
+		_, changed := m.Records.Watch()
+		began := time.Now()
+		if err := chore(); err != nil {
+			m.Log.Error("cannot "+what, "error", err)
+		}
+		select {
+		case <-time.After(min(20*time.Since(began), time.Second)):
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-changed:
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,204 @@
+// Package schedules starts runs at the times of cron expressions.
+package schedules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/server/runs"
+)
+
+const (
+	maxSchedules = 1000
+	maxName      = 200
+	// maxSleep bounds how late a jump of the clock can make a run.
+	maxSleep = 30 * time.Second
+)
+
+// A Keeper holds the schedules. It is safe for concurrent use.
+type Keeper struct {
+	runs    *runs.Manager
+	records *records.Store
+	mu      sync.Mutex
+	wake    chan struct{}
+}
+
+// New returns a keeper whose runs go to manager.
+func New(manager *runs.Manager) (*Keeper, error) {
+	k := &Keeper{runs: manager, records: manager.Records, wake: make(chan struct{}, 1)}
+	return k, os.MkdirAll(k.secretsFile(""), 0o700)
+}
+
+func (k *Keeper) secretsFile(id string) string { return filepath.Join(k.runs.Data, "schedules", id) }
+
+// Put replaces the plan of a schedule, or with no id makes one. A masked value keeps
+// the secret that it stands for.
+func (k *Keeper) Put(ctx context.Context, id string, plan records.Plan) (s records.Schedule, err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if s, err = k.existingOrNew(id); err != nil {
+		return s, err
+	}
+	if len(plan.Name) > maxName {
+		return s, reply.Invalid("a schedule's name may have up to %d bytes", maxName)
+	}
+	plan.Name, plan.TimeZone = cmp.Or(plan.Name, plan.Spider), cmp.Or(plan.TimeZone, "UTC")
+	next, err := nextTime(plan.Cron, plan.TimeZone, time.Now())
+	if err != nil {
+		return s, err
+	}
+	if plan.Spec, err = runs.Reveal(plan.Spec, k.secretsFile(s.ID)); err != nil {
+		return s, err
+	}
+	checked, err := k.runs.Check(ctx, plan.Spec)
+	if err != nil {
+		return s, err
+	}
+	if err := checked.Secrets.Save(k.secretsFile(s.ID)); err != nil {
+		return s, err
+	}
+	s.Plan, s.Next, s.Error = plan, next, ""
+	s.Spec = checked.Shown
+	return k.save(s)
+}
+
+func (k *Keeper) existingOrNew(id string) (records.Schedule, error) {
+	if id != "" {
+		return k.records.Schedule(id)
+	}
+	all, err := k.records.Schedules()
+	if len(all) >= maxSchedules {
+		err = reply.Conflict("a server may have up to %d schedules", maxSchedules)
+	}
+	return records.Schedule{ID: runs.NewID()[:12], Created: time.Now().UTC().Truncate(time.Millisecond)}, err
+}
+
+func (k *Keeper) save(s records.Schedule) (records.Schedule, error) {
+	if s.Paused {
+		s.Next = time.Time{}
+	}
+	select {
+	case k.wake <- struct{}{}:
+	default:
+	}
+	return s, k.records.PutSchedule(s)
+}
+
+// SetPaused stops a schedule from starting runs, or lets it again.
+func (k *Keeper) SetPaused(id string, paused bool) (records.Schedule, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	s, err := k.records.Schedule(id)
+	if err != nil || s.Paused == paused {
+		return s, err
+	}
+	s.Paused = paused
+	if s.Next, err = nextTime(s.Cron, s.TimeZone, time.Now()); err != nil {
+		return s, err
+	}
+	return k.save(s)
+}
+
+// Delete removes a schedule, and leaves its runs.
+func (k *Keeper) Delete(id string) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if _, err := k.records.Schedule(id); err != nil {
+		return err
+	}
+	if err := k.records.DeleteSchedule(id); err != nil {
+		return err
+	}
+	return os.RemoveAll(k.secretsFile(id))
+}
+
+// RunNow starts a run of a schedule out of turn.
+func (k *Keeper) RunNow(ctx context.Context, id string) (records.Run, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	s, err := k.records.Schedule(id)
+	if err != nil {
+		return records.Run{}, err
+	}
+	r, err := k.submit(ctx, s, "")
+	if err == nil {
+		s.LastRun, s.Error = r.ID, ""
+		err = k.records.PutSchedule(s)
+	}
+	return r, err
+}
+
+func (k *Keeper) submit(ctx context.Context, s records.Schedule, id string) (records.Run, error) {
+	spec, err := runs.Reveal(s.Spec, k.secretsFile(s.ID))
+	if err != nil {
+		return records.Run{}, err
+	}
+	return k.runs.Submit(ctx, runs.Request{ID: id, Spec: spec, Schedule: s.ID})
+}
+
+// Serve starts runs until ctx ends. Times that passed while no server ran make one run.
+func (k *Keeper) Serve(ctx context.Context) {
+	for {
+		sleep, err := k.startDue(ctx)
+		if err != nil {
+			k.runs.Log.Error("cannot keep the schedules", "error", err)
+			sleep = max(sleep, time.Second)
+		}
+		select {
+		case <-time.After(sleep):
+		case <-k.wake:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (k *Keeper) startDue(ctx context.Context) (sleep time.Duration, err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	all, err := k.records.Schedules()
+	sleep = maxSleep
+	for _, s := range all {
+		if s.Next.IsZero() {
+			continue
+		}
+		if !s.Next.After(time.Now()) {
+			err = errors.Join(err, k.fire(ctx, &s))
+		}
+		sleep = min(sleep, time.Until(s.Next))
+	}
+	return sleep, err
+}
+
+// fire names the run by its time, so that a crash before the schedule is written does
+// not make it twice.
+func (k *Keeper) fire(ctx context.Context, s *records.Schedule) error {
+	id := fmt.Sprintf("%s-%s", s.ID, s.Next.UTC().Format("20060102T150405"))
+	_, err := k.submit(ctx, *s, id)
+	switch {
+	case errors.Is(err, runs.ErrOverlap):
+		s.Skipped++
+		k.runs.Log.Warn("a schedule's time is skipped, as its last run has not ended", "schedule", s.ID, "spider", s.Spider)
+	case err == nil || reply.Is(err, http.StatusConflict):
+		s.LastRun, s.Error = id, ""
+	default:
+		s.Error = err.Error()
+		if err := k.runs.Refused(runs.Request{ID: id, Spec: s.Spec, Schedule: s.ID}, err); err != nil {
+			return err
+		}
+		s.LastRun = id
+	}
+	if s.Next, err = nextTime(s.Cron, s.TimeZone, time.Now()); err != nil {
+		s.Error = err.Error()
+	}
+	return k.records.PutSchedule(*s)
+}

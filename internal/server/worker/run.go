@@ -1,0 +1,67 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/gofrs/flock"
+
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// A Run orders one crawl, or the rest of it.
+type Run struct {
+	Spider         string
+	Args, Settings map[string]string
+	Job            string // where it is kept
+	Number         int    // of this run in the job
+	Lock           string // the file that the job's one worker holds
+}
+
+func (w *worker) crawl(ctx context.Context) error {
+	spider, opts, err := w.prepare(w.Run.Spider, w.Run.Args)
+	if err != nil {
+		return err
+	}
+	// A worker of a killed server is on its way out, and may still be writing.
+	lock := flock.New(w.Run.Lock)
+	if free, err := lock.TryLock(); err == nil && !free {
+		fmt.Fprintln(os.Stderr, "Waiting for the run's earlier process to leave.")
+	}
+	if err := lock.Lock(); err != nil {
+		return systemError(err)
+	}
+	defer lock.Close()
+	opts = append(opts, crawl.Set("CHANGES_FILE", ""))
+	for name, value := range w.Run.Settings {
+		opts = append(opts, crawl.Set(name, value))
+	}
+	opts = append(opts, crawl.Set("JOBDIR", w.Run.Job))
+	latest, err := Latest(w.Run.Job)
+	if err != nil {
+		return systemError(err)
+	}
+	if latest.Run.Number < w.Run.Number {
+		opts = append(opts, crawl.Again())
+	}
+	return w.host.Crawl(ctx, spider, opts)
+}
+
+// Latest describes a job's last run, whose number is 0 if there is none or no job.
+func Latest(location string) (*job.Overview, error) {
+	var latest *job.Overview
+	view, err := job.OpenView(location)
+	if err == nil {
+		defer view.Close()
+		latest, err = view.Status(0)
+	}
+	if _, none := errors.AsType[*job.RefusedError](err); none {
+		return &job.Overview{}, nil
+	}
+	return latest, err
+}
+
+func systemError(err error) error { return fmt.Errorf("%w: %w", crawl.ErrSystem, err) }
