@@ -17,13 +17,14 @@ import (
 // detail is the part of a request that has no column of its own.
 type detail struct {
 	skitter.Request
+	Bytes
 	RefusedAs  skitter.Fate `json:"refused_as,omitempty"`
 	RefusedFor string       `json:"refused_for,omitempty"`
 }
 
 // encodeDetail returns nil for a plain GET, which most requests are.
 func encodeDetail(e *Entry) ([]byte, error) {
-	d := detail{Request: *e.Request}
+	d := detail{Request: *e.Request, Bytes: BytesOf(e.Request)}
 	d.URL, d.CallbackName, d.ErrbackName, d.Referer, d.Depth, d.Priority = "", "", "", "", 0, 0
 	if d.Method == http.MethodGet {
 		d.Method = ""
@@ -60,6 +61,7 @@ func scanEntry(row *sql.Row, id int64) (*Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("request %d: %w", id, err)
 	}
+	d.Restore(e.Request)
 	if d.RefusedAs != "" {
 		e.Refusal = &skitter.Refusal{Fate: d.RefusedAs, Reason: d.RefusedFor}
 	}

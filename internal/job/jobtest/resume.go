@@ -15,8 +15,8 @@ import (
 var resumeTests = tests{
 	"a request comes back as it was sent": func(p *process) {
 		sent := skitter.Request{
-			URL: site + "search", Method: "POST", Header: http.Header{"Accept": {"a", "b"}}, Body: []byte{0, 0xff},
-			Cookies: map[string]string{"c": "1"}, CallbackName: "Parse", ErrbackName: "Failed", Data: json.RawMessage(`{"n":12345678901234567890}`),
+			URL: site + "search", Method: "POST", Header: http.Header{"Accept": {"a", "b"}, "If-Match": {"a", "caf\xe9"}}, Body: []byte{0, 0xff},
+			Cookies: map[string]string{"c": "1", "d": "\xff"}, CallbackName: "Parse", ErrbackName: "Failed", Data: json.RawMessage(`{"n":12345678901234567890}`),
 			Session: "s", Priority: -3, Referer: site, DontFilter: true, Depth: 4,
 			Options: skitter.Options{AllowStatus: []int{404}, Timeout: time.Second, Slot: "api"},
 		}
