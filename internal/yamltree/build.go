@@ -3,6 +3,7 @@ package yamltree
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
@@ -38,11 +39,26 @@ func syntaxHint(message string, text []byte) string {
 		return "; put text with backslashes in 'single quotes'"
 	case bytes.Contains(text, []byte("```")):
 		return "; remove the lines of ```"
-	case bytes.Contains(text, []byte(":\u00a0")), bytes.Contains(text, []byte("\n\u00a0")):
-		return "; replace the file's no-break spaces, which come from copying a web page, by plain ones"
 	}
 	return "; check the indentation, and put quotes around text that has any of : # , [ ] { } @ *"
 }
+
+// checkSpaces refuses a no-break space where a plain one was meant. YAML takes it for
+// a letter, and so reads another file than the one that its writer sees.
+func (b *builder) checkSpaces(tokens token.Tokens) error {
+	inBlock := false
+	for _, t := range tokens {
+		if t.Type == token.StringType && !inBlock && misplacedSpace.MatchString(t.Value) {
+			return b.errorf(t, "this has a no-break space, as comes from copying a web page; replace it by a plain one, or put quotes around text that needs it")
+		}
+		if t.Type != token.CommentType {
+			inBlock = t.Type == token.LiteralType || t.Type == token.FoldedType
+		}
+	}
+	return nil
+}
+
+var misplacedSpace = regexp.MustCompile(`(?:^-?|:| )\x{a0}|\x{a0}$`)
 
 func (b *builder) node(from ast.Node, depth int) (*Node, error) {
 	t := from.GetToken()

@@ -4,6 +4,7 @@ package yamltree
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -129,7 +130,7 @@ func Parse(name string, data []byte) (*Node, error) {
 	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 	tokens := lexer.Tokenize(string(data))
 	b := builder{file: name, anchors: map[string]*Node{}, cuts: cuts(tokens)}
-	if err := b.checkLimits(tokens); err != nil {
+	if err := cmp.Or(b.checkSpaces(tokens), b.checkLimits(tokens)); err != nil {
 		return nil, err
 	}
 	parsed, err := parser.Parse(tokens, 0)
