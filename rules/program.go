@@ -109,13 +109,15 @@ func (c *compiler) key(n *node) (key []string) {
 
 // settings are checked by the crawl, which knows what its components declare.
 func (c *compiler) settings(n *node) map[string]any {
-	filled := func(n *node) string {
-		text, _ := c.text(n)
-		return text
-	}
 	values := map[string]any{}
 	for _, pair := range c.pairs(n, "settings") {
-		values[pair.Key.Text] = settings.Located{Value: pair.Value.Setting(filled), Where: pair.Key.Place.String()}
+		located := settings.Located{Where: pair.Key.Place.String()}
+		located.Value = pair.Value.Setting(func(n *node) string {
+			located.Secret = located.Secret || c.holdsSecret(n)
+			text, _ := c.text(n)
+			return text
+		})
+		values[pair.Key.Text] = located
 	}
 	return values
 }

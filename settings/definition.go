@@ -54,6 +54,8 @@ type Definition struct {
 type Located struct {
 	Value any
 	Where string // such as "shop.yaml:4:3"
+	// Secret makes the setting a secret one, as [Definition.Secret] does.
+	Secret bool
 }
 
 // Entry is a setting with its present value.

@@ -36,6 +36,7 @@ type write struct {
 	value    any
 	priority Priority
 	where    string
+	secret   bool
 }
 
 // New returns settings with defs declared.
@@ -80,7 +81,7 @@ func (s *Settings) Declare(defs ...Definition) {
 func (s *Settings) Set(name string, value any, p Priority) error {
 	w := write{value: value, priority: p, where: p.String() + " settings"}
 	if located, ok := value.(Located); ok {
-		w.value, w.where = located.Value, located.Where
+		w.value, w.where, w.secret = located.Value, located.Where, located.Secret
 	}
 	var err error
 	if w.value, err = normalize(w.value, 0); err != nil {
@@ -94,6 +95,7 @@ func (s *Settings) Set(name string, value any, p Priority) error {
 	}
 	entry, declared := s.declared[name]
 	if declared {
+		entry.Secret = entry.Secret || w.secret
 		if _, err := entry.convert(w.value); err != nil {
 			return w.fault(name, err)
 		}
@@ -138,6 +140,7 @@ func (s *Settings) Freeze() {
 func (s *Settings) resolve(def Definition) {
 	entry := Entry{Definition: def, Value: def.Default}
 	for _, w := range s.writes[def.Name] {
+		entry.Secret = entry.Secret || w.secret
 		value, err := def.convert(w.value)
 		if err != nil {
 			continue // Check reports it

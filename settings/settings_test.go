@@ -146,6 +146,20 @@ func TestSecretsStayHidden(t *testing.T) {
 	}
 }
 
+func TestASecretValueMakesItsSettingSecret(t *testing.T) {
+	secret := settings.Located{Value: "hunter2", Where: "s.yaml:1:1", Secret: true}
+	early, late := settings.New(definitions...), settings.New()
+	must(t, late.SetMap(map[string]any{"AGENT": secret, "COUNT": secret}, settings.Spider))
+	late.Declare(definitions...)
+	_, checked := late.Check()
+	refused := early.SetMap(map[string]any{"AGENT": secret, "COUNT": secret}, settings.Spider)
+	wantError(t, checked, "whole number")
+	wantError(t, refused, "whole number")
+	if shown := fmt.Sprint(checked, refused, early.All(), late.All()); strings.Contains(shown, "hunter2") || late.String("AGENT") != "hunter2" {
+		t.Error(shown)
+	}
+}
+
 func TestCopiesAreIndependentAndReadersSafe(t *testing.T) {
 	s, codes := settings.New(definitions...), []int{404}
 	must(t, s.Set("CODES", codes, settings.Project))
@@ -224,6 +238,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, c := range [][3]string{
 		{"", "COUNT", "16"}, {"# nothing yet\n", "COUNT", "16"}, {"---\nCOUNT: 010\n...\n", "COUNT", "10"},
 		{"\ufeffAGENT: 1.10\r\nCOUNT: 1\r\n", "AGENT", "1.10"}, {"AGENT: 01234", "AGENT", "01234"}, {"AGENT: 爬虫 # c", "AGENT", "爬虫"},
+		{"AGENT: a\u00a0b # c:\u00a0d", "AGENT", "a\u00a0b"}, {"AGENT: 'a:\u00a0'", "AGENT", "a:\u00a0"}, {"AGENT: |- # c\n  a:\u00a0b", "AGENT", "a:\u00a0b"},
 		{"AGENT: True", "AGENT", "True"}, {"COUNT: 10_000", "COUNT", "10000"},
 		{"AGENT: >-\n  a\n  b\n", "AGENT", "a b"}, {"ENABLED: yes", "ENABLED", "true"}, {"CODES:\n  - 404\n  - 410", "CODES", "[404 410]"},
 		{"{\n\t\"CODES\": [404],\n\t\"AGENT\":\"\\u00e9\"\n}", "AGENT", "é"}, {"TABLE:\n  retry: None", "TABLE", "map[retry:<nil>]"},
@@ -247,6 +262,12 @@ func TestBadFiles(t *testing.T) {
 		"PIN: 4321\nCODES: [1":                  "s.yaml:2:8: ",
 		"COUNT = 3":                             "s.yaml:1:1: want lines of NAME: value",
 		"COUNT: 1\n---\nCOUNT: 2":               "one document",
+		"AGENT: x\nCOUNT:\u00a03":               "s.yaml:2:1: this has a no-break space",
+		"AGENT\u00a0: x":                        "s.yaml:1:1: this has a no-break space",
+		"AGENT: x\u00a0\n":                      "s.yaml:1:8: this has a no-break space",
+		"TABLE:\n\u00a0\u00a0a: 1":              "s.yaml:2:1: this has a no-break space",
+		"CODES:\n  -\u00a0404":                  "s.yaml:2:3: this has a no-break space",
+		"CODES: [404,\u00a0410]":                "this has a no-break space",
 		"AGENT: *x":                             "put quotes",
 		"\xff\xfeC\x00":                         "save it as UTF-8",
 		"TABLE: " + strings.Repeat("[", 50_000): "nested up to 32 deep",
