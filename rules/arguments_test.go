@@ -123,3 +123,46 @@ pages:
 	wantLines(t, "requests elsewhere", other.requests(), "POST /?k=__secret_token_url__ k=__secret_token_url__")
 	got.wantHidden(t, job, hidden)
 }
+
+func TestSecretsStayOutOfTheCacheAndOfWarnings(t *testing.T) {
+	const hidden = "Zq7Wx9Kp4Lm"
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "a=b")
+		fmt.Fprint(w, "<p>in</p>", r.FormValue("echo"), r.Header.Get("X-Echo"))
+	})
+	cache := t.TempDir()
+	got := s.crawl(t, `
+name: api
+args: {token: {secret: true}}
+start_urls:
+  - BASE/${token}/list?appid=${token}
+  - BASE/query?echo=${token}
+  - {url: BASE/form, form: {echo: "${token}"}}
+  - {url: BASE/header, headers: {X-Echo: "${token}"}}
+pages: {page: {fields: {p: p}}}
+`, args("token", hidden+"/="), crawl.Set("HTTPCACHE_ENABLED", true), crawl.Set("HTTPCACHE_DIR", cache),
+		crawl.Set("DOWNLOAD_WARNSIZE", 1), crawl.Set("COOKIES_DEBUG", true))
+	got.wantItems(t, `{"p":"in"}`, `{"p":"in"}`, `{"p":"in"}`, `{"p":"in"}`)
+	wantParts(t, got.log, "is not cached", "DOWNLOAD_WARNSIZE", "/xxxxx/list?appid=xxxxx")
+	got.wantHidden(t, cache, hidden)
+}
+
+func TestASettingWithASecretIsSecret(t *testing.T) {
+	file, err := rules.Parse("test.yaml", []byte(`
+name: api
+args: {token: {secret: true}}
+settings: {USER_AGENT: "bot ${token}", DEFAULT_REQUEST_HEADERS: {X-Client: "${token}"}}
+start_urls: http://127.0.0.1/
+pages: {page: {fields: {p: p}}}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := crawl.SettingsOf(file.Spider(), args("token", "hunter2"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if shown := fmt.Sprint(s.All()); strings.Contains(shown, "hunter2") || s.String("USER_AGENT") != "bot hunter2" {
+		t.Error(shown)
+	}
+}

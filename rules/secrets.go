@@ -3,10 +3,12 @@ package rules
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/secret"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -92,10 +94,25 @@ func (r request) hasTokens() bool {
 }
 
 func (s secrets) reveal(text string) string {
-	for token, secret := range s {
-		text = strings.ReplaceAll(text, token, secret)
+	for token, value := range s {
+		text = strings.ReplaceAll(text, token, value)
 	}
 	return text
+}
+
+// carriedBy returns what the tokens in r stand for.
+func (s secrets) carriedBy(r *skitter.Request) (values []string) {
+	sealed := fmt.Sprint(r.URL, r.Header, string(r.Body))
+	for token, value := range s {
+		if value == "" || !strings.Contains(sealed, token) {
+			continue
+		}
+		values = append(values, value)
+		if plain, err := url.PathUnescape(value); err == nil && plain != value {
+			values = append(values, plain) // as a page would repeat it
+		}
+	}
+	return values
 }
 
 // conceal puts back into the path and query of link the tokens that sealed had.
@@ -105,9 +122,9 @@ func (s secrets) conceal(link, sealed string) string {
 	if !ok {
 		return link
 	}
-	for token, secret := range s {
-		if secret != "" && strings.Contains(sealed, token) {
-			rest = strings.ReplaceAll(rest, secret, token)
+	for token, value := range s {
+		if value != "" && strings.Contains(sealed, token) {
+			rest = strings.ReplaceAll(rest, value, token)
 		}
 	}
 	return origin + "/" + rest
@@ -131,7 +148,7 @@ func (s secrets) Download(ctx context.Context, r *skitter.Request, next skitter.
 			values[i] = s.reveal(values[i])
 		}
 	}
-	resp, err := next(ctx, open)
+	resp, err := next(secret.With(ctx, s.carriedBy(r)), open)
 	if redirect, ok := errors.AsType[*skitter.Redirect](err); ok {
 		if redirect.Referer = s.conceal(redirect.Referer, r.URL); bag.trusts(redirect.URL) {
 			redirect.URL = s.conceal(redirect.URL, r.URL)

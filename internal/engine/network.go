@@ -13,7 +13,7 @@ import (
 	"github.com/skitter/skitter/internal/charset"
 	"github.com/skitter/skitter/internal/download"
 	"github.com/skitter/skitter/internal/render"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/secret"
 )
 
 // network is the far end of the downloader middlewares.
@@ -100,7 +100,7 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 		return nil, err
 	}
 	if n.warnSize > 0 && len(got.Body) > n.warnSize {
-		e.Logger().Warn("the body is larger than DOWNLOAD_WARNSIZE", "url", weburl.Redacted(r.URL), "bytes", len(got.Body))
+		e.Logger().Warn("the body is larger than DOWNLOAD_WARNSIZE", "url", secret.Redacted(ctx, r.URL), "bytes", len(got.Body))
 	}
 	resp := &skitter.Response{
 		URL: r.URL, Status: got.Status, Header: got.Header, Body: got.Body, Request: r,

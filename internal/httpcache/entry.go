@@ -2,6 +2,7 @@ package httpcache
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/secret"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -39,9 +41,9 @@ type entry struct {
 	body   []byte
 }
 
-func newEntry(r *skitter.Request, resp *skitter.Response) *entry {
+func newEntry(ctx context.Context, r *skitter.Request, resp *skitter.Response) *entry {
 	e := &entry{
-		Method: r.Method, URL: weburl.Redacted(r.URL), Status: resp.Status, Protocol: resp.Protocol, Stored: time.Now().UTC(),
+		Method: r.Method, URL: secret.Redacted(ctx, r.URL), Status: resp.Status, Protocol: resp.Protocol, Stored: time.Now().UTC(),
 		Rendered: resp.Rendered, Rendering: resp.Rendering, header: resp.Header.Clone(), body: resp.Body,
 	}
 	if resp.URL != r.URL {

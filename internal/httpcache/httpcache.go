@@ -13,6 +13,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/secret"
 	"github.com/skitter/skitter/internal/weburl"
 	"github.com/skitter/skitter/settings"
 )
@@ -97,7 +98,7 @@ func (c *Cache) Download(ctx context.Context, r *skitter.Request, next skitter.D
 	case slices.Contains(c.ignoredSchemes, weburl.Scheme(r.URL)):
 		return next(ctx, r)
 	case c.offline:
-		return c.replay(r)
+		return c.replay(ctx, r)
 	case r.DontCache || !c.policy.covers(r):
 		return next(ctx, r)
 	}
@@ -124,11 +125,11 @@ func (c *Cache) Download(ctx context.Context, r *skitter.Request, next skitter.D
 	default:
 		c.count("httpcache/invalidate")
 	}
-	v.keep(resp)
+	v.keep(ctx, resp)
 	return resp, nil
 }
 
-func (c *Cache) replay(r *skitter.Request) (*skitter.Response, error) {
+func (c *Cache) replay(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
 	if e := c.read(keyOf(r)); e != nil {
 		c.count("httpcache/hit")
 		return e.response(), nil
@@ -136,7 +137,7 @@ func (c *Cache) replay(r *skitter.Request) (*skitter.Response, error) {
 	c.count("httpcache/miss")
 	c.count("httpcache/ignore")
 	if !r.DontObeyRobots { // robots.txt need not have been recorded
-		c.warnOnce("not in the cache, so not downloaded; the fate not_cached counts all such requests", "url", weburl.Redacted(r.URL))
+		c.warnOnce("not in the cache, so not downloaded; the fate not_cached counts all such requests", "url", secret.Redacted(ctx, r.URL))
 	}
 	return nil, &skitter.Refusal{Fate: fateNotCached, Reason: "not in the cache, and HTTPCACHE_IGNORE_MISSING is set"}
 }
@@ -187,15 +188,15 @@ func (v *visit) lookUp() *entry {
 	return e
 }
 
-func (v *visit) keep(resp *skitter.Response) {
-	e := newEntry(v.request, resp)
+func (v *visit) keep(ctx context.Context, resp *skitter.Response) {
+	e := newEntry(ctx, v.request, resp)
 	if passing(resp.Status) || resp.Truncated || slices.Contains(v.ignoredStatuses, resp.Status) || !v.policy.admit(e) {
 		v.count("httpcache/uncacheable")
 		return
 	}
-	if echoesPassword(v.request, resp) {
+	if echoesPassword(ctx, v.request, resp) {
 		v.count("httpcache/uncacheable")
-		v.warnOnce("a response that repeats the request's password is not cached", "url", weburl.Redacted(v.request.URL))
+		v.warnOnce("a response that repeats the request's secret or password is not cached", "url", e.URL)
 		return
 	}
 	e.Varies = v.policy.varies(resp)

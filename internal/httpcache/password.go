@@ -2,6 +2,7 @@ package httpcache
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/secret"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -28,8 +30,8 @@ var (
 
 // echoesPassword reports whether resp repeats a password that r carried, as a login
 // form that is shown again may.
-func echoesPassword(r *skitter.Request, resp *skitter.Response) bool {
-	secrets := append(credentialsOf(r), passwordsOf(r)...)
+func echoesPassword(ctx context.Context, r *skitter.Request, resp *skitter.Response) bool {
+	secrets := slices.Concat(credentialsOf(r), passwordsOf(r), secret.In(ctx))
 	if len(secrets) == 0 {
 		return false
 	}
@@ -47,8 +49,8 @@ func echoesPassword(r *skitter.Request, resp *skitter.Response) bool {
 	for _, capture := range resp.Rendering.Captured {
 		rest = append(append(rest, capture.URL...), capture.Body...)
 	}
-	return slices.ContainsFunc(secrets, func(secret string) bool {
-		return slices.ContainsFunc(spellings(secret), func(spelt string) bool {
+	return slices.ContainsFunc(secrets, func(value string) bool {
+		return slices.ContainsFunc(spellings(value), func(spelt string) bool {
 			return bytes.Contains(body, []byte(spelt)) || bytes.Contains(rest, []byte(spelt))
 		})
 	})
@@ -101,11 +103,11 @@ func passwordsOf(r *skitter.Request) (secrets []string) {
 
 var namedQuotes = strings.NewReplacer("&#34;", "&quot;")
 
-// spellings returns secret as it is, and as a URL, HTML and JSON would write it.
-func spellings(secret string) []string {
-	quoted, _ := json.Marshal(secret) // a string always encodes
-	inHTML := html.EscapeString(secret)
+// spellings returns value as it is, and as a URL, HTML and JSON would write it.
+func spellings(value string) []string {
+	quoted, _ := json.Marshal(value) // a string always encodes
+	inHTML := html.EscapeString(value)
 	return slices.Compact([]string{
-		secret, url.QueryEscape(secret), url.PathEscape(secret), inHTML, namedQuotes.Replace(inHTML), string(quoted[1 : len(quoted)-1]),
+		value, url.QueryEscape(value), url.PathEscape(value), inHTML, namedQuotes.Replace(inHTML), string(quoted[1 : len(quoted)-1]),
 	})
 }

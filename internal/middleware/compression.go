@@ -7,7 +7,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/secret"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -47,7 +47,7 @@ func (m *compression) Download(ctx context.Context, r *skitter.Request, next ski
 	resp.Body = body
 	if coding := first(resp.Header, "Content-Encoding"); coding != "" {
 		m.warnOnce.Do(func() {
-			m.crawler.Logger().Warn("a body has an unknown Content-Encoding and is read as it is", "coding", coding, "url", weburl.Redacted(r.URL))
+			m.crawler.Logger().Warn("a body has an unknown Content-Encoding and is read as it is", "coding", coding, "url", secret.Redacted(ctx, r.URL))
 		})
 		m.crawler.Stats().Inc("httpcompression/unknown_count", 1)
 		return resp, nil

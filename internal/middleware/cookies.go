@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/secret"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -41,7 +41,7 @@ func (m *cookies) Download(ctx context.Context, r *skitter.Request, next skitter
 	}
 	addCookies(r.Header, jar.Header(r.URL))
 	if m.debug {
-		m.log("sending cookies", r, cookiePairs(r.Header["Cookie"]...))
+		m.log(ctx, "sending cookies", r, cookiePairs(r.Header["Cookie"]...))
 	}
 	resp, err := next(ctx, r)
 	if err != nil {
@@ -51,13 +51,13 @@ func (m *cookies) Download(ctx context.Context, r *skitter.Request, next skitter
 		jar.Store(r.URL, resp.Header["Set-Cookie"])
 	}
 	if m.debug {
-		m.log("received cookies", r, resp.Header["Set-Cookie"])
+		m.log(ctx, "received cookies", r, resp.Header["Set-Cookie"])
 	}
 	return resp, nil
 }
 
 // log leaves the values out: they are as good as passwords.
-func (m *cookies) log(message string, r *skitter.Request, pairs []string) {
+func (m *cookies) log(ctx context.Context, message string, r *skitter.Request, pairs []string) {
 	if len(pairs) == 0 {
 		return
 	}
@@ -65,7 +65,7 @@ func (m *cookies) log(message string, r *skitter.Request, pairs []string) {
 	for i, pair := range pairs {
 		names[i] = cookieName(pair)
 	}
-	m.crawler.Logger().Info(message, "names", strings.Join(names, " "), "session", r.Session, "url", weburl.Redacted(r.URL))
+	m.crawler.Logger().Info(message, "names", strings.Join(names, " "), "session", r.Session, "url", secret.Redacted(ctx, r.URL))
 }
 
 // ownCookies returns the request's Cookies as a header's value.
