@@ -98,7 +98,7 @@ func New(plan Plan) (*Engine, error) {
 	}
 	e := &Engine{
 		plan: plan, binding: skitter.Bind(plan.Spider), encoder: item.Encoder{Key: plan.Config.Key, KeyScope: plan.Config.KeyScope},
-		frontier: frontier.New(plan.Hosts, config), workers: workers{limit: int32(config.Pages)},
+		frontier: frontier.New(plan.Hosts, config), workers: workers{limit: int32(config.Pages + config.Spare)},
 		idle: make(chan struct{}, 1), logDuplicates: plan.Settings.Bool("DUPEFILTER_DEBUG"),
 		keepAlive: plan.Settings.Bool("KEEP_ALIVE"), revisitAfter: plan.Settings.Duration("REVISIT_AFTER"),
 	}

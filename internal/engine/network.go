@@ -77,19 +77,23 @@ func (n *network) transfer(ctx context.Context, r *skitter.Request) (*skitter.Re
 
 func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) (*skitter.Response, error) {
 	e := n.engine
+	var held *place
 	if !a.unpaced {
-		select {
-		case n.transfers <- struct{}{}:
-			defer func() { <-n.transfers }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		var err error
+		if held, err = n.takePlace(ctx); err != nil {
+			return nil, err
 		}
+		defer held.release()
 		if err := a.permit.Start(ctx, r.SlotName()); err != nil {
 			return nil, err
 		}
 	}
 	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
-	got, err := n.client.Do(ctx, n.wireRequest(ctx, r))
+	wire := n.wireRequest(ctx, r)
+	if held != nil {
+		held.follow(wire)
+	}
+	got, err := n.client.Do(ctx, wire)
 	a.share.whole.Store(true)
 	if errors.Is(err, errStopped) && r.Stream == nil {
 		err = nil

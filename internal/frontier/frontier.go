@@ -30,6 +30,7 @@ type Pace struct {
 // Config is fixed for the life of a frontier.
 type Config struct {
 	Pages      int // leases out at once
+	Spare      int // how many more may be, in place of those excused
 	Pace       Pace
 	Slots      map[string]Pace // exceptions to Pace
 	DepthFirst bool            // of equal priorities, the newest goes first
@@ -48,6 +49,7 @@ type Frontier struct {
 	work    *sync.Cond
 	queued  int64
 	leased  int
+	excused int
 	paused  bool
 	stopped bool
 
@@ -106,7 +108,7 @@ func (f *Frontier) Next() (Lease, bool) {
 	f.hosts.mu.Lock()
 	defer f.hosts.mu.Unlock()
 	for !f.stopped {
-		if f.paused || len(f.ready) == 0 || f.leased >= f.config.Pages {
+		if f.paused || len(f.ready) == 0 || f.leased >= f.capacity() {
 			f.work.Wait()
 			continue
 		}
@@ -121,11 +123,33 @@ func (f *Frontier) Next() (Lease, bool) {
 func (f *Frontier) Finish() (idle bool) {
 	f.hosts.mu.Lock()
 	defer f.hosts.mu.Unlock()
-	if f.leased--; f.leased == f.config.Pages-1 {
+	if f.leased--; f.leased == f.capacity()-1 {
 		f.work.Signal()
 	}
 	return f.leased == 0 && f.queued == 0
 }
+
+// Excuse lets one more lease be out until Recall, in place of one that waits for a
+// silent host. It reports false if there is none to spare.
+func (f *Frontier) Excuse() bool {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	if f.excused == f.config.Spare {
+		return false
+	}
+	f.excused++
+	f.work.Signal()
+	return true
+}
+
+// Recall undoes an Excuse.
+func (f *Frontier) Recall() {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	f.excused--
+}
+
+func (f *Frontier) capacity() int { return f.config.Pages + f.excused }
 
 // Size returns how many requests are queued and leased.
 func (f *Frontier) Size() (queued int64, leased int) {
@@ -172,7 +196,7 @@ func (f *Frontier) WaitForRoom(ctx context.Context) error {
 func (f *Frontier) hasRoom(starved bool) bool {
 	f.hosts.mu.Lock()
 	defer f.hosts.mu.Unlock()
-	if starved && f.queued >= f.backlog && !f.paused && f.leased < f.config.Pages && f.backlog < maxBacklog {
+	if starved && f.queued >= f.backlog && !f.paused && f.leased < f.capacity() && f.backlog < maxBacklog {
 		f.backlog += minBacklog
 	}
 	return f.queued < f.backlog

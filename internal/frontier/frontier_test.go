@@ -205,6 +205,36 @@ func TestStalledHostsDoNotStarveAQuickOne(t *testing.T) {
 	})
 }
 
+func TestExcusedLeasesMakeRoomUpToTheSpare(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := New(&Hosts{}, Config{Pages: 1, Spare: 1, Pace: Pace{Concurrency: 8}})
+		push(f, "a", 1, 8)
+		defer f.Stop()
+		go func() {
+			for ok := true; ok; {
+				_, ok = f.Next()
+			}
+		}()
+		wantQueued := func(want int64) {
+			t.Helper()
+			synctest.Wait()
+			if queued, _ := f.Size(); queued != want {
+				t.Errorf("%d are queued, want %d", queued, want)
+			}
+		}
+		wantQueued(7)
+		if first, second := f.Excuse(), f.Excuse(); !first || second {
+			t.Errorf("excused: %v, then %v", first, second)
+		}
+		wantQueued(6)
+		f.Recall()
+		f.Finish()
+		wantQueued(6)
+		f.Finish()
+		wantQueued(5)
+	})
+}
+
 func TestAHostIsPressedAsHardAsAllowed(t *testing.T) {
 	for _, c := range []struct {
 		pace Pace

@@ -17,19 +17,22 @@ import (
 // BenchmarkBesideStalledHosts reports the time that a host with a latency of 20 ms
 // takes beside hosts that never answer, as a multiple of its time alone.
 func BenchmarkBesideStalledHosts(b *testing.B) {
-	for _, c := range []struct{ stalled, concurrency int }{{5, 128}, {50, 128}, {500, 1024}} {
-		b.Run(fmt.Sprint(c.stalled), func(b *testing.B) {
+	for _, c := range []struct {
+		stalled  int
+		settings []string
+	}{{5, nil}, {50, nil}, {500, nil}, {500, []string{"CONCURRENT_REQUESTS=1024"}}} {
+		b.Run(fmt.Sprint(c.stalled, c.settings), func(b *testing.B) {
 			var alone, beside time.Duration
 			for b.Loop() {
-				alone += timeQuickHost(b, 0, c.concurrency)
-				beside += timeQuickHost(b, c.stalled, c.concurrency)
+				alone += timeQuickHost(b, 0, c.settings)
+				beside += timeQuickHost(b, c.stalled, c.settings)
 			}
 			b.ReportMetric(beside.Seconds()/alone.Seconds(), "x-alone")
 		})
 	}
 }
 
-func timeQuickHost(b *testing.B, stalledHosts, concurrency int) time.Duration {
+func timeQuickHost(b *testing.B, stalledHosts int, settings []string) time.Duration {
 	const pages = 800
 	release := make(chan struct{})
 	var once sync.Once
@@ -60,7 +63,7 @@ func timeQuickHost(b *testing.B, stalledHosts, concurrency int) time.Duration {
 		return nil
 	}
 	defer time.AfterFunc(15*time.Second, finish).Stop() // if it starves, report that rather than hang
-	run(b, sp, fmt.Sprint("CONCURRENT_REQUESTS=", concurrency), "HTTPPROXY_URL="+serve(b, routes{"/robots.txt": answer, "*": answer}).URL)
+	run(b, sp, append(settings, "HTTPPROXY_URL="+serve(b, routes{"/robots.txt": answer, "*": answer}).URL)...)
 	return took
 }
 

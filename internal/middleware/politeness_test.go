@@ -1,12 +1,14 @@
 package middleware_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -204,4 +206,34 @@ func TestAutoThrottle(t *testing.T) {
 		t.Errorf("a latency of 50ms gave a delay of %v", got)
 	}
 	wantRefused(t, "above 0", "AUTOTHROTTLE_ENABLED=true", "AUTOTHROTTLE_TARGET_CONCURRENCY=0")
+}
+
+func TestSilentHostsGiveUpTheirPlacesUnlessTheLimitIsSet(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings []string
+		silence  time.Duration
+		passes   bool
+	}{
+		"by default": {nil, time.Minute, true},
+		"when set":   {[]string{"CONCURRENT_REQUESTS=128"}, 3 * time.Second, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			silent, speak := context.WithTimeout(t.Context(), c.silence)
+			defer speak()
+			var passed atomic.Bool
+			answer := func(_ http.ResponseWriter, r *http.Request) {
+				if r.Host != "quick.test" {
+					<-silent.Done()
+				} else if r.URL.Path == "/" {
+					passed.Store(silent.Err() == nil)
+					speak()
+				}
+			}
+			proxy := serve(t, routes{"/robots.txt": answer, "*": answer})
+			sp := visiting(append(numbered("http://silent%d.test/", 140), "http://quick.test/")...)
+			run(t, sp, append(c.settings, "HTTPPROXY_URL="+proxy.URL)...).wantFates("done=141")
+			equal(t, "the quick host passed the silent ones", passed.Load(), c.passes)
+		})
+	}
 }
