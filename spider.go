@@ -38,6 +38,9 @@ type Config struct {
 	// Input names what the spider works through besides its arguments, such as a
 	// table. Runs without a job are checked only against those with the same.
 	Input string
+	// MessageCallback names the callback of a request that reaches [Crawler.Send]
+	// without one, as from a queue of URLs. The default is "Parse".
+	MessageCallback string
 	// Settings override the project's, and yield to the command line.
 	Settings map[string]any
 	// Declare defines settings of the spider's own.

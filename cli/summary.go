@@ -28,7 +28,7 @@ func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
 			"checks", r.Checks)
 	default:
 		var text strings.Builder
-		writeSummary(&text, r, err, s.String("JOBDIR") != "")
+		writeSummary(&text, r, err, s.String("JOBDIR")+s.String("REDIS_URL") != "")
 		fmt.Fprint(a.stderr, text.String())
 	}
 }

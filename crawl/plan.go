@@ -51,12 +51,12 @@ func declare(s *settings.Settings, components []skitter.Component) {
 	}
 }
 
-// jobDir returns JOBDIR as the options alone set it.
-func (o *options) jobDir() string {
+// ownSetting returns one of the engine's as the options alone set it.
+func (o *options) ownSetting(name string) string {
 	s := o.base.Copy()
 	s.Declare(engine.Settings()...)
 	_ = s.SetMap(o.settings, settings.CommandLine) // each crawl reports what is wrong
-	return s.String("JOBDIR")
+	return s.String(name)
 }
 
 // plan settles the spider's arguments, the settings and the components.
@@ -99,8 +99,12 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 		}
 	}
 	s.Freeze()
+	if dir, err = jobLocation(s, spider.Name(), o.runner); err != nil {
+		return plan, nil, err
+	}
+	plan.Fleet = dir != s.String("JOBDIR")
 	if dir == "" && (o.again || o.retryFailed) {
-		return plan, nil, errors.New("--again and --retry-failed work on a stored job; set JOBDIR")
+		return plan, nil, errors.New("--again and --retry-failed work on a stored job; set JOBDIR or REDIS_URL")
 	}
 	if o.again && o.retryFailed {
 		return plan, nil, errors.New("--again begins a new run and --retry-failed goes back to the last; give one of them")
@@ -162,5 +166,8 @@ func ofKind(all []skitter.Component, kind skitter.ComponentKind) (chosen []skitt
 
 func (o *options) allFeeds(s *settings.Settings) ([]skitter.Feed, error) {
 	configured, err := feed.FromSettings(s)
+	if o.trial == nil {
+		configured = append(configured, itemsList(s)...)
+	}
 	return feed.Merge(configured, o.feeds), err
 }

@@ -19,10 +19,12 @@ import (
 // each host, the runner's signals, and any feed that two of them name.
 //
 // A JOBDIR in the runner's own options holds one job for each spider, by its name.
+// So does a REDIS_URL, in which ?job=NAME makes each NAME.SPIDER.
 // A Runner is safe for concurrent use, and must be closed.
 type Runner struct {
 	opts    []Option
 	jobs    string
+	redis   string
 	hosts   frontier.Hosts
 	feeds   feed.Group
 	signals *skitter.Signals
@@ -36,7 +38,7 @@ type Runner struct {
 // NewRunner returns a runner whose crawls all have these options.
 func NewRunner(opts ...Option) *Runner {
 	o := collect(opts)
-	r := &Runner{opts: slices.Clone(opts), jobs: o.jobDir(), running: map[*Crawler]struct{}{}}
+	r := &Runner{opts: slices.Clone(opts), jobs: o.ownSetting("JOBDIR"), redis: o.ownSetting("REDIS_URL"), running: map[*Crawler]struct{}{}}
 	r.feeds.Dir = r.jobs
 	logger := slog.Default()
 	if o.log.Handler != nil {

@@ -46,4 +46,4 @@ func Arguments(spider skitter.Spider) ([]skitter.Argument, error) {
 }
 
 // trialSettings keep a trial away from what real crawls have stored.
-var trialSettings = map[string]any{"JOBDIR": nil, "FEEDS": nil, "CHANGES_FILE": nil, "CHECK_ENABLED": false, "REPORT_FILE": nil}
+var trialSettings = map[string]any{"JOBDIR": nil, "REDIS_URL": nil, "FEEDS": nil, "CHANGES_FILE": nil, "CHECK_ENABLED": false, "REPORT_FILE": nil}

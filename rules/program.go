@@ -47,6 +47,10 @@ func compile(root *node, values map[string]string) (*program, error) {
 		AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"]), Components: c.components(),
 	}
 
+	if len(c.pages) > 0 {
+		c.config.MessageCallback = c.pages[0].name
+	}
+
 	var missing []string
 	if o["name"] == nil {
 		missing = append(missing, "a name")

@@ -8,6 +8,7 @@ import (
 	_ "github.com/skitter/skitter/plugin/mysql"
 	_ "github.com/skitter/skitter/plugin/parquet"
 	_ "github.com/skitter/skitter/plugin/postgres"
+	_ "github.com/skitter/skitter/plugin/redis"
 	_ "github.com/skitter/skitter/plugin/s3"
 	_ "github.com/skitter/skitter/plugin/xlsx"
 )

@@ -59,7 +59,8 @@ func (s *site) save() []byte {
 }
 
 // Load replaces the cookies of a registered domain with a value from Changes;
-// nil removes them. That is not itself a change. On an error the jar is untouched.
+// nil removes them. That is not itself a change, and it yields to one that Changes
+// has yet to return. On an error the jar is untouched.
 func (j *Jar) Load(domain string, saved []byte) error {
 	cookies, err := restore(saved)
 	if err != nil {
@@ -67,7 +68,9 @@ func (j *Jar) Load(domain string, saved []byte) error {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.hold(domain, cookies, time.Now().Unix())
+	if _, newer := j.changed[domain]; !newer {
+		j.hold(domain, cookies, time.Now().Unix())
+	}
 	return nil
 }
 

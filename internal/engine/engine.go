@@ -36,6 +36,7 @@ type Plan struct {
 	RetryFailed bool
 	Accept      bool // the run is the new baseline, whatever its alarms
 	Stored      bool // the job outlives the process
+	Fleet       bool // and other processes may work on it too
 	OpenView    func() (job.View, error)
 	OpenJob     func(job.Options) (job.Store, error)
 
@@ -70,7 +71,8 @@ type Engine struct {
 
 	// These are set by Run before running is.
 	store   job.Store
-	feeds   *feed.Set
+	fleet   *fleet // or nil
+	feeds   feeds
 	checks  *checks.Watch
 	number  atomic.Int64
 	running atomic.Bool
@@ -78,6 +80,8 @@ type Engine struct {
 	closing      context.Context // ends when no more pages are to start
 	beginClosing context.CancelFunc
 	idle         chan struct{}
+	impatient    context.Context // ends when the crawl is interrupted
+	losePatience context.CancelFunc
 
 	mu          sync.Mutex
 	reason      string
@@ -107,6 +111,7 @@ func New(plan Plan) (*Engine, error) {
 	}
 	e.autoRender.mode, e.autoRender.kinds = plan.Settings.String("RENDER"), map[string]*pageKind{}
 	e.closing, e.beginClosing = context.WithCancel(context.Background())
+	e.impatient, e.losePatience = context.WithCancel(context.Background())
 	e.retries, e.limits, e.problems.logger = retry.New(e), newLimits(e), plan.Logger
 	if e.delta, err = newDelta(e); err != nil {
 		return nil, err
@@ -198,6 +203,9 @@ func (e *Engine) close(reason string, spiderError error) {
 	if e.spiderError == nil {
 		e.spiderError = spiderError
 	}
+	if isInterruption(reason) {
+		e.losePatience()
+	}
 	e.frontier.Stop()
 	e.beginClosing()
 }
@@ -216,4 +224,10 @@ func (e *Engine) abort(err error) {
 }
 
 // Load returns how many requests are queued and in hand.
-func (e *Engine) Load() (queued int64, inFlight int) { return e.frontier.Size() }
+func (e *Engine) Load() (queued int64, inFlight int) {
+	queued, inFlight = e.frontier.Size()
+	if e.running.Load() && e.fleet != nil {
+		queued = max(0, e.store.Progress().Pending-int64(inFlight))
+	}
+	return queued, inFlight
+}

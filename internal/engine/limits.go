@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/skitter/skitter/internal/job"
 )
 
 // limits are the CLOSESPIDER_ settings, all counted from this process's start.
@@ -11,6 +13,7 @@ import (
 type limits struct {
 	engine                     *Engine
 	items, errors, barrenPages int64
+	pageCount                  int64
 	timeout, barrenTimeout     time.Duration
 	// A worker takes a turn before it leases, and gives it back unless the lease
 	// ends in a page.
@@ -28,8 +31,8 @@ func newLimits(e *Engine) *limits {
 		barrenPages: int64(s.Int("CLOSESPIDER_PAGECOUNT_NO_ITEM")),
 		timeout:     s.Duration("CLOSESPIDER_TIMEOUT"), barrenTimeout: s.Duration("CLOSESPIDER_TIMEOUT_NO_ITEM"),
 	}
-	if pages := s.Int("CLOSESPIDER_PAGECOUNT"); pages > 0 {
-		l.turns = make(chan struct{}, pages)
+	if l.pageCount = int64(s.Int("CLOSESPIDER_PAGECOUNT")); l.pageCount > 0 && !e.plan.Fleet {
+		l.turns = make(chan struct{}, l.pageCount)
 	}
 	return l
 }
@@ -59,24 +62,36 @@ type tally struct {
 }
 
 func (l *limits) endTurn(t tally) {
+	if l.engine.plan.Fleet {
+		l.checkItems() // the job counts the rest, for checkFleet
+		return
+	}
 	if t.items > 0 {
 		l.lastItem.Store(int64(time.Since(l.began)))
 		l.sinceItem.Store(0)
 		l.checkItems()
-	} else if t.page && l.barrenPages > 0 && l.sinceItem.Add(1) >= l.barrenPages {
-		l.engine.Close("closespider_pagecount_no_item")
+	} else if t.page && l.barrenPages > 0 {
+		l.checkBarren(l.sinceItem.Add(1))
 	}
-	if l.errors > 0 && l.failures.Add(int64(t.failures)) >= l.errors {
-		cause := l.engine.problems.commonest(ofFailure | ofItem)
-		l.engine.close("closespider_errorcount", fmt.Errorf("stopped at CLOSESPIDER_ERRORCOUNT (%d)%s", l.errors, cause))
+	if l.errors > 0 {
+		l.checkFailures(l.failures.Add(int64(t.failures)))
 	}
 	switch {
 	case l.turns == nil:
 	case !t.page:
 		<-l.turns
-	case l.pages.Add(1) == int64(cap(l.turns)):
-		l.engine.Close("closespider_pagecount")
+	default:
+		l.checkPages(l.pages.Add(1))
 	}
+}
+
+// checkFleet holds the figures of all workers together against the limits.
+func (l *limits) checkFleet(s job.Standing) {
+	l.checkItems()
+	l.checkBarren(s.PagesSinceItem)
+	l.checkFailures(s.Failures)
+	l.checkPages(s.Pages)
+	l.checkElapsed(s.Elapsed, s.SinceItem)
 }
 
 func (l *limits) checkItems() {
@@ -85,12 +100,35 @@ func (l *limits) checkItems() {
 	}
 }
 
+func (l *limits) checkPages(pages int64) {
+	if l.pageCount > 0 && pages >= l.pageCount {
+		l.engine.Close("closespider_pagecount")
+	}
+}
+
+func (l *limits) checkBarren(pages int64) {
+	if l.barrenPages > 0 && pages >= l.barrenPages {
+		l.engine.Close("closespider_pagecount_no_item")
+	}
+}
+
+func (l *limits) checkFailures(failures int64) {
+	if l.errors > 0 && failures >= l.errors {
+		cause := l.engine.problems.commonest(ofFailure | ofItem)
+		l.engine.close("closespider_errorcount", fmt.Errorf("stopped at CLOSESPIDER_ERRORCOUNT (%d)%s", l.errors, cause))
+	}
+}
+
 func (l *limits) checkTime(now time.Time) {
 	elapsed := now.Sub(l.began)
+	l.checkElapsed(elapsed, elapsed-time.Duration(l.lastItem.Load()))
+}
+
+func (l *limits) checkElapsed(elapsed, sinceItem time.Duration) {
 	if l.timeout > 0 && elapsed >= l.timeout {
 		l.engine.Close("closespider_timeout")
 	}
-	if l.barrenTimeout > 0 && elapsed-time.Duration(l.lastItem.Load()) >= l.barrenTimeout {
+	if l.barrenTimeout > 0 && sinceItem >= l.barrenTimeout {
 		l.engine.Close("closespider_timeout_no_item")
 	}
 }

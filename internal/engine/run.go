@@ -33,6 +33,7 @@ const (
 func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	defer e.beginClosing()
 	defer e.network.close()
+	defer context.AfterFunc(ctx, e.losePatience)()
 	began := time.Now()
 	pages, cutOff := context.WithCancel(ctx)
 	defer cutOff()
@@ -60,46 +61,9 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	return outcome, nil
 }
 
-// open finds all that can be refused, before anything is changed.
-func (e *Engine) open(ctx context.Context) (err error) {
-	p := e.plan
-	if err := e.components.preflight(ctx); err != nil {
-		return err
-	}
-	e.store, err = p.OpenJob(job.Options{
-		Spider: p.Spider.Name(), Args: p.Args, Key: p.Config.Key, Callbacks: e.binding.Callbacks(),
-		Again: p.Again, RetryFailed: p.RetryFailed, ItemLimit: e.limits.items, Stats: p.Stats,
-		Keep: retention(p.Settings), Feeds: feedNames(p.Feeds),
-	})
-	if err != nil {
-		return err
-	}
-	run := e.store.Run()
-	e.number.Store(int64(run.Number))
-	p.Opened(run)
-	for _, warning := range run.Warnings {
-		p.Logger.Warn(warning)
-	}
-	if err := e.openChecks(run); err != nil {
-		return errors.Join(err, e.store.Close())
-	}
-	p.FeedOptions.Stored = func(stored feed.Stored) {
-		p.Stats.Inc("feedexport/success_count/"+stored.Scheme, 1)
-		skitter.Send(p.Signals, skitter.FeedStored{Crawler: e, URI: stored.URI, Items: int64(stored.Items)})
-	}
-	e.feeds, err = feed.Open(ctx, p.Feeds, feed.Run{
-		Job: run.Job, Number: run.Number, Spider: p.Spider.Name(), Args: p.Args, Started: run.Started, Durable: run.Durable, Key: p.Config.Key,
-		Dropped: run.Dropped,
-	}, e.store, p.FeedOptions)
-	if err != nil {
-		return errors.Join(err, e.store.Close())
-	}
-	return nil
-}
-
 // crawl takes the run as far as it will go, and returns how it then stands.
 func (e *Engine) crawl(ctx context.Context) job.Ending {
-	if err := e.store.Begin(job.Listener{Queued: e.frontier.Push, Synced: e.feeds.Notify, Spent: e.feeds.Spent, Failed: e.abort}); err != nil {
+	if err := e.begin(); err != nil {
 		e.abort(err)
 		return job.Ending{Status: job.Stopped, Reason: ReasonSystemError}
 	}
@@ -140,7 +104,7 @@ func (e *Engine) drive(ctx context.Context) (drained bool) {
 	defer context.AfterFunc(e.closing, stopStarting)()
 	e.limits.begin()
 	if preparer, ok := e.plan.Spider.(skitter.Preparer); ok && e.closing.Err() == nil {
-		e.start(starting, preparer.Prepare, false)
+		e.start(starting, preparer.Prepare, context.Context.Err) // no page is taken until it returns, so it cannot wait for room
 	}
 	if e.closing.Err() != nil {
 		return false
@@ -149,10 +113,17 @@ func (e *Engine) drive(ctx context.Context) (drained bool) {
 	var starter sync.WaitGroup
 	starter.Go(func() {
 		defer close(started)
-		e.start(starting, e.plan.Start, true)
+		if e.fleet != nil {
+			e.fleet.start(starting)
+		} else {
+			e.start(starting, e.plan.Start, e.frontier.WaitForRoom)
+		}
 	})
 	e.workers.add(ctx, e)
 	drained = e.supervise(started)
+	if e.fleet != nil {
+		e.fleet.announceClosing()
+	}
 	starter.Wait()
 	e.workers.group.Wait()
 	return drained
@@ -171,7 +142,11 @@ func (e *Engine) supervise(started <-chan struct{}) (drained bool) {
 			e.abort(err)
 			continue
 		case now := <-ticker.C:
-			e.limits.checkTime(now)
+			if e.fleet == nil {
+				e.limits.checkTime(now)
+			} else if e.fleet.follow() {
+				return true
+			}
 			if err := e.checks.Tick(now); err != nil {
 				e.abort(err)
 			}
@@ -184,8 +159,11 @@ func (e *Engine) supervise(started <-chan struct{}) (drained bool) {
 		case <-again:
 		}
 		if started == nil && e.staysIdle() {
-			e.Close(ReasonFinished)
-			return true
+			if e.fleet == nil {
+				e.Close(ReasonFinished)
+				return true
+			}
+			e.fleet.Rest()
 		}
 		again = time.After(idleAgain)
 	}

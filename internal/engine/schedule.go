@@ -78,6 +78,10 @@ func (e *Engine) SendOnce(id string, r *skitter.Request) error {
 	if !e.running.Load() {
 		return errNotRunning
 	}
+	if r.Callback == nil && r.CallbackName == "" {
+		r = r.Clone()
+		r.CallbackName = e.plan.Config.MessageCallback
+	}
 	r, err := e.binding.Prepare(r)
 	if err != nil {
 		return err
@@ -107,12 +111,11 @@ func (e *Engine) enqueue(c *job.Commit) error {
 
 var errClosing = errors.New("the crawl is closing")
 
-// start runs the spider's Start or Prepare. Only Start is lazy, since no page is
-// taken until Prepare has returned.
-func (e *Engine) start(ctx context.Context, begin func(*skitter.Start) error, lazy bool) {
+// start runs the spider's Start or Prepare, each of whose requests first waits for room.
+func (e *Engine) start(ctx context.Context, begin func(*skitter.Start) error, waitForRoom func(context.Context) error) {
 	var repeats repeats
 	err := e.binding.Start(ctx, e, begin, func(r *skitter.Request) error {
-		if e.closing.Err() != nil || lazy && e.frontier.WaitForRoom(ctx) != nil {
+		if e.closing.Err() != nil || waitForRoom(ctx) != nil {
 			return errClosing
 		}
 		link := e.link(r)
@@ -121,7 +124,7 @@ func (e *Engine) start(ctx context.Context, begin func(*skitter.Start) error, la
 		}
 		return e.enqueue(&job.Commit{Start: true, Links: []job.Link{link}})
 	})
-	if err == nil || e.closing.Err() != nil {
+	if err == nil || e.closing.Err() != nil || errors.Is(context.Cause(ctx), errRoleLost) {
 		return
 	}
 	if ctx.Err() != nil {

@@ -53,6 +53,13 @@ func (s *session) restore(store job.Store) error {
 	return err
 }
 
+// adoptCookies takes in what another worker has saved, after any loading of that jar.
+func (e *Engine) adoptCookies(c job.Cookies) {
+	if _, inUse := e.sessions.jars.Load(c.Session); inUse {
+		_ = e.Cookies(c.Session).(*session).Load(c.Domain, c.JSON) // what cannot be read leaves ours as they are
+	}
+}
+
 func (s *session) Store(url string, setCookie []string) {
 	if len(setCookie) > 0 {
 		s.Jar.Store(url, setCookie)

@@ -5,9 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/retry"
@@ -20,6 +18,10 @@ const maxConcurrency = 100_000
 func Settings() []settings.Definition {
 	return append([]settings.Definition{
 		{Name: "JOBDIR", Default: "", Help: "The folder that keeps the job, so that the same command resumes it. Without one the job is temporary."},
+		{Name: "REDIS_URL", Default: "", Secret: true, Help: "Keep the job in Redis or Valkey, so that the same command on more machines shares the crawl."},
+		{Name: "JOB_LEASE_TIMEOUT", Default: 30 * time.Second, Help: "With REDIS_URL, how long a worker may be silent before the others take over its work; at least 1 second."},
+		{Name: "REDIS_START_URLS_KEY", Default: "%(name)s:start_urls", Help: "With REDIS_URL and --keep-alive, the list, set or sorted set from which start requests are taken; empty for none."},
+		{Name: "REDIS_ITEMS_KEY", Default: "", Help: "With REDIS_URL, a list to which each item is added as JSON, such as %(name)s:items."},
 		{Name: "JOB_KEEP_RUNS", Default: 0, Help: "How many of the job's newest runs keep their requests and items; 0 is all. The last good run always does."},
 		{Name: "JOB_KEEP_REQUESTS", Default: 0, Help: "How many of a run's ended requests are kept for `skitter job why` and --retry-failed; 0 is all."},
 		{Name: "JOB_KEEP_ITEMS", Default: 0, Help: "How many of a run's items are kept once every feed has taken them; 0 is all."},
@@ -111,14 +113,6 @@ func frontierConfig(s *settings.Settings) (frontier.Config, error) {
 
 func retention(s *settings.Settings) job.Retention {
 	return job.Retention{Runs: s.Int("JOB_KEEP_RUNS"), Requests: int64(s.Int("JOB_KEEP_REQUESTS")), Items: int64(s.Int("JOB_KEEP_ITEMS"))}
-}
-
-func feedNames(feeds []skitter.Feed) []string {
-	names := make([]string, len(feeds))
-	for i, f := range feeds {
-		names[i] = feed.Name(f)
-	}
-	return names
 }
 
 func valueOr[T any](value *T, fallback T) T {

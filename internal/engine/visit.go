@@ -35,7 +35,9 @@ func (e *Engine) process(ctx context.Context, lease frontier.Lease) tally {
 	entry, err := e.store.Lease(lease.ID)
 	if err != nil {
 		a.permit.Release()
-		e.abort(err)
+		if !errors.Is(err, job.ErrNotLeased) {
+			e.abort(err)
+		}
 		return tally{}
 	}
 	v := visit{Engine: e, ctx: ctx, ticket: lease.Ticket, entry: entry, request: nextAttempt(entry.Request)}

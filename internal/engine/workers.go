@@ -38,10 +38,15 @@ func (w *workers) work(ctx context.Context, e *Engine) {
 		e.limits.endTurn(e.process(ctx, lease))
 		w.idle.Add(1)
 		if e.frontier.Finish() {
-			select {
-			case e.idle <- struct{}{}:
-			default:
-			}
+			e.noteIdle()
 		}
+	}
+}
+
+// noteIdle has the supervisor look whether anything is left.
+func (e *Engine) noteIdle() {
+	select {
+	case e.idle <- struct{}{}:
+	default:
 	}
 }

@@ -10,14 +10,19 @@ import (
 	"github.com/skitter/skitter"
 )
 
-// All returns the built-in extensions.
+var plugged []skitter.Component
+
+// Register adds a plug-in's extension to every crawl. It is for the plug-in's init.
+func Register(c skitter.Component) { plugged = append(plugged, c) }
+
+// All returns the built-in extensions, and those of the plug-ins.
 func All() []skitter.Component {
-	return []skitter.Component{
+	return append([]skitter.Component{
 		skitter.NewExtension("corestats", 0, newCoreStats, statsDumpSetting),
 		skitter.NewExtension("logstats", 10, newLogStats, intervalSetting),
 		skitter.NewExtension("memusage", 20, newMemoryUsage, memorySettings...),
 		skitter.NewExtension("periodiclog", 30, newPeriodicLog, periodicSettings...),
-	}
+	}, plugged...)
 }
 
 // A periodic is a component that calls begin as the crawl opens, and then tick at

@@ -62,12 +62,25 @@ type keeper interface {
 // relative one, that leads to the cursor too, so that a folder holding both job
 // and feed can be moved.
 type jobKeeper struct {
-	log         Log
+	log         cursors
 	run         Run
 	name, alias string
 }
 
-func (src source) keeper() *jobKeeper {
+// cursors are the part of a [Log] that a keeper uses.
+type cursors interface {
+	Cursor(feed string) ([]byte, error)
+	SetCursor(feed string, cursor []byte) error
+}
+
+func (src source) keeper() keeper {
+	if src.run.Fleet {
+		return src.fleetKeeper()
+	}
+	return src.jobKeeper()
+}
+
+func (src source) jobKeeper() *jobKeeper {
 	k := &jobKeeper{log: src.log, run: src.run, name: src.id()}
 	if src.place == toFile && !filepath.IsAbs(src.target) {
 		k.alias = "alias:" + filepath.ToSlash(filepath.Clean(src.target))

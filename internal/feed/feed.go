@@ -33,6 +33,7 @@ type Run struct {
 	Args    map[string]string
 	Started time.Time // the same on resume
 	Durable bool      // false for a temporary job, which needs no cursors and no syncs
+	Fleet   bool      // other processes work on the job too
 	Key     []string  // the fields that identify an item
 	Dropped int64     // the last item that the log has forgotten
 }

@@ -125,10 +125,18 @@ func (g *Group) ledger(src source) ledger {
 	return ledger{src.opts.FS, filepath.Join(filepath.Dir(id), "."+filepath.Base(id)+".skitter")}
 }
 
-func (l ledger) load(state any) ([]byte, bool, error) {
+func (l ledger) read() ([]byte, error) {
 	cursor, err := os.ReadFile(l.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, false, unwritable(err)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return cursor, unwritable(err)
+}
+
+func (l ledger) load(state any) ([]byte, bool, error) {
+	cursor, err := l.read()
+	if err != nil {
+		return nil, false, err
 	}
 	return decodeCursor(cursor, 0, state)
 }
@@ -138,6 +146,10 @@ func (l ledger) save(state any, pending []byte) error {
 	if err != nil {
 		return err
 	}
+	return l.write(cursor)
+}
+
+func (l ledger) write(cursor []byte) error {
 	if err := disk.MkdirAll(l.fs, filepath.Dir(l.path), 0o777); err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func CheckCreatable(path string) error {
 // unwritable tells a wrong path from a failing disk.
 func unwritable(err error) error {
 	if errors.Is(err, disk.ErrLocked) {
-		return Refusef("another crawl is writing to it; wait for that one, or write to another file")
+		return Refusef("%w; wait for that one, or write to another file", ErrBusy)
 	}
 	for _, wrong := range []error{fs.ErrPermission, fs.ErrNotExist, syscall.ENOTDIR, syscall.EISDIR, syscall.EROFS, syscall.ENAMETOOLONG, syscall.ELOOP} {
 		if errors.Is(err, wrong) {

@@ -120,7 +120,7 @@ func Formats() []string { return append(format.Names(), formats.names()...) }
 // that a program without it gives.
 var pluginOf = map[string]string{
 	"xlsx": "xlsx", "parquet": "parquet",
-	"s3": "s3", "kafka": "kafka",
+	"s3": "s3", "kafka": "kafka", "redis": "redis", "rediss": "redis",
 	"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql",
 }
 

@@ -66,13 +66,7 @@ type pump struct {
 // the caller must call Close.
 func Open(ctx context.Context, feeds []skitter.Feed, run Run, log Log, opts Options) (*Set, error) {
 	opts = opts.withDefaults()
-	plans, err := newPlans(feeds, opts.Settings)
-	for _, p := range plans {
-		err = errors.Join(err, p.wrap(p.bind(run)))
-	}
-	if err == nil {
-		err = checkDistinct(plans)
-	}
+	plans, err := boundPlans(feeds, run, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -105,6 +99,17 @@ func Open(ctx context.Context, feeds []skitter.Feed, run Run, log Log, opts Opti
 		})
 	}
 	return s, nil
+}
+
+func boundPlans(feeds []skitter.Feed, run Run, opts Options) ([]*plan, error) {
+	plans, err := newPlans(feeds, opts.Settings)
+	for _, p := range plans {
+		err = errors.Join(err, p.wrap(p.bind(run)))
+	}
+	if err == nil {
+		err = checkDistinct(plans)
+	}
+	return plans, err
 }
 
 // open returns the source's writer, and the last item that it already has.

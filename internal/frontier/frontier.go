@@ -40,6 +40,7 @@ type Config struct {
 type Frontier struct {
 	config Config
 	hosts  *Hosts
+	gate   Gate // or nil
 
 	queues  map[string]*queue
 	ready   readyQueues // those that may have a request to lease now
@@ -210,8 +211,9 @@ func (f *Frontier) admits(q *queue) bool {
 		return false
 	}
 	// Half of the pages are kept for hosts that are idle or have proved quick, so
-	// that stalled ones cannot take them all.
-	if h.claims > 0 && h.quickAnswers < provedQuick && f.leased >= f.config.Pages/2 && len(f.queues) > 1 && f.config.Pages > 2*q.pace.Concurrency {
+	// that stalled ones cannot take them all. Behind a gate, hosts take turns
+	// before their requests get here.
+	if f.gate == nil && h.claims > 0 && h.quickAnswers < provedQuick && f.leased >= f.config.Pages/2 && len(f.queues) > 1 && f.config.Pages > 2*q.pace.Concurrency {
 		return false
 	}
 	if h.spaced(q.pace) && h.claims > h.transfers {
@@ -246,7 +248,7 @@ func (f *Frontier) lease(q *queue) Lease {
 	}
 	return Lease{
 		Ticket: Ticket{ID: f.id(next), Slot: q.host.name, Priority: int(next.priority)},
-		Permit: &Permit{frontier: f, host: q.host},
+		Permit: &Permit{frontier: f, host: q.host, request: f.id(next)},
 		Last:   f.queued == 0,
 	}
 }

@@ -85,6 +85,14 @@ func (h *host) delayFor(pace Pace) time.Duration {
 	return pace.Delay
 }
 
+// jittered returns the delay that follows the last start.
+func (h *host) jittered(pace Pace) time.Duration {
+	if pace.Jitter {
+		return time.Duration(float64(h.delayFor(pace)) * h.jitter)
+	}
+	return h.delayFor(pace)
+}
+
 func (h *host) spaced(pace Pace) bool { return h.delayFor(pace) > 0 || h.floor > 0 || h.penalty > 0 }
 
 // readyAt returns when the next request may start, or zero for at once.
@@ -92,11 +100,7 @@ func (h *host) readyAt(pace Pace) time.Time {
 	if !h.spaced(pace) {
 		return h.heldUntil
 	}
-	delay := h.delayFor(pace)
-	if pace.Jitter {
-		delay = time.Duration(float64(delay) * h.jitter)
-	}
-	at := later(h.heldUntil, h.lastStart.Add(max(delay, h.penalty, h.floor)))
+	at := later(h.heldUntil, h.lastStart.Add(max(h.jittered(pace), h.penalty, h.floor)))
 	if h.floor > 0 {
 		// Counted from the answer too: connecting may have held the last request up.
 		at = later(at, h.lastEnd.Add(h.floor))

@@ -16,6 +16,8 @@ type Permit struct {
 	started  time.Time
 	healthy  bool
 	ended    time.Time
+	request  int64              // that it was leased with, or 0
+	leave    func(healthy bool) // set while it is inside the gate
 }
 
 // Permit returns a permit with no reservation, for a request outside the queue.
@@ -23,6 +25,13 @@ func (f *Frontier) Permit() *Permit { return &Permit{frontier: f} }
 
 // Start waits until the slot may be asked. After a lease that is seldom a wait.
 func (p *Permit) Start(ctx context.Context, slot string) error {
+	if err := p.start(ctx, slot); err != nil || p.frontier.gate == nil {
+		return err
+	}
+	return p.pass(ctx, p.frontier.gate)
+}
+
+func (p *Permit) start(ctx context.Context, slot string) error {
 	hosts, pace := p.frontier.hosts, p.frontier.pace(slot)
 	hosts.mu.Lock()
 	defer hosts.mu.Unlock()
@@ -116,6 +125,9 @@ func (p *Permit) release() {
 			h.recover(p.frontier.pace(h.name))
 		}
 	}
-	p.host, p.started = nil, time.Time{}
+	if p.leave != nil {
+		p.leave(p.healthy)
+	}
+	p.host, p.started, p.leave = nil, time.Time{}, nil
 	h.wake()
 }

@@ -24,15 +24,30 @@ func (s Slot) SetDelay(d time.Duration) {
 }
 
 // SetFloor sets the least gap between requests.
-func (s Slot) SetFloor(d time.Duration) { s.with(func(h *host, _ Pace) { h.floor = d }) }
+func (s Slot) SetFloor(d time.Duration) {
+	changed := false
+	s.with(func(h *host, _ Pace) { changed, h.floor = h.floor != d, d })
+	if gate := s.frontier.gate; gate != nil && changed {
+		gate.SetFloor(s.name, d)
+	}
+}
 
 // Hold starts no request for the next d.
 func (s Slot) Hold(d time.Duration) {
 	s.with(func(h *host, _ Pace) { h.heldUntil = later(h.heldUntil, time.Now().Add(d)) })
+	if gate := s.frontier.gate; gate != nil {
+		gate.Hold(s.name, d)
+	}
 }
 
 // Slow eases off an overloaded host.
-func (s Slot) Slow(maxGap time.Duration) { s.with(func(h *host, pace Pace) { h.slow(pace, maxGap) }) }
+func (s Slot) Slow(maxGap time.Duration) {
+	if gate := s.frontier.gate; gate != nil {
+		gate.Slow(s.name, maxGap) // it alone, since it sees the answers that restore the host
+		return
+	}
+	s.with(func(h *host, pace Pace) { h.slow(pace, maxGap) })
+}
 
 func (s Slot) with(change func(*host, Pace)) {
 	hosts := s.frontier.hosts

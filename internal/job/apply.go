@@ -83,7 +83,7 @@ func (j *Local) applyState(c *Commit) error {
 			}
 		}
 		if values[change.Key], err = change.Apply(old); err != nil {
-			c.discardOutput(skitter.FateCallbackError, err.Error())
+			c.DiscardOutput(skitter.FateCallbackError, err.Error())
 			return nil // the spider's mistake is the page's fate, not the store's failure
 		}
 	}
@@ -108,7 +108,7 @@ func (j *Local) applyFate(entry *Entry, fate fateRow) {
 		j.seen.add(*fate.Final)
 	}
 	fate.request = entry.ID
-	fate.counts(entry.Parent == 0, func(key string) { j.count(key, 1) })
+	fate.Counts(entry.Parent == 0, func(key string) { j.count(key, 1) })
 	j.open.fates = append(j.open.fates, fate)
 	j.open.size += len(fate.Reason)
 }

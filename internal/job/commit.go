@@ -130,8 +130,8 @@ var RetriedFates = []skitter.Fate{
 	skitter.FateFailed, skitter.FateHTTPError, skitter.FateCallbackError, skitter.FateTooLarge, skitter.FateRedirectLoop,
 }
 
-// counts calls add with each count that the outcome raises.
-func (o *Outcome) counts(isStart bool, add func(key string)) {
+// Counts calls add with each count that the outcome raises.
+func (o *Outcome) Counts(isStart bool, add func(key string)) {
 	add(CountFate + string(o.Fate))
 	if o.Failed || o.Status != 0 || o.Fate == skitter.FateDone {
 		add(CountTried)
@@ -147,8 +147,8 @@ func (o *Outcome) counts(isStart bool, add func(key string)) {
 	}
 }
 
-// discardOutput leaves only the fate and the cookies.
-func (c *Commit) discardOutput(fate skitter.Fate, reason string) {
+// DiscardOutput leaves only the fate and the cookies.
+func (c *Commit) DiscardOutput(fate skitter.Fate, reason string) {
 	c.Outcome.Fate, c.Outcome.Reason, c.Outcome.Final = fate, reason, nil
 	c.Outcome.Failed = fate == skitter.FateCallbackError
 	c.Links, c.Items, c.Drops, c.State, c.Counts, c.Durable = nil, nil, nil, nil, nil, nil
@@ -157,7 +157,7 @@ func (c *Commit) discardOutput(fate skitter.Fate, reason string) {
 // DiscardAsDuplicate turns the commit into the fate of a request that was
 // redirected to a page already seen.
 func (c *Commit) DiscardAsDuplicate() {
-	c.discardOutput(skitter.FateDuplicate, "redirected to a page that this run has seen")
+	c.DiscardOutput(skitter.FateDuplicate, "redirected to a page that this run has seen")
 }
 
 // Deferral returns the step that makes the link wait.

@@ -72,6 +72,8 @@ type Options struct {
 
 	// Stats is filled from the job, saved with it, and kept up with its counts.
 	Stats *skitter.Stats
+
+	FleetOptions
 }
 
 // Retention bounds what a job keeps. A zero keeps everything.
@@ -92,6 +94,10 @@ type Listener struct {
 	// Spent returns the id up to which no feed needs the items any more.
 	Spent  func() int64
 	Failed func(error) // the store is broken; every later write fails
+
+	// Only a [Fleet] calls these.
+	Demand  func() Demand
+	Cookies func(Cookies) // another worker has changed them
 }
 
 // Status is how a run stands.

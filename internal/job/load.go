@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/skitter/skitter"
@@ -52,21 +49,11 @@ func (j *Local) checkIdentity() error {
 	if err := j.db.read.QueryRow(`SELECT id, spider, args FROM job`).Scan(&j.run.Job, &spider, &encoded); err != nil || !spider.Valid {
 		return err
 	}
-	if spider.String != j.options.Spider {
-		return Refusef("job %s belongs to the spider %q, not %q; give each spider its own JOBDIR", j.db.dir, spider.String, j.options.Spider)
-	}
 	var args map[string]string
 	if err := json.Unmarshal(encoded, &args); err != nil {
 		return fmt.Errorf("%w: arguments: %w", errDamaged, err)
 	}
-	// An argument that the spider has gained or lost since is no mismatch.
-	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if now, ok := j.options.Args[name]; ok && now != args[name] {
-			return Refusef("job %s was begun with other arguments: %s was %q and is now %q; pass the same, or name another JOBDIR",
-				j.db.dir, name, args[name], now)
-		}
-	}
-	return nil
+	return j.options.CheckIdentity(j.db.dir, spider.String, args, "JOBDIR")
 }
 
 func (j *Local) chooseRun() error {
@@ -94,7 +81,7 @@ func (j *Local) chooseRun() error {
 		return fmt.Errorf("%w: run %d: %w", errDamaged, run.Number, err)
 	}
 	j.compareFeeds()
-	if err := restoreStats(j.options.Stats, stats, j.counts); err != nil {
+	if err := RestoreStats(j.options.Stats, stats, j.counts); err != nil {
 		return err
 	}
 	if j.options.RetryFailed {
@@ -121,12 +108,8 @@ func (j *Local) limitItems(released int64) {
 
 // checkCallbacks refuses a spider that could not finish what is pending.
 func (j *Local) checkCallbacks() error {
-	missing := map[string]int{}
-	note := func(name string, n int) {
-		if name != "" && !slices.Contains(j.options.Callbacks, name) {
-			missing[name] += n
-		}
-	}
+	needs := map[string]int64{}
+	note := func(name string, n int64) { needs[name] += n }
 	for _, r := range j.resume.reopened {
 		note(r.callback, 1)
 		note(r.errback, 1)
@@ -137,7 +120,7 @@ func (j *Local) checkCallbacks() error {
 	}
 	err = each(j.db.read, func(rows *sql.Rows) error {
 		var callback, errback string
-		var n int
+		var n int64
 		err := rows.Scan(&callback, &errback, &n)
 		note(callback, n)
 		note(errback, n)
@@ -145,15 +128,10 @@ func (j *Local) checkCallbacks() error {
 	}, `SELECT callback, coalesce(errback, ''), count(*) FROM requests
 		WHERE id >= ?1 AND (callback NOT IN (SELECT value FROM json_each(?2)) OR errback NOT IN (SELECT value FROM json_each(?2)))
 			AND id NOT IN (SELECT request FROM fates) GROUP BY 1, 2`, j.firstRequest, string(known))
-	if err != nil || len(missing) == 0 {
+	if err != nil {
 		return err
 	}
-	var needs []string
-	for _, name := range slices.Sorted(maps.Keys(missing)) {
-		needs = append(needs, fmt.Sprintf("%q (%d)", name, missing[name]))
-	}
-	return Refusef("job %s has pending requests for a callback that the spider no longer has: %s; restore it, or name another JOBDIR",
-		j.db.dir, strings.Join(needs, ", "))
+	return j.options.CheckCallbacks(j.db.dir, needs, "JOBDIR")
 }
 
 func (j *Local) loadSeen() error {

@@ -9,10 +9,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
-	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
 )
 
@@ -125,30 +123,20 @@ const selectRuns = `SELECT run, status, reason, error, started, updated, pending
 	coalesce(trimmed_item - first_item + 1, 0), trimmed, counts, stats FROM runs WHERE run BETWEEN ? AND ? ORDER BY run`
 
 func scanRun(rows *sql.Rows) (RunRecord, error) {
-	r := RunRecord{Fates: map[skitter.Fate]int64{}}
+	var r RunRecord
 	var started, updated int64
 	var limit sql.NullInt64
 	var encodedCounts, encodedStats []byte
 	var counts map[string]int64
-	var stats skitter.Stats
 	err := rows.Scan(&r.Number, &r.Status, &r.Reason, &r.Error, &started, &updated, &r.Pending, &limit,
 		&r.TrimmedItems, &r.TrimmedRequests, &encodedCounts, &encodedStats)
 	if err == nil {
 		err = decode(encodedCounts, &counts)
 	}
 	if err == nil {
-		err = restoreStats(&stats, encodedStats, counts)
+		err = r.Fill(counts, encodedStats, limit.Int64)
 	}
-	r.Started, r.Updated, r.Stats = time.UnixMilli(started).UTC(), time.UnixMilli(updated).UTC(), stats.Snapshot()
-	r.Items, r.Dropped, r.Invalid = counts[CountItems], counts[CountDropped], counts[CountInvalid]
-	if limit.Valid && r.Items > limit.Int64 {
-		r.Items, r.Withheld = limit.Int64, r.Items-limit.Int64
-	}
-	for key, n := range counts {
-		if fate, ok := strings.CutPrefix(key, CountFate); ok && n > 0 {
-			r.Fates[skitter.Fate(fate)] = n
-		}
-	}
+	r.Started, r.Updated = time.UnixMilli(started).UTC(), time.UnixMilli(updated).UTC()
 	return r, err
 }
 

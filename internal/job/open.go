@@ -51,5 +51,5 @@ func backendFor(location string) (Backend, error) {
 	if scheme == "redis" || scheme == "rediss" {
 		return Backend{}, Refusef(`%s is not part of this program; add import _ "github.com/skitter/skitter/plugin/redis"`, scheme)
 	}
-	return Backend{}, Refusef("a job cannot be kept at a %s:// URL; name a folder", scheme)
+	return Backend{}, Refusef("a job cannot be kept at a %s:// URL; name a folder or a redis:// URL", scheme)
 }

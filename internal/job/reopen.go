@@ -49,7 +49,7 @@ func (j *Local) reopen(w *rowWriter, now int64) {
 		j.last.attempt++
 		j.pending++
 		w.attempts([]attemptRow{{id: j.last.attempt, at: now, entry: &Entry{ID: r.id}, Step: &r.step}})
-		r.outcome.counts(r.isStart, func(key string) { j.count(key, -1) })
+		r.outcome.Counts(r.isStart, func(key string) { j.count(key, -1) })
 		w.exec(`DELETE FROM fates WHERE request = ?`, r.id)
 	}
 }

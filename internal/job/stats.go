@@ -23,9 +23,9 @@ func encodeStats(snapshot map[string]any) []byte {
 	return encodeStats(snapshot)
 }
 
-// restoreStats fills stats from a stored snapshot. The counts replace their
+// RestoreStats fills stats from a stored snapshot. The counts replace their
 // figures there, which may be ahead of the commits that were kept.
-func restoreStats(stats *skitter.Stats, snapshot []byte, counts map[string]int64) error {
+func RestoreStats(stats *skitter.Stats, snapshot []byte, counts map[string]int64) error {
 	var values map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(snapshot))
 	decoder.UseNumber()
@@ -33,7 +33,7 @@ func restoreStats(stats *skitter.Stats, snapshot []byte, counts map[string]int64
 		return fmt.Errorf("%w: stats: %w", errDamaged, err)
 	}
 	for key, value := range values {
-		if isCount(key) {
+		if IsCount(key) {
 			continue
 		}
 		if number, ok := value.(json.Number); ok {
@@ -50,11 +50,30 @@ func restoreStats(stats *skitter.Stats, snapshot []byte, counts map[string]int64
 	return nil
 }
 
-func isCount(key string) bool {
+// IsCount reports whether a stat is one that the job counts itself.
+func IsCount(key string) bool {
 	switch key {
 	case CountItems, CountDropped, CountInvalid, CountRepeatedKey, CountEnqueued, CountFiltered,
 		CountTried, CountFailed, CountStartDone, CountStartEnded:
 		return true
 	}
 	return strings.HasPrefix(key, CountFate) || strings.HasPrefix(key, CountCheck) || strings.HasPrefix(key, CountSession)
+}
+
+// Fill sets the record's figures from a run's counts and stored stats. Feeds may read
+// the first itemLimit items, or all if that is 0.
+func (r *RunRecord) Fill(counts map[string]int64, snapshot []byte, itemLimit int64) error {
+	var stats skitter.Stats
+	err := RestoreStats(&stats, snapshot, counts)
+	r.Stats, r.Fates = stats.Snapshot(), map[skitter.Fate]int64{}
+	r.Items, r.Dropped, r.Invalid = counts[CountItems], counts[CountDropped], counts[CountInvalid]
+	if itemLimit > 0 && r.Items > itemLimit {
+		r.Items, r.Withheld = itemLimit, r.Items-itemLimit
+	}
+	for key, n := range counts {
+		if fate, ok := strings.CutPrefix(key, CountFate); ok && n > 0 {
+			r.Fates[skitter.Fate(fate)] = n
+		}
+	}
+	return err
 }

@@ -52,6 +52,10 @@ type Overview struct {
 	Key    []string          `json:"key,omitempty"`
 	Runs   int               `json:"runs"`
 	Run    RunRecord         `json:"run"`
+
+	// Only a fleet's job has these.
+	Paused  bool     `json:"paused,omitempty"`
+	Workers []Worker `json:"workers,omitempty"`
 }
 
 // A RunRecord is how a run stands.

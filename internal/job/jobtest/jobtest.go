@@ -4,12 +4,14 @@ package jobtest
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/frontier"
@@ -65,6 +67,7 @@ func (p *process) open(opts ...option) error {
 	p.stats, p.queued = &skitter.Stats{}, nil
 	options := job.Options{
 		Spider: "shop", Args: map[string]string{"region": "eu"}, Callbacks: []string{"Parse", "Failed"}, Stats: p.stats,
+		FleetOptions: job.FleetOptions{LeaseTimeout: time.Minute, Logger: slog.New(slog.DiscardHandler)},
 	}
 	for _, opt := range opts {
 		opt(&options)
@@ -85,13 +88,34 @@ func (p *process) begin(opts ...option) {
 			defer p.mu.Unlock()
 			p.queued = append(p.queued, tickets...)
 		},
-		Synced: func() {}, Spent: p.spent.Load, Failed: func(err error) { p.Error(err) },
+		Demand: func() job.Demand { // a fleet then leases all at once, as one machine's store does
+			return job.Demand{Config: frontier.Config{Pages: 1 << 20, Pace: frontier.Pace{Concurrency: 1 << 20}}}
+		},
+		Cookies: func(job.Cookies) {},
+		Synced:  func() {}, Spent: p.spent.Load, Failed: func(err error) { p.Error(err) },
 	}))
 }
 
 func (p *process) finish(spiderError string) {
 	p.Helper()
 	p.must(p.End(job.Ending{Status: job.Finished, Reason: "finished", Error: spiderError}))
+}
+
+// awaitTicket returns the first ticket and when it is due. One machine's store
+// hands it over at once, and a fleet's only then.
+func (p *process) awaitTicket() frontier.Ticket {
+	for ; ; time.Sleep(5 * time.Millisecond) {
+		p.mu.Lock()
+		queued := p.queued
+		p.mu.Unlock()
+		if len(queued) > 0 {
+			ticket := queued[0]
+			if _, shared := p.Store.(job.Fleet); shared {
+				ticket.NotBefore = time.Now()
+			}
+			return ticket
+		}
+	}
 }
 
 // next leases the request that was queued first, or returns nil.

@@ -37,12 +37,12 @@ var resumeTests = tests{
 		p.start("a")
 		p.page(job.Commit{Step: redirect("a", "b")})
 		step := redirect("a", "b")
-		step.Kind, step.Retries, step.Slot, step.Priority, step.NotBefore = job.Retried, 2, "other", -1, time.Now().Add(time.Hour)
+		step.Kind, step.Retries, step.Slot, step.Priority, step.NotBefore = job.Retried, 2, "other", -1, time.Now().Add(300*time.Millisecond)
 		p.page(job.Commit{Step: step})
 		p.begin()
-		ticket := p.queued[0]
+		ticket := p.awaitTicket()
 		r := p.next().Request
-		if late := ticket.NotBefore.Sub(step.NotBefore); late < 0 || late > time.Second || ticket.Slot != "other" || ticket.Priority != -1 {
+		if late := ticket.NotBefore.Sub(step.NotBefore); late < 0 || late > time.Minute || ticket.Slot != "other" || ticket.Priority != -1 {
 			p.Errorf("queued as %+v", ticket)
 		}
 		equal(p, r.Retries, 2)

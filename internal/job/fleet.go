@@ -1,0 +1,98 @@
+package job
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/frontier"
+)
+
+// A Fleet is a [Store] that many processes, its workers, have open at once. It
+// differs from one machine's in these ways:
+//
+//   - Begin joins the run, even a complete one, and settles what Run returns.
+//   - The listener gets only the requests that are leased to this worker, as its
+//     Demand asks for them. A lease may be lost, and Lease and Commit then return
+//     [ErrNotLeased].
+//   - Progress, Counts and the item limit are the whole fleet's. Limits count from
+//     when a worker last joined an empty fleet.
+//   - End gives the leases back. A run is Stopped only by its last worker.
+type Fleet interface {
+	Store
+	frontier.Gate
+
+	// Standing returns the fleet's state as last heard.
+	Standing() Standing
+	// Rest says that this worker has nothing to add to the run as it now is.
+	Rest()
+	// Stop asks every worker to close. The first ending is the one that stands.
+	Stop(Ending)
+	// Claim waits until this worker alone has the role: [StartRole], or a feed's name.
+	Claim(ctx context.Context, role string) (Role, error)
+}
+
+// StartRole is that of running the spider's Start.
+const StartRole = "start"
+
+// A Role is work that one worker does for the fleet.
+type Role interface {
+	// SetCursor fails once the role is lost.
+	feed.Log
+	// Lost is closed when another worker may have taken over.
+	Lost() <-chan struct{}
+	// Spend says that the role's feed needs no item up to this one any more.
+	Spend(item int64)
+	// Release gives the role up, saying whether its work is done.
+	Release(done bool)
+}
+
+// FleetOptions are the part of [Options] that only a [Fleet] reads.
+type FleetOptions struct {
+	LeaseTimeout time.Duration // a worker that is silent for so long loses all that it holds
+	Logger       *slog.Logger
+	// Impatient is closed once a store that cannot be reached is no longer worth waiting for.
+	Impatient <-chan struct{}
+}
+
+// Demand is the work that a worker is ready for.
+type Demand struct {
+	frontier.Config       // Pages is how many leases it may have in hand
+	PageLimit       int64 // for the whole fleet; 0 is none
+	Answered        bool  // it has had a response
+}
+
+// Standing is how a fleet's run is going.
+type Standing struct {
+	Requests int64   // the id of the newest
+	Started  bool    // the spider's Start has returned
+	Answered bool    // some worker has had a response
+	Drained  bool    // nothing is pending, and every worker rests
+	Stop     *Ending // or nil
+	Paused   bool
+
+	// What the CLOSESPIDER_ settings limit.
+	Pages, Failures, PagesSinceItem int64
+	Elapsed, SinceItem              time.Duration
+}
+
+// A Worker is a live process of a fleet.
+type Worker struct {
+	Host   string    `json:"host"`
+	PID    int       `json:"pid"`
+	Joined time.Time `json:"joined"`
+	Heard  time.Time `json:"heard"`
+	Leases int64     `json:"leases"`
+	Pages  int64     `json:"pages"`
+	Roles  []string  `json:"roles,omitempty"`
+}
+
+// A Remote is the [View] of a fleet's job, through which it can also be steered.
+type Remote interface {
+	View
+	// SetPaused stops or restarts leasing, for present and later workers.
+	SetPaused(paused bool) error
+	// Delete removes all of the job. It is refused while a worker is live.
+	Delete() error
+}

@@ -1,0 +1,197 @@
+package redis
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/skitter/skitter/internal/job"
+)
+
+const (
+	attemptTime  = 20 * time.Second
+	retryPause   = 200 * time.Millisecond
+	warnEvery    = 30 * time.Second
+	lastPatience = 5 * time.Second // for an outage, once the crawl is interrupted
+)
+
+// A conn is a client that connects when it is first used.
+type conn struct {
+	address
+	logger    *slog.Logger // with one, it waits out an outage and says so
+	impatient <-chan struct{}
+
+	connecting sync.Mutex
+	client     valkey.Client
+
+	mu           sync.Mutex
+	down, warned time.Time
+	gaveUp       bool
+}
+
+func (c *conn) connect() (valkey.Client, error) {
+	c.connecting.Lock()
+	defer c.connecting.Unlock()
+	if c.client == nil {
+		client, err := valkey.NewClient(c.option)
+		if err != nil {
+			return nil, err
+		}
+		c.client = client
+	}
+	return c.client, nil
+}
+
+func (c *conn) close() {
+	c.connecting.Lock()
+	defer c.connecting.Unlock()
+	if c.client != nil {
+		c.client.Close()
+	}
+}
+
+// try calls attempt, which must be safe to repeat, until the server answers it.
+func (c *conn) try(attempt func(context.Context, valkey.Client) error) error {
+	for {
+		client, err := c.connect()
+		if err == nil {
+			ctx, cancel := context.WithTimeout(context.Background(), attemptTime)
+			err = attempt(ctx, client)
+			cancel()
+		}
+		if err == nil {
+			c.noteUp()
+			return nil
+		}
+		if errors.Is(err, errUnsettled) {
+			continue // the server is there, and the attempt has done its waiting
+		}
+		if !isOutage(err) || c.logger == nil || !c.noteDown(err) {
+			return c.explain(err)
+		}
+		time.Sleep(retryPause)
+	}
+}
+
+func (c *conn) noteUp() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.down.IsZero() {
+		c.logger.Info("Redis is back", "server", c.shown, "after", time.Since(c.down).Round(time.Millisecond))
+		c.down, c.warned = time.Time{}, time.Time{}
+	}
+}
+
+// giveUp makes every later outage an error.
+func (c *conn) giveUp() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.gaveUp = true
+}
+
+// noteDown reports whether to go on waiting.
+func (c *conn) noteDown(err error) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.gaveUp {
+		return false
+	}
+	if c.down.IsZero() {
+		c.down = time.Now()
+	}
+	if time.Since(c.warned) > warnEvery {
+		c.warned = time.Now()
+		c.logger.Warn("Redis is unreachable; waiting for it", "server", c.shown, "error", err)
+	}
+	select {
+	case <-c.impatient:
+		return time.Since(c.down) < lastPatience
+	default:
+		return true
+	}
+}
+
+// passing are the replies of a server that is starting, busy or changing its role.
+var passing = []string{"LOADING", "READONLY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK", "BUSY", "NOREPLICAS", "UNBLOCKED"}
+
+// replyCode returns the first word of a server's error, or "" for any other error.
+func replyCode(err error) string {
+	reply, ok := errors.AsType[*valkey.ValkeyError](err)
+	if !ok {
+		return ""
+	}
+	code, _, _ := strings.Cut(reply.Error(), " ")
+	return code
+}
+
+func isOutage(err error) bool {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, valkey.ErrClosing) {
+		return false
+	}
+	code := replyCode(err)
+	return code == "" || slices.Contains(passing, code)
+}
+
+func (c *conn) explain(err error) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return job.Refusef("%s: %v; name the certificate that signed the server's with ?ca_file=FILE", c.shown, err)
+	}
+	switch code := replyCode(err); {
+	case code == "OOM":
+		return fmt.Errorf("%s is full; the job is whole, so raise the server's maxmemory or delete other jobs, and run the same command", c.shown)
+	case code == "NOAUTH", code == "WRONGPASS", code == "NOPERM":
+		return job.Refusef("%s refuses the login (%v); write redis://USER:PASSWORD@HOST, or redis://:PASSWORD@HOST", c.shown, err)
+	case strings.Contains(err.Error(), "unexpected symbol near '#'"):
+		return job.Refusef("%s is too old; a job needs Redis 7 or Valkey", c.shown)
+	case strings.Contains(err.Error(), "DB index"), code == "WRONGTYPE":
+		return job.Refusef("%s: %v", c.shown, err)
+	}
+	return fmt.Errorf("%s: %w", c.shown, err)
+}
+
+// run runs a script.
+func (c *conn) run(s lua, keys, args []string) (result valkey.ValkeyResult, err error) {
+	err = c.try(func(ctx context.Context, client valkey.Client) error {
+		result = s.Exec(ctx, client, keys, args)
+		return result.Error()
+	})
+	return result, err
+}
+
+// read runs a command on one key. A missing value is no error.
+func (c *conn) read(command, key string, args ...string) (result valkey.ValkeyResult, err error) {
+	err = c.try(func(ctx context.Context, client valkey.Client) error {
+		if result = client.Do(ctx, client.B().Arbitrary(command).Keys(key).Args(args...).Build()); valkey.IsValkeyNil(result.Error()) {
+			return nil
+		}
+		return result.Error()
+	})
+	return result, err
+}
+
+// field returns a field of a hash, or nil.
+func (c *conn) field(key, name string) ([]byte, error) {
+	result, err := c.read("HGET", key, name)
+	if err != nil || valkey.IsValkeyNil(result.Error()) {
+		return nil, err
+	}
+	text, err := result.ToString()
+	return []byte(text), err
+}
+
+// fields returns all of a hash.
+func (c *conn) fields(key string) (map[string]string, error) {
+	result, err := c.read("HGETALL", key)
+	if err != nil {
+		return nil, err
+	}
+	return result.AsStrMap()
+}

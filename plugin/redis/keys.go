@@ -1,0 +1,131 @@
+package redis
+
+import (
+	"net/url"
+	"strconv"
+
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// namedBy is how a user names a job.
+const namedBy = "?job=NAME in REDIS_URL"
+
+// keys is one job's part of a server.
+type keys struct {
+	*conn
+	name   string // for messages
+	prefix string
+}
+
+func openKeys(location string) (keys, error) {
+	a, err := parseAddress(location)
+	if err != nil {
+		return keys{}, job.Refusef("%v", err)
+	}
+	name := a.query.Get("job")
+	if name == "" {
+		return keys{}, job.Refusef("%s names no job; add ?job=NAME, which is the spider's name unless its REDIS_URL gave another", a.shown)
+	}
+	// Escaped, so that no name ends the hash tag or matches another's keys.
+	return keys{conn: &conn{address: a}, name: strconv.Quote(name) + " at " + a.shown, prefix: "skitter:{" + url.QueryEscape(name) + "}:"}, nil
+}
+
+func (k keys) of(run int, name string) string { return k.prefix + strconv.Itoa(run) + ":" + name }
+
+// A subject is what the input of a script begins with.
+type subject struct {
+	Job    string `json:"job,omitempty"`
+	Run    int    `json:"run"`
+	Worker string `json:"worker,omitempty"`
+}
+
+// A loss is what a script found to be gone.
+type loss string
+
+const (
+	lostJob    loss = "job"    // deleted, or forgotten by the server
+	lostLeases loss = "leases" // the worker was silent for too long
+	lostWrites loss = "writes" // the server has gone back in time
+	lostItems  loss = "items"  // and further than feeds had read
+)
+
+// A reply is what all scripts answer.
+type reply struct {
+	Gone          loss       `json:"gone"`
+	Now           int64      `json:"now"`
+	Run           *runRecord `json:"run"`
+	Job           string     `json:"job"`
+	Paused        bool       `json:"paused"`
+	CookieVersion int64      `json:"cookie_version"`
+}
+
+// call runs one of the job's scripts, whose input and output are JSON.
+func (k keys) call(s lua, input, output any, more ...string) error {
+	result, err := k.run(s, []string{k.prefix + "job"}, append([]string{encode(input)}, more...))
+	if err != nil {
+		return err
+	}
+	text, err := result.ToString()
+	if err != nil {
+		return err
+	}
+	return decode(text, output)
+}
+
+// A look is a job at one moment.
+type look struct {
+	reply
+	Format    int      `json:"format"` // 0 if there is no job
+	Spider    string   `json:"spider"`
+	Args      string   `json:"args"`
+	Key       string   `json:"key"`
+	Latest    int      `json:"latest"`
+	Deleting  bool     `json:"deleting"`
+	Workers   []member `json:"workers"`
+	Eviction  string   `json:"eviction"`
+	Forgetful bool     `json:"forgetful"` // the server has no append-only file
+}
+
+func (k keys) look(run int) (*look, error) {
+	l := &look{}
+	err := k.call(lookScript, map[string]int{"run": run, "format": formatVersion}, l)
+	if err == nil && l.Format > formatVersion {
+		err = job.Refusef("job %s has format %d, and this skitter knows only %d; upgrade it", k.name, l.Format, formatVersion)
+	}
+	return l, err
+}
+
+// maxItemsRead bounds one read of the item log.
+const maxItemsRead = 256
+
+// items returns the first of a run's items with after < id <= last.
+func (k keys) items(run int, after, last int64, limit int) ([]feed.Item, error) {
+	if after >= last || limit <= 0 {
+		return nil, nil
+	}
+	result, err := k.read("XRANGE", k.of(run, "items"), number(after+1), number(last), "COUNT", strconv.Itoa(min(limit, maxItemsRead)))
+	if err != nil {
+		return nil, err
+	}
+	entries, err := result.AsXRange()
+	var items []feed.Item
+	for _, entry := range entries {
+		f := entry.FieldValues
+		items = append(items, feed.Item{
+			ID: parseNumber(entry.ID[:len(entry.ID)-len("-0")]), Type: f["type"], Key: f["key"], Request: parseNumber(f["request"]), JSON: []byte(f["json"]),
+		})
+	}
+	return items, err
+}
+
+// Cursor implements [feed.Log] and [job.View].
+func (k keys) Cursor(name string) ([]byte, error) { return k.field(k.prefix+"cursors", name) }
+
+func number(n int64) string { return strconv.FormatInt(n, 10) }
+
+// parseNumber reads one that a script wrote.
+func parseNumber(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
+}

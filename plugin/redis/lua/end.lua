@@ -1,0 +1,28 @@
+-- Records how a worker leaves the run, and with input.leaves takes it off the fleet.
+
+---@return boolean
+local function othersGoOn()
+  for _, other in ipairs(liveWorkers()) do
+    if not load(key('members'), other).ended then return true end
+  end
+  return false
+end
+
+local run = loadRun()
+if not run then return '{"gone":"job"}' end
+local member, ending = input.worker and load(key('members'), input.worker), input.ending
+if member then
+  member.ended = true
+  save(key('members'), input.worker, member)
+  giveBack(run, input.worker)
+end
+if input.leaves then
+  retire(run, input.worker)
+  redis.call('DEL', key('reply:' .. input.worker))
+elseif run.status ~= 'finished' and (isComplete(ending) and run.pending == 0 or not isComplete(ending) and not isComplete(run) and not othersGoOn()) then
+  run.status, run.reason, run.error, run.updated = ending.status, ending.reason, run.error or ending.error, now
+  run.version = run.version + 1
+end
+saveHosts()
+save(prefix .. 'runs', input.run, run)
+return cjson.encode({ now = now, run = run })

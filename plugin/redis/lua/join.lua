@@ -1,0 +1,63 @@
+-- Makes the job and the run if they are new, and adds a worker. Workers that mean to
+-- begin the same run all name its number, so only the first does.
+
+local runsKey = prefix .. 'runs'
+
+---@return table
+local function newRun()
+  local before = load(runsKey, input.run - 1) or { last_request = 0, last_item = 0 }
+  local old = prefix .. (input.run - 1) .. ':'
+  redis.call('UNLINK', old .. 'seen', old .. 'keys', old .. 'hosts', old .. 'ready', old .. 'ended')
+  return {
+    number = input.run, status = 'running', started = now, version = 0, pending = 0, leased = 0,
+    first_request = before.last_request + 1, last_request = before.last_request, first_item = before.last_item + 1, last_item = before.last_item,
+    counts = {}, needs = {}, roles = {}, owed = {},
+  }
+end
+
+-- dropOldRuns keeps the newest, and the last good one.
+local function dropOldRuns()
+  local foundGood = false
+  for number = input.run - 1, 1, -1 do
+    local old = load(runsKey, number)
+    local isLastGood = not foundGood and old.status == 'finished' and not old.error and not old.trimmed_item
+    foundGood = foundGood or isLastGood
+    if number <= input.run - input.keep_runs and not isLastGood and not old.dropped then
+      for _, name in ipairs({ 'requests', 'attempts', 'fates', 'failed', 'items' }) do redis.call('UNLINK', prefix .. number .. ':' .. name) end
+      old.dropped, old.trimmed_requests, old.trimmed_item = true, true, old.last_item
+      save(runsKey, number, old)
+    end
+  end
+end
+
+---@param run table
+local function beginSession(run)
+  run.session = { began = now, last_item = now, pages = 0, failures = 0, barren = 0 }
+  local released = math.min(run.last_item, run.limit or math.huge)
+  run.limit = input.item_limit and not isComplete(run) and released + input.item_limit or nil
+end
+
+local job = redis.call('HMGET', jobKey, 'id', 'spider', 'latest', 'deleting')
+local latest = tonumber(job[3]) or 0
+if job[4] or input.run > latest + 1 or input.former and (job[1] ~= input.job or input.run > latest) then return '{"gone":"job"}' end
+if job[2] and job[2] ~= input.spider then return '{"gone":"spider"}' end
+
+local run = load(runsKey, input.run) or newRun()
+if redis.call('HEXISTS', key('members'), input.worker) == 0 then
+  redis.call('HSET', jobKey, 'format', input.format, 'id', job[1] or input.job, 'spider', input.spider,
+    'args', input.args, 'key', input.key, 'latest', math.max(latest, input.run))
+  if input.former then retire(run, input.former) else retireSilent(run) end
+  if input.reopens then run.status = 'running' end
+  if not run.session or not input.former and #liveWorkers() == 0 then beginSession(run) end
+  if not isComplete(run) and not input.member.ended then run.status, run.reason, run.error, run.updated = 'running', nil, nil, now end
+  if input.reopens then run.session.drained = nil end
+  if input.keep_runs then dropOldRuns() end
+  for _, feed in ipairs(input.feeds or {}) do redis.call('ZADD', key('feeds'), 'NX', 0, feed) end
+  input.member.joined, input.member.heard = now, now
+  save(key('members'), input.worker, input.member)
+  redis.call('ZADD', key('workers'), now + input.timeout, input.worker)
+  redis.call('HSET', key('reply:' .. input.worker), 'number', 0)
+  saveHosts()
+  save(runsKey, input.run, run)
+end
+return cjson.encode({ now = now, run = run, job = job[1] or input.job, cookie_version = tonumber(redis.call('HGET', jobKey, 'cookies')) })

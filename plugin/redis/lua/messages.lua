@@ -1,0 +1,25 @@
+-- Returns the batch of messages in hand, its name first. They move from the queue
+-- KEYS[1] to the list KEYS[2], and stay there until some worker names the batch as done
+-- in ARGV[1]; the messages that it could not use, from ARGV[4] on, then go to KEYS[3].
+-- ARGV[2] is a name for the next batch, and ARGV[3] its greatest size.
+
+local queue, taken, refused = KEYS[1], KEYS[2], KEYS[3]
+if redis.call('LINDEX', taken, 0) == ARGV[1] then
+  for i = 4, #ARGV do redis.call('RPUSH', refused, ARGV[i]) end
+  redis.call('DEL', taken)
+end
+if redis.call('EXISTS', taken) == 0 and ARGV[3] ~= '0' then
+  local kind, messages = redis.call('TYPE', queue).ok, {}
+  if kind == 'list' then
+    messages = redis.call('LPOP', queue, ARGV[3])
+  elseif kind == 'set' then
+    messages = redis.call('SPOP', queue, ARGV[3])
+  elseif kind == 'zset' then
+    local scored = redis.call('ZPOPMAX', queue, ARGV[3])
+    for i = 1, #scored, 2 do messages[#messages + 1] = scored[i] end
+  elseif kind ~= 'none' then
+    return redis.error_reply('WRONGTYPE ' .. queue .. ' is a ' .. kind .. ', not a list, set or sorted set')
+  end
+  if messages[1] then redis.call('RPUSH', taken, ARGV[2], unpack(messages)) end
+end
+return redis.call('LRANGE', taken, 0, -1)

@@ -1,0 +1,126 @@
+package redis
+
+import (
+	"slices"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// An op is one operation of an exchange: a function of its Kind in the script's table.
+type op struct {
+	Kind     string `json:"kind"`
+	Base     int    `json:"base"`
+	ID       int64  `json:"id,omitempty"` // a request's
+	Slot     string `json:"slot,omitempty"`
+	Priority int    `json:"priority,omitempty"`
+	Wait     int64  `json:"wait,omitempty"` // milliseconds
+
+	// Of a commit.
+	Start    bool              `json:"start,omitempty"`
+	Final    blob              `json:"final,omitempty"`
+	Attempt  *attemptRecord    `json:"attempt,omitempty"`
+	Ending   *endingOp         `json:"ending,omitempty"`
+	Needs    []string          `json:"needs,omitempty"`
+	Failures int               `json:"failures,omitempty"`
+	Counts   map[string]int64  `json:"counts,omitempty"`
+	Items    []itemOp          `json:"items,omitempty"`
+	Links    []linkOp          `json:"links,omitempty"`
+	Sets     map[string]blob   `json:"sets,omitempty"`
+	Adds     map[string]string `json:"adds,omitempty"` // as text, since Lua's numbers have 53 bits
+	Cookies  []cookieChange    `json:"cookies,omitempty"`
+
+	// Of the gate.
+	Turn    int64 `json:"turn,omitempty"`
+	Limit   int   `json:"limit,omitempty"`
+	Floor   int64 `json:"floor,omitempty"`
+	Healthy bool  `json:"healthy,omitempty"`
+
+	// Of stats, with Adds.
+	Values map[string]string `json:"values,omitempty"`
+	Peaks  map[string]string `json:"peaks,omitempty"`
+
+	Stop *ending `json:"stop,omitempty"`
+
+	worker string // if set, the only name under which it may be sent
+	blobs  []string
+	commit *job.Commit   // that gets the verdicts
+	done   chan struct{} // or nil
+	result result
+}
+
+type result struct {
+	Refused string  `json:"refused"` // "lease", "duplicate" or "state"
+	Key     string  `json:"key"`     // of that state
+	Items   []int64 `json:"items"`
+	Added   []bool  `json:"added"`
+	Wait    int64   `json:"wait"`
+}
+
+// A blob stands for bytes that travel beside the JSON, where nothing parses them.
+type blob int
+
+func (o *op) blob(bytes string) blob {
+	o.blobs = append(o.blobs, bytes)
+	return blob(len(o.blobs))
+}
+
+type itemOp struct {
+	Type     string   `json:"type"`
+	Key      string   `json:"key"`
+	Identity blob     `json:"identity,omitempty"`
+	JSON     blob     `json:"json"`
+	Counts   []string `json:"counts,omitempty"`
+}
+
+type linkOp struct {
+	Request  blob           `json:"request"`
+	Mark     blob           `json:"mark,omitempty"`   // it must be new to the seen set
+	Unless   blob           `json:"unless,omitempty"` // and this one absent
+	Slot     string         `json:"slot"`
+	Priority int            `json:"priority,omitempty"`
+	Wait     int64          `json:"wait,omitempty"`
+	Needs    []string       `json:"needs,omitempty"`
+	Attempt  *attemptRecord `json:"attempt,omitempty"`
+	Ending   *endingOp      `json:"ending,omitempty"`
+
+	place int // among the commit's links
+}
+
+type endingOp struct {
+	Fate   fateRecord `json:"fate"`
+	Counts []string   `json:"counts"`
+	Listed bool       `json:"listed,omitempty"` // by `skitter job failed`
+}
+
+func endingOf(o *job.Outcome, isStart bool, drops []job.Drop) *endingOp {
+	e := &endingOp{
+		Fate:   fateRecord{Fate: o.Fate, Status: o.Status, Reason: o.Reason, Failed: o.Failed, FinalURL: o.FinalURL, Drops: drops},
+		Listed: slices.Contains(job.RetriedFates, o.Fate) || slices.ContainsFunc(drops, func(d job.Drop) bool { return d.Invalid }),
+	}
+	o.Counts(isStart, func(key string) { e.Counts = append(e.Counts, key) })
+	return e
+}
+
+func needsOf(r *skitter.Request) []string {
+	if r.ErrbackName == "" {
+		return []string{r.CallbackName}
+	}
+	return []string{r.CallbackName, r.ErrbackName}
+}
+
+type cookieChange struct {
+	Session string `json:"session"`
+	Domain  string `json:"domain"`
+	JSON    string `json:"json,omitempty"`
+}
+
+// takeCookies is called as the operation is sent, so that the newest are stored last.
+func (o *op) takeCookies() {
+	if o.commit == nil || o.commit.Cookies == nil {
+		return
+	}
+	for _, c := range o.commit.Cookies() {
+		o.Cookies = append(o.Cookies, cookieChange{c.Session, c.Domain, string(c.JSON)})
+	}
+}

@@ -1,0 +1,79 @@
+// Package redis keeps jobs in Redis 7 or Valkey, so that many machines can share one
+// crawl. Import it for its effect:
+//
+//	import _ "github.com/skitter/skitter/plugin/redis"
+//
+// It brings the setting REDIS_URL, feeds to redis:// lists, and start requests from
+// scrapy-redis's key.
+//
+// All that changes a job is a script in the folder lua, which the server runs whole
+// or, when it is out of memory, not at all. Workers agree on nothing among themselves
+// and read no clock but the server's.
+package redis
+
+import (
+	"embed"
+	"strings"
+
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extension"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// formatVersion is that of a job's keys.
+const formatVersion = 1
+
+var schemes = []string{"redis", "rediss", "valkey", "valkeys"}
+
+func init() {
+	for _, scheme := range schemes {
+		job.Register(scheme, job.Backend{Open: openStore, OpenView: openView})
+		feed.RegisterSink(scheme, openList)
+	}
+	extension.Register(skitter.NewExtension("redis_start_urls", 40, newInbox))
+}
+
+//go:embed lua
+var sources embed.FS
+
+// A script's first line has the server refuse it at the outset if memory is full,
+// rather than at some write in its middle.
+const (
+	growing  = "#!lua\n"
+	evenFull = "#!lua flags=allow-oom\n"
+	reading  = "#!lua flags=no-writes\n"
+)
+
+var (
+	joinScript     = script(growing, "common", "hosts", "join")
+	exchangeScript = script(growing, "common", "hosts", "gate", "commit", "exchange")
+	cursorScript   = script(growing, "common", "cursor")
+	endScript      = script(evenFull, "common", "hosts", "end")
+	markScript     = script(evenFull, "common", "mark")
+	steerScript    = script(evenFull, "common", "steer")
+	lookScript     = script(reading, "common", "look")
+	pushScript     = script(growing, "push")
+	messagesScript = script(growing, "messages")
+)
+
+// A lua is a script, with its text for a connection of one's own.
+type lua struct {
+	*valkey.Lua
+	text string
+}
+
+func script(firstLine string, files ...string) lua {
+	parts := []string{firstLine}
+	for _, name := range files {
+		source, err := sources.ReadFile("lua/" + name + ".lua")
+		if err != nil {
+			panic(err)
+		}
+		parts = append(parts, string(source))
+	}
+	text := strings.Join(parts, "")
+	return lua{valkey.NewLuaScript(text), text}
+}

@@ -1,0 +1,100 @@
+package redis
+
+import (
+	"context"
+	"maps"
+
+	"github.com/skitter/skitter/internal/job"
+)
+
+// A role is wanted from when it is in the store's map until it is released or lost.
+// Each exchange names those that are, and the script gives and takes accordingly.
+type role struct {
+	*store
+	name          string
+	holder        subject // set when it is granted
+	granted, gone chan struct{}
+}
+
+// Claim implements [job.Fleet].
+func (s *store) Claim(ctx context.Context, name string) (job.Role, error) {
+	r := &role{store: s, name: name, granted: make(chan struct{}), gone: make(chan struct{})}
+	s.mu.Lock()
+	s.roles[name], s.spent[name] = r, s.spent[name]
+	s.mu.Unlock()
+	// One that is free is had even if ctx has ended, so that a lone worker closes its feeds.
+	if err := s.do(&op{}); err != nil {
+		return nil, err
+	}
+	select {
+	case <-r.granted:
+	case <-ctx.Done():
+	case <-s.failed:
+		return nil, s.failure
+	}
+	select {
+	case <-r.granted:
+		return r, nil
+	default:
+		r.Release(false)
+		return nil, ctx.Err()
+	}
+}
+
+func (s *store) grantRoles(in exchangeInput, held []string) {
+	for _, name := range held {
+		if r := s.roles[name]; r != nil && r.holder.Worker == "" {
+			r.holder = in.subject
+			close(r.granted)
+		}
+	}
+}
+
+func (s *store) loseRoles() {
+	maps.DeleteFunc(s.roles, func(_ string, r *role) bool {
+		if r.holder.Worker != "" {
+			close(r.gone)
+		}
+		return r.holder.Worker != ""
+	})
+}
+
+// Lost implements [job.Role].
+func (r *role) Lost() <-chan struct{} { return r.gone }
+
+// SetCursor implements [job.Role].
+func (r *role) SetCursor(name string, cursor []byte) error {
+	return r.setCursor(r.holder, r.name, name, cursor)
+}
+
+// Spend implements [job.Role].
+func (r *role) Spend(item int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.spent[r.name] = item
+}
+
+// Release implements [job.Role].
+func (r *role) Release(done bool) {
+	r.mu.Lock()
+	if r.roles[r.name] == r {
+		if delete(r.roles, r.name); done {
+			r.done = append(r.done, r.name)
+		}
+	}
+	r.mu.Unlock()
+	_ = r.do(&op{}) // a store that fails says so itself
+}
+
+// spentItems returns how far each feed has got, by its role or else by the listener.
+func (s *store) spentItems(byRole map[string]int64) map[string]int64 {
+	spent := map[string]int64{}
+	for _, name := range s.options.Feeds {
+		item, ok := byRole[name]
+		if !ok {
+			item = s.listener.Spent()
+		}
+		spent[name] = min(item, 1<<46) // what Lua can count
+	}
+	return spent
+}

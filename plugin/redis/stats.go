@@ -1,0 +1,134 @@
+package redis
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
+)
+
+const statsEvery = time.Second
+
+// sharedStats makes one set of stats of every worker's. Whole numbers add up, peaks
+// take the greatest, and of other values the last one stands.
+type sharedStats struct {
+	sync.Mutex
+	due    time.Time
+	shared map[string]any // each value as it was when last sent or fetched
+}
+
+func isPeak(key string) bool {
+	return strings.HasSuffix(key, "max") || strings.HasPrefix(key, "memusage/") || strings.HasPrefix(key, "changes/")
+}
+
+// showCounts keeps the stats up with the job's own counts.
+func (s *store) showCounts(counts map[string]int64) {
+	for key, n := range counts {
+		if s.options.Stats.Int(key) != n {
+			s.options.Stats.Set(key, n)
+		}
+	}
+}
+
+// statsIfDue never waits, since the holder of the lock may be waiting for an exchange.
+func (s *store) statsIfDue() *op {
+	if !s.stats.TryLock() {
+		return nil
+	}
+	defer s.stats.Unlock()
+	if time.Now().Before(s.stats.due) {
+		return nil
+	}
+	return s.stats.changes(s.options.Stats)
+}
+
+func (t *sharedStats) changes(stats *skitter.Stats) *op {
+	o := &op{Kind: "stats", Adds: map[string]string{}, Peaks: map[string]string{}, Values: map[string]string{}}
+	now := stats.Snapshot()
+	for key, value := range now {
+		n, isWhole := value.(int64)
+		before, wasWhole := t.shared[key].(int64)
+		switch {
+		case job.IsCount(key), isWhole && wasWhole && n == before:
+		case isWhole && isPeak(key):
+			o.Peaks[key] = number(n)
+		case isWhole:
+			o.Adds[key] = number(n - before)
+		default:
+			if now[key] = encodeStat(value); now[key] != t.shared[key] {
+				o.Values[key] = now[key].(string)
+			}
+		}
+	}
+	t.shared, t.due = now, time.Now().Add(statsEvery)
+	return o
+}
+
+// encodeStat stores a user's value that is not JSON as text.
+func encodeStat(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return encode(fmt.Sprint(value))
+	}
+	return string(data)
+}
+
+func (s *store) pushStats() error {
+	s.stats.Lock()
+	defer s.stats.Unlock()
+	if s.subject().Worker == "" {
+		return nil
+	}
+	return s.do(s.stats.changes(s.options.Stats))
+}
+
+// pullStats adds what the other workers have sent to this one's stats.
+func (s *store) pullStats() error {
+	s.stats.Lock()
+	defer s.stats.Unlock()
+	if s.subject().Worker != "" {
+		if err := s.do(&op{}); err != nil { // its own may be on their way
+			return err
+		}
+	}
+	var fleet skitter.Stats
+	snapshot, err := s.statsOf(s.info.Number)
+	if err == nil {
+		err = job.RestoreStats(&fleet, snapshot, nil)
+	}
+	if s.stats.shared == nil {
+		s.stats.shared = map[string]any{}
+	}
+	for key, value := range fleet.Snapshot() {
+		n, isWhole := value.(int64)
+		before, _ := s.stats.shared[key].(int64)
+		switch own := s.options.Stats.Get(key); own.(type) {
+		case int64, nil:
+			if isWhole {
+				s.options.Stats.Inc(key, n-before)
+				s.stats.shared[key] = n
+			} else if own == nil {
+				s.options.Stats.Set(key, value)
+				s.stats.shared[key] = encodeStat(value)
+			}
+		}
+	}
+	return err
+}
+
+// statsOf returns a run's stats as one JSON object.
+func (k keys) statsOf(run int) ([]byte, error) {
+	fields, err := k.fields(k.of(run, "stats"))
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]json.RawMessage{}
+	for key, text := range fields {
+		values[key] = json.RawMessage(text)
+	}
+	return json.Marshal(values)
+}

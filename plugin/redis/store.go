@@ -1,0 +1,266 @@
+package redis
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// A store is one worker's hold on a job. Its writes are operations, which one
+// goroutine sends in exchanges; another learns which of them the server can no longer lose.
+type store struct {
+	keys
+	options  job.Options
+	listener job.Listener
+
+	wake, unsettled chan struct{}
+	failed          chan struct{} // closed once failure is set
+	loops           sync.WaitGroup
+	stats           sharedStats
+	settler         settler
+
+	mu      sync.Mutex
+	info    job.Run
+	failure error
+	ended   bool
+
+	worker        string // its fencing token, which is new each time that it joins
+	exchanges     int64  // made under that name
+	last          reply
+	cookieVersion int64
+	queue         []*op
+	turns         int64
+	rests         *int64
+	known         knownSet
+
+	leases map[int64]*lease
+	lost   map[int64]bool // leases that are gone, which the engine has yet to find out
+	roles  map[string]*role
+	done   []string         // roles to release as done
+	spent  map[string]int64 // by the feed's role
+
+	settled  int64    // the run's version that is durable, or -1
+	readable int64    // and its last item
+	durable  []func() // of commits that are not yet known to be
+	sent     []*op    // copies of those that no lease would bring back
+}
+
+var _ job.Fleet = (*store)(nil)
+
+type lease struct {
+	ticket frontier.Ticket
+	entry  *job.Entry
+	inHand bool // rather than in the frontier
+}
+
+var errClosed = errors.New("the job is closed")
+
+func (s *store) subject() subject {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return subject{Job: s.info.Job, Run: s.info.Number, Worker: s.worker}
+}
+
+// Run implements [job.Store].
+func (s *store) Run() job.Run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.info
+}
+
+// Lease implements [job.Store].
+func (s *store) Lease(id int64) (*job.Entry, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l := s.leases[id]
+	if s.dropLost(id) || l == nil {
+		return nil, job.ErrNotLeased
+	}
+	l.inHand = true
+	return l.entry, nil
+}
+
+// dropLost reports whether the engine's lease of id is lost. A newer lease of the same
+// request has waited for this, so that the older can never be taken for it.
+func (s *store) dropLost(id int64) bool {
+	if !s.lost[id] {
+		return false
+	}
+	delete(s.lost, id)
+	if l := s.leases[id]; l != nil {
+		s.listener.Queued(l.ticket)
+	}
+	return true
+}
+
+// Release implements [job.Store]. The request stays leased to this worker.
+func (s *store) Release(id int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := s.leases[id]; l != nil && !s.lost[id] {
+		l.inHand = false
+	}
+}
+
+// Seen implements [job.Store].
+func (s *store) Seen(f skitter.Fingerprint) (bool, error) {
+	result, err := s.read("SISMEMBER", s.of(s.info.Number, "seen"), string(f[:]))
+	if err != nil {
+		return false, err
+	}
+	return result.AsBool()
+}
+
+// State implements [job.Store].
+func (s *store) State(key string) (json.RawMessage, error) { return s.field(s.prefix+"state", key) }
+
+// Cookies implements [job.Store].
+func (s *store) Cookies(session string) (map[string][]byte, error) {
+	fields, err := s.fields(s.prefix + "cookies:" + session)
+	saved := map[string][]byte{}
+	for domain, text := range fields {
+		saved[domain] = []byte(text)
+	}
+	return saved, err
+}
+
+// Progress implements [job.Store].
+func (s *store) Progress() job.Progress {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.last.Run
+	return job.Progress{
+		Pending: r.Pending, First: r.FirstItem, Items: r.LastItem - r.FirstItem + 1, Readable: min(s.readable, r.readable()),
+		AtLimit: r.Limit > 0 && r.LastItem >= r.Limit, Withheld: r.LastItem - r.readable(),
+	}
+}
+
+// Counts implements [job.Store].
+func (s *store) Counts() map[string]int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.last.Run.Counts)
+}
+
+// Standing implements [job.Fleet].
+func (s *store) Standing() job.Standing {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now, session := s.last.Now, s.last.Run.Session
+	return job.Standing{
+		Requests: s.last.Run.LastRequest, Started: session.Started, Answered: session.Answered, Drained: session.Drained,
+		Stop: (*job.Ending)(session.Stop), Paused: s.last.Paused,
+		Pages: session.Pages, Failures: session.Failures, PagesSinceItem: session.Barren,
+		Elapsed: time.Duration(now-session.Began) * time.Millisecond, SinceItem: time.Duration(now-session.LastItem) * time.Millisecond,
+	}
+}
+
+// Rest implements [job.Fleet].
+func (s *store) Rest() {
+	s.mu.Lock()
+	s.rests = new(s.last.Run.LastRequest)
+	s.mu.Unlock()
+	nudge(s.wake)
+}
+
+// Stop implements [job.Fleet].
+func (s *store) Stop(e job.Ending) { s.post(&op{Kind: "stop", Stop: new(ending(e))}) }
+
+// Items implements [feed.Log].
+func (s *store) Items(after int64, limit int) ([]feed.Item, error) {
+	p := s.Progress()
+	return s.items(s.info.Number, max(after, p.First-1), p.Readable, limit)
+}
+
+// SetCursor implements [feed.Log].
+func (s *store) SetCursor(name string, cursor []byte) error {
+	return s.setCursor(s.subject(), "", name, cursor)
+}
+
+func (s *store) setCursor(as subject, role, name string, cursor []byte) error {
+	in := struct {
+		subject
+		Role string `json:"role,omitempty"`
+		Name string `json:"name"`
+	}{as, role, name}
+	var out reply
+	switch err := s.call(cursorScript, in, &out, string(cursor)); {
+	case err != nil:
+		return err
+	case out.Gone != "":
+		_ = s.do(&op{}) // it learns what was lost, and tells the role
+		return errors.New("this worker has lost the feed")
+	}
+	return s.sync(true)
+}
+
+type endInput struct {
+	subject
+	Ending *ending `json:"ending,omitempty"`
+	Leaves bool    `json:"leaves,omitempty"`
+}
+
+// End implements [job.Store].
+func (s *store) End(e job.Ending) error {
+	s.mu.Lock()
+	s.ended = true
+	s.mu.Unlock()
+	if err := s.pushStats(); err != nil {
+		return err
+	}
+	in, out := endInput{subject: s.subject(), Ending: new(ending(e))}, reply{}
+	if err := s.call(endScript, in, &out); err != nil {
+		return err
+	} else if out.Gone != "" {
+		return s.gone(out.Gone)
+	}
+	return errors.Join(s.sync(false), s.pullStats())
+}
+
+// Close implements [job.Store].
+func (s *store) Close() error {
+	defer s.close()
+	s.mu.Lock()
+	earlier := s.failure
+	s.mu.Unlock()
+	var err error
+	if earlier == nil && s.subject().Worker != "" {
+		err = errors.Join(s.pushStats(), s.sync(false))
+	}
+	s.fail(errClosed)
+	s.giveUp()
+	s.loops.Wait()
+	if in := (endInput{subject: s.subject(), Leaves: true}); in.Worker != "" && !errors.Is(earlier, errClosed) {
+		_ = s.call(endScript, in, &reply{}) // failing that, its time runs out
+	}
+	return err
+}
+
+// fail ends the store's work, for the first cause that it is given.
+func (s *store) fail(cause error) {
+	s.mu.Lock()
+	first := s.failure == nil
+	if first {
+		s.failure = cause
+		close(s.failed)
+		s.loseRoles()
+	}
+	s.mu.Unlock()
+	if first && !errors.Is(cause, errClosed) && s.listener.Failed != nil {
+		s.listener.Failed(cause)
+	}
+}
+
+func nudge(signal chan struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
