@@ -17,7 +17,7 @@ func (a *app) jobCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "job",
 		Short: "Look into a stored job, even while it runs",
-		Long:  "Look into a stored job. JOB is what the crawl had as JOBDIR.\nThese commands change nothing, and are safe beside a running crawl.",
+		Long:  "Look into a stored job. JOB is what the crawl had as JOBDIR, or its REDIS_URL with ?job=NAME.\nOnly pause, resume and delete change anything, and all are safe beside a running crawl.",
 		Args:  cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -31,6 +31,7 @@ func (a *app) jobCommand() *cobra.Command {
 		},
 	}
 	cmd.AddCommand(a.jobStatusCommand(), a.jobFailedCommand(), a.jobWhyCommand(), a.jobExportCommand(), a.jobReportCommand())
+	cmd.AddCommand(a.jobSteeringCommands()...)
 	return cmd
 }
 

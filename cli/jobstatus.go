@@ -59,11 +59,28 @@ func writeStatus(w io.Writer, o *job.Overview) {
 	writeRow(w, "items", itemCounts(counts))
 	writeRow(w, "requests", fateCounts(counts))
 	writeRow(w, "trimmed", trimmed(r))
+	writeWorkers(w, o)
 	switch r.Status {
 	case job.Killed, job.Stopped:
 		writeRow(w, "next", "run the crawl's command again to resume")
 	case job.Crawled:
 		writeRow(w, "next", "a feed may be behind; the crawl's command catches it up")
+	}
+}
+
+func writeWorkers(w io.Writer, o *job.Overview) {
+	if o.Paused {
+		writeRow(w, "paused", "no page starts until `skitter job resume`")
+	}
+	label := "workers"
+	for _, worker := range o.Workers {
+		text := fmt.Sprintf("%s, process %d: %s done, %s in hand, since %s", worker.Host, worker.PID,
+			console.Count(worker.Pages, "page"), console.Number(worker.Leases), worker.Joined.Local().Format(timeLayout))
+		if len(worker.Roles) > 0 {
+			text += "; has " + strings.Join(worker.Roles, ", ")
+		}
+		writeRow(w, label, text)
+		label = ""
 	}
 }
 

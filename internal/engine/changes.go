@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -44,10 +45,17 @@ func checkWritable(flag, path string) error {
 }
 
 // writeChanges replaces the change feed with all that the run has found so far.
-func (e *Engine) writeChanges(ending job.Ending) error {
+func (e *Engine) writeChanges(ctx context.Context, ending job.Ending) error {
 	path := e.Settings().String("CHANGES_FILE")
 	if path == "" || isInterruption(ending.Reason) && !ending.Status.Complete() {
 		return nil
+	}
+	if e.fleet != nil { // workers take turns, since they share the job's ledger and perhaps the file
+		role, err := e.fleet.Claim(ctx, "the changes")
+		if err != nil {
+			return err
+		}
+		defer role.Release(true)
 	}
 	view, err := e.plan.OpenView()
 	if err != nil {

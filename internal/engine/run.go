@@ -214,7 +214,7 @@ func (e *Engine) deliver(ctx context.Context, ending job.Ending) job.Ending {
 		return ending
 	}
 	if sound {
-		if err := e.writeChanges(ending); err != nil {
+		if err := e.writeChanges(grace, ending); err != nil {
 			e.abort(err)
 			return ending
 		}

@@ -31,6 +31,7 @@ type conn struct {
 
 	connecting sync.Mutex
 	client     valkey.Client
+	closed     bool
 
 	mu           sync.Mutex
 	down, warned time.Time
@@ -40,6 +41,9 @@ type conn struct {
 func (c *conn) connect() (valkey.Client, error) {
 	c.connecting.Lock()
 	defer c.connecting.Unlock()
+	if c.closed {
+		return nil, errClosed
+	}
 	if c.client == nil {
 		client, err := valkey.NewClient(c.option)
 		if err != nil {
@@ -53,14 +57,25 @@ func (c *conn) connect() (valkey.Client, error) {
 func (c *conn) close() {
 	c.connecting.Lock()
 	defer c.connecting.Unlock()
-	if c.client != nil {
+	if c.closed = true; c.client != nil {
 		c.client.Close()
+	}
+}
+
+// discard has the next attempt find the server anew. A client that missed the news of
+// a failover would go on asking the old one.
+func (c *conn) discard(client valkey.Client) {
+	c.connecting.Lock()
+	defer c.connecting.Unlock()
+	if client != nil && c.client == client {
+		client.Close()
+		c.client = nil
 	}
 }
 
 // try calls attempt, which must be safe to repeat, until the server answers it.
 func (c *conn) try(attempt func(context.Context, valkey.Client) error) error {
-	for {
+	for failures := 0; ; {
 		client, err := c.connect()
 		if err == nil {
 			ctx, cancel := context.WithTimeout(context.Background(), attemptTime)
@@ -74,7 +89,14 @@ func (c *conn) try(attempt func(context.Context, valkey.Client) error) error {
 		if errors.Is(err, errUnsettled) {
 			continue // the server is there, and the attempt has done its waiting
 		}
-		if !isOutage(err) || c.logger == nil || !c.noteDown(err) {
+		if !isOutage(err) {
+			return c.explain(err)
+		}
+		c.discard(client)
+		if failures++; failures == 1 {
+			continue // one stale connection is no outage
+		}
+		if c.logger == nil || !c.noteDown(err) {
 			return c.explain(err)
 		}
 		time.Sleep(retryPause)
@@ -133,7 +155,7 @@ func replyCode(err error) string {
 }
 
 func isOutage(err error) bool {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, valkey.ErrClosing) {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, errClosed) {
 		return false
 	}
 	code := replyCode(err)

@@ -64,7 +64,10 @@ func (r *role) Lost() <-chan struct{} { return r.gone }
 
 // SetCursor implements [job.Role].
 func (r *role) SetCursor(name string, cursor []byte) error {
-	return r.setCursor(r.holder, r.name, name, cursor)
+	if err := r.setCursor(r.holder, r.name, name, cursor); err != nil {
+		return err
+	}
+	return r.sync()
 }
 
 // Spend implements [job.Role].

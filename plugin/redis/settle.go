@@ -61,7 +61,7 @@ func (s *store) settleAll() {
 			return
 		case <-s.unsettled:
 		}
-		if s.sync(false) != nil {
+		if s.sync() != nil {
 			return
 		}
 		time.Sleep(settlePause)
@@ -75,12 +75,11 @@ func (s *store) Sync() error {
 			s.fail(err)
 		}
 	}
-	return s.sync(false)
+	return s.sync()
 }
 
-// sync settles the run as it now is. With force it does so even if the run has not
-// moved, for the sake of another write.
-func (s *store) sync(force bool) error {
+// sync settles the run as it now is.
+func (s *store) sync() error {
 	s.settler.Lock()
 	defer s.settler.Unlock()
 	for {
@@ -90,7 +89,7 @@ func (s *store) sync(force bool) error {
 				return err
 			}
 		}
-		settled, err := s.settle(force || !joined)
+		settled, err := s.settle()
 		if err != nil {
 			s.fail(err)
 		}
@@ -101,12 +100,12 @@ func (s *store) sync(force bool) error {
 }
 
 // settle reports false if the server has lost writes, which the next exchange mends.
-func (s *store) settle(force bool) (settled bool, err error) {
+func (s *store) settle() (settled bool, err error) {
 	s.mu.Lock()
 	in := markInput{subject: subject{s.info.Job, s.info.Number, s.worker}, Number: s.exchanges, Witness: s.settler.witness, NewJob: newName()}
 	durable, sent, unmoved := s.durable, len(s.sent), s.settled == s.last.Run.Version
 	s.mu.Unlock()
-	if unmoved && !force {
+	if unmoved && in.Worker != "" {
 		return true, nil
 	}
 	var out markReply

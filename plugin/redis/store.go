@@ -179,7 +179,7 @@ func (s *store) Items(after int64, limit int) ([]feed.Item, error) {
 	return s.items(s.info.Number, max(after, p.First-1), p.Readable, limit)
 }
 
-// SetCursor implements [feed.Log].
+// SetCursor implements [feed.Log]. It settles with the next Sync, and a role's at once.
 func (s *store) SetCursor(name string, cursor []byte) error {
 	return s.setCursor(s.subject(), "", name, cursor)
 }
@@ -198,13 +198,14 @@ func (s *store) setCursor(as subject, role, name string, cursor []byte) error {
 		_ = s.do(&op{}) // it learns what was lost, and tells the role
 		return errors.New("this worker has lost the feed")
 	}
-	return s.sync(true)
+	return nil
 }
 
 type endInput struct {
 	subject
-	Ending *ending `json:"ending,omitempty"`
-	Leaves bool    `json:"leaves,omitempty"`
+	Ending  *ending `json:"ending,omitempty"`
+	Revises bool    `json:"revises,omitempty"` // the verdict of a run that was complete already
+	Leaves  bool    `json:"leaves,omitempty"`
 }
 
 // End implements [job.Store].
@@ -215,13 +216,13 @@ func (s *store) End(e job.Ending) error {
 	if err := s.pushStats(); err != nil {
 		return err
 	}
-	in, out := endInput{subject: s.subject(), Ending: new(ending(e))}, reply{}
+	in, out := endInput{subject: s.subject(), Ending: new(ending(e)), Revises: s.Run().Status.Complete()}, reply{}
 	if err := s.call(endScript, in, &out); err != nil {
 		return err
 	} else if out.Gone != "" {
 		return s.gone(out.Gone)
 	}
-	return errors.Join(s.sync(false), s.pullStats())
+	return errors.Join(s.sync(), s.pullStats())
 }
 
 // Close implements [job.Store].
@@ -232,7 +233,7 @@ func (s *store) Close() error {
 	s.mu.Unlock()
 	var err error
 	if earlier == nil && s.subject().Worker != "" {
-		err = errors.Join(s.pushStats(), s.sync(false))
+		err = errors.Join(s.pushStats(), s.sync())
 	}
 	s.fail(errClosed)
 	s.giveUp()

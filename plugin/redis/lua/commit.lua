@@ -61,7 +61,8 @@ local function addItems(op, run)
     else
       run.last_item = run.last_item + 1
       ids[i], fate.first_item, fate.items = run.last_item, fate.first_item or run.last_item, (fate.items or 0) + 1
-      redis.call('XADD', key('items'), run.last_item .. '-0', 'type', item.type, 'key', item.key, 'request', op.id or 0, 'json', bytes(op, item.json))
+      -- Its time tells it from one that is logged under the same id after a loss.
+      redis.call('XADD', key('items'), run.last_item .. '-0', 'type', item.type, 'key', item.key, 'request', op.id or 0, 'at', now, 'json', bytes(op, item.json))
       add(run.counts, 'item_scraped_count', 1)
       addEach(run.counts, item.counts, 1)
     end

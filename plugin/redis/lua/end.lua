@@ -19,8 +19,9 @@ end
 if input.leaves then
   retire(run, input.worker)
   redis.call('DEL', key('reply:' .. input.worker))
-elseif run.status ~= 'finished' and (isComplete(ending) and run.pending == 0 or not isComplete(ending) and not isComplete(run) and not othersGoOn()) then
-  run.status, run.reason, run.error, run.updated = ending.status, ending.reason, run.error or ending.error, now
+elseif isComplete(ending) and run.pending == 0 or not isComplete(ending) and not isComplete(run) and not othersGoOn() then
+  if run.status ~= 'finished' then run.status, run.reason, run.updated = ending.status, ending.reason, now end
+  if input.revises or not run.error then run.error = ending.error end -- an error that any worker finds stands
   run.version = run.version + 1
 end
 saveHosts()

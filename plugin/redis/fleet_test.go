@@ -1,0 +1,145 @@
+package redis_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skitter/skitter/internal/testenv"
+)
+
+func TestFourWorkersKeepToOneHostsConcurrency(t *testing.T) {
+	t.Parallel()
+	s := (&site{pages: 120, latency: 30 * time.Millisecond}).start(t)
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=4", "-s", "CONCURRENT_REQUESTS=2", "-O", "out.jsonl", "-o", "sqlite:out.db")
+	expectAll(f.together(4, s), 0, "items     121")
+	equal(t, "requests at once", s.most, 4)
+	equal(t, "requests", s.asked(), 121)
+	equal(t, "items in the file that all four name", len(f.lines("out.jsonl")), 121)
+	equal(t, "responses in the fleet's stats", f.status().Run.Stats["downloader/response_status_count/200"].(float64) > 121, true)
+}
+
+func TestGapsHoldForTheWholeFleet(t *testing.T) {
+	const gap, pages = 100 * time.Millisecond, 12
+	for name, c := range map[string]struct{ robots, delay string }{
+		"DOWNLOAD_DELAY": {"", "0.1"}, "Crawl-delay": {"User-agent: *\nCrawl-delay: 0.1\n", "0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := (&site{pages: pages, robots: c.robots}).start(t)
+			f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "DOWNLOAD_DELAY="+c.delay, "-s", "RANDOMIZE_DOWNLOAD_DELAY=false")
+			expectAll(f.together(3, s), 0)
+			if took := s.starts[pages].Sub(s.starts[0]); took < (pages-1)*gap {
+				t.Errorf("%d gaps took %v", pages, took)
+			}
+		})
+	}
+}
+
+func TestRetryAfterHoldsEveryWorker(t *testing.T) {
+	t.Parallel()
+	var refused time.Time
+	s := (&site{pages: 12, special: func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path != "/3" || !refused.IsZero() {
+			return false
+		}
+		refused = time.Now()
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	}}).start(t)
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
+	expectAll(f.together(3, s), 0, "items     13")
+	for _, at := range s.starts {
+		if after := at.Sub(refused); after > 0 && after < time.Second {
+			t.Errorf("a request came %v after the 429", after)
+		}
+	}
+}
+
+func TestANewCookieReachesEveryWorker(t *testing.T) {
+	t.Parallel()
+	token, stale := 0, 0
+	s := (&site{pages: 40, latency: 5 * time.Millisecond, special: func(w http.ResponseWriter, r *http.Request) bool {
+		if cookie, err := r.Cookie("token"); token > 0 && (err != nil || cookie.Value != fmt.Sprint(token)) {
+			stale++
+		}
+		token++
+		http.SetCookie(w, &http.Cookie{Name: "token", Value: fmt.Sprint(token), Path: "/"})
+		return false
+	}}).start(t)
+	// The delay lets each page commit before the next is leased, to whichever worker asks first.
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1", "-s", "DOWNLOAD_DELAY=0.05", "-s", "RANDOMIZE_DOWNLOAD_DELAY=false")
+	expectAll(f.together(3, s), 0)
+	if stale > s.pages/4 {
+		t.Errorf("%d of %d requests had an old cookie", stale, s.pages)
+	}
+}
+
+func TestLimitsAndTheVerdictAreTheFleets(t *testing.T) {
+	t.Parallel()
+	s := (&site{pages: 60, latency: 10 * time.Millisecond, special: func(w http.ResponseWriter, r *http.Request) bool {
+		if strings.HasPrefix(r.URL.Path, "/5") && len(r.URL.Path) == 3 {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return false
+	}}).start(t)
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS=2", "-O", "out.jsonl")
+	expectAll(f.together(3, s, "-s", "CLOSESPIDER_PAGECOUNT=10"), 0)
+	equal(t, "requests", s.asked(), 10)
+	equal(t, "reason", f.status().Run.Reason, "closespider_pagecount")
+	expectAll(f.together(3, s, "-s", "CLOSESPIDER_ITEMCOUNT=15"), 0)
+	equal(t, "items", len(f.lines("out.jsonl")), 25)
+	expectAll(f.together(3, s), 1, "10 of 61 requests failed")
+	if failed := f.job("failed").Expect(0).Stdout(); strings.Count(failed, s.url+"/5") != 10 {
+		t.Errorf("job failed:\n%s", failed)
+	}
+	s.special = nil
+	f.start("--retry-failed").Expect(0)
+	equal(t, "items", len(f.lines("out.jsonl")), 61)
+}
+
+func TestRunsChangesAndSkipping(t *testing.T) {
+	t.Parallel()
+	s := (&site{pages: 8}).start(t)
+	f := newFleet(t, testenv.Redis(t), strings.Replace(pageRules, "- css: a\n", "- {css: a, to: leaf}\n  leaf:\n", 1), s.url, "--again", "--changes", "changes.jsonl")
+	expectAll(f.together(2, s), 0)
+	equal(t, "new items", len(f.lines("changes.jsonl")), 8)
+	s.pages = 9
+	expectAll(f.together(3, s, "-s", "DELTAFETCH_ENABLED=true"), 0)
+	equal(t, "runs", f.status().Runs, 2)
+	equal(t, "changes", len(f.lines("changes.jsonl")), 1)
+	before := s.asked()
+	f.start("-s", "DELTAFETCH_ENABLED=true").Expect(0)
+	equal(t, "requests with the leaves skipped", s.asked()-before, 1)
+	equal(t, "runs", f.status().Runs, 3)
+}
+
+func TestPauseResumeAndDelete(t *testing.T) {
+	t.Parallel()
+	s := (&site{pages: 5}).start(t)
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "ROBOTSTXT_OBEY=false")
+	f.job("pause").Expect(2, "there is no job")
+	s.gate.Lock()
+	worker := f.start()
+	f.await("a request", func() bool { return s.asked() == 1 })
+	f.job("pause").Expect(0)
+	s.gate.Unlock()
+	f.await("its links", func() bool { return f.status().Run.Pending == 5 })
+	f.job("delete").Expect(2, "has workers")
+	if text := f.job("status").Expect(0).Stdout(); !strings.Contains(text, "paused") || !strings.Contains(text, fmt.Sprint("process ", worker.ID(), ": 1 page done")) {
+		t.Errorf("status:\n%s", text)
+	}
+	worker.Signal(os.Interrupt)
+	worker.Expect(130)
+	equal(t, "requests while paused", s.asked(), 1)
+	equal(t, "status", f.status().Run.Status, "stopped")
+	worker = f.start()
+	f.job("resume").Expect(0)
+	worker.Expect(0, "items     6")
+	f.job("delete").Expect(0)
+	equal(t, "keys left", f.server.Command(t, "DBSIZE"), "0")
+}
