@@ -9,8 +9,8 @@ import "github.com/skitter/skitter/settings"
 // value in the struct is its default; `arg:"name,required"` must be given, and
 // `arg:"name,secret"` is never stored or shown.
 //
-// A spider may also implement [Configured], [Preparer], [Judge], [RequestFilter]
-// and, if it is built at run time, [CallbackMap] and [ArgumentSetter].
+// A spider may also implement [Configured], [Contracted], [Preparer], [Judge],
+// [RequestFilter] and, if it is built at run time, [CallbackMap] and [ArgumentSetter].
 type Spider interface {
 	// Name identifies the spider in commands, logs and its job.
 	Name() string

@@ -49,6 +49,7 @@ type app struct {
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.benchCommand(),
+		a.checkCommand(),
 		a.crawlCommand(),
 		a.demoCommand(),
 		a.editCommand(),

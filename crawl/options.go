@@ -34,6 +34,7 @@ type options struct {
 
 	trial         func(*skitter.Start) error
 	skipPipelines bool
+	skipPrepare   bool
 
 	// What the crawls of a runner share.
 	runner        *Runner

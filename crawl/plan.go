@@ -74,6 +74,9 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	if configured, ok := spider.(skitter.Configured); ok {
 		plan.Config = configured.Config()
 	}
+	if preparer, ok := spider.(skitter.Preparer); ok && !o.skipPrepare {
+		plan.Prepare = preparer.Prepare
+	}
 	components := slices.Concat(builtins(), o.components, plan.Config.Components)
 	s := o.base.Copy()
 	declare(s, components)

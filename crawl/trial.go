@@ -20,6 +20,11 @@ func SkipPipelines() Option {
 	return func(o *options) { o.skipPipelines = true }
 }
 
+// SkipPrepare leaves out the spider's Prepare, and so its login.
+func SkipPrepare() Option {
+	return func(o *options) { o.skipPrepare = true }
+}
+
 // SettingsOf returns the settings that a crawl of spider would have, and builds
 // nothing. Its error matches [ErrUsage].
 func SettingsOf(spider skitter.Spider, opts ...Option) (*settings.Settings, error) {
@@ -46,4 +51,7 @@ func Arguments(spider skitter.Spider) ([]skitter.Argument, error) {
 }
 
 // trialSettings keep a trial away from what real crawls have stored.
-var trialSettings = map[string]any{"JOBDIR": nil, "REDIS_URL": nil, "FEEDS": nil, "CHANGES_FILE": nil, "CHECK_ENABLED": false, "REPORT_FILE": nil}
+var trialSettings = map[string]any{
+	"JOBDIR": nil, "FEEDS": nil, "CHANGES_FILE": nil, "REPORT_FILE": nil, "CHECK_ENABLED": false, "DELTAFETCH_ENABLED": false,
+	"REDIS_URL": nil, "KEEP_ALIVE": false, "REVISIT_AFTER": nil,
+}

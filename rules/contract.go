@@ -4,25 +4,22 @@ import (
 	"math"
 	"slices"
 
+	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/yamltree"
 )
 
 // A contract is a sample request, and what its page must yield.
 type contract struct {
 	request
-	at              *node
 	cookies         map[string]string
-	items, requests bounds
+	items, requests skitter.Bounds
 	scrapes         []string
 }
-
-// bounds are inclusive.
-type bounds struct{ least, most int }
 
 func (c *compiler) contract(n *node, pg *page) contract {
 	o := c.shorthand(n, contractShape, "url")
 	returns := c.object(o["returns"], returnsShape)
-	k := contract{request: c.request(n, o), at: n, cookies: map[string]string{}, items: c.bounds(returns["items"]), requests: c.bounds(returns["requests"])}
+	k := contract{request: c.request(n, o), cookies: map[string]string{}, items: c.bounds(returns["items"]), requests: c.bounds(returns["requests"])}
 	for _, pair := range c.pairs(o["cookies"], "cookies") {
 		k.cookies[pair.Key.Text], _ = c.text(pair.Value)
 	}
@@ -37,18 +34,38 @@ func (c *compiler) contract(n *node, pg *page) contract {
 	return k
 }
 
-func (c *compiler) bounds(n *node) bounds {
+func (c *compiler) bounds(n *node) skitter.Bounds {
 	o := object{"min": n, "max": n}
 	if n != nil && n.Kind == yamltree.Map {
 		o = c.object(n, boundsShape)
 	}
-	b := bounds{most: math.MaxInt}
-	b.least, _ = c.count(o["min"])
+	b := skitter.Bounds{Max: math.MaxInt}
+	b.Min, _ = c.count(o["min"])
 	if most, ok := c.count(o["max"]); ok {
-		b.most = most
+		b.Max = most
 	}
-	if b.least > b.most {
+	if b.Min > b.Max {
 		c.refuse(n, "min is above max, so no page can pass")
 	}
 	return b
 }
+
+// Contracts are, without arguments that fit, only good for counting.
+func (s *spider) Contracts() (all []skitter.Contract) {
+	if s.ready() != nil {
+		for _, pg := range s.file.outline.pages {
+			all = append(all, make([]skitter.Contract, len(pg.contracts))...)
+		}
+		return all
+	}
+	for _, pg := range s.program.pages {
+		for _, k := range pg.contracts {
+			r := k.build(pg, baggage{})
+			r.Cookies = k.cookies
+			all = append(all, skitter.Contract{Request: r, Items: &k.items, Requests: &k.requests, Scrapes: k.scrapes, Follow: carriesItem})
+		}
+	}
+	return all
+}
+
+func carriesItem(r *skitter.Request) bool { return r.ErrbackName == thenErrback }

@@ -19,6 +19,7 @@ var _ interface {
 	skitter.ArgumentSetter
 	skitter.Configured
 	skitter.CallbackMap
+	skitter.Contracted
 	skitter.Preparer
 	skitter.RequestFilter
 } = (*spider)(nil)

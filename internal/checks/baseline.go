@@ -15,6 +15,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/job"
 )
 
 // A baseline is what is kept of the last good run. Its methods take nil for none.
@@ -123,7 +124,7 @@ func (s shelf) load() (b *baseline, err error) {
 		err = decode(data, &b, s.file)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; without that file, the next good run is the baseline", err)
+		return nil, job.Refusef("%v; without that file, the next good run is the baseline", err)
 	}
 	return b, nil
 }

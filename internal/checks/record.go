@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
 )
 
 // version is that of a stored record or baseline.
@@ -87,7 +88,7 @@ func decode(data []byte, into any, what string) error {
 	}
 	err := json.Unmarshal(data, &head)
 	if head.Format > version {
-		return fmt.Errorf("%s has format %d, from a newer skitter; upgrade", what, head.Format)
+		return job.Refusef("%s has format %d, from a newer skitter; upgrade", what, head.Format)
 	}
 	if err == nil {
 		err = json.Unmarshal(data, into)

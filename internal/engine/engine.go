@@ -25,6 +25,7 @@ import (
 type Plan struct {
 	Spider     skitter.Spider
 	Start      func(*skitter.Start) error // the spider's, or a trial's
+	Prepare    func(*skitter.Start) error // or nil
 	Config     skitter.Config
 	Args       map[string]string   // in effect, without secrets
 	Settings   *settings.Settings  // checked and frozen

@@ -103,8 +103,8 @@ func (e *Engine) drive(ctx context.Context) (drained bool) {
 	defer stopStarting()
 	defer context.AfterFunc(e.closing, stopStarting)()
 	e.limits.begin()
-	if preparer, ok := e.plan.Spider.(skitter.Preparer); ok && e.closing.Err() == nil {
-		e.start(starting, preparer.Prepare, context.Context.Err) // no page is taken until it returns, so it cannot wait for room
+	if e.plan.Prepare != nil && e.closing.Err() == nil {
+		e.start(starting, e.plan.Prepare, context.Context.Err) // no page is taken until it returns, so it cannot wait for room
 	}
 	if e.closing.Err() != nil {
 		return false

@@ -131,3 +131,11 @@ func (s Spider) Sitemaps() []string {
 	}
 	return []string{weburl.Origin(s.URL) + "/robots.txt", weburl.Origin(s.URL) + "/sitemap.xml"}
 }
+
+// Sample is the page of the spider's contract.
+func (s Spider) Sample() string {
+	if s.Template == "sitemap" {
+		return weburl.Origin(s.URL) + "/"
+	}
+	return s.URL
+}

@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/contract"
+	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/project"
+)
+
+const recordingsDir = "recordings"
+
+type checkFlags struct {
+	args                                 []string
+	junit, dir                           string
+	list, asJSON, record, offline, force bool
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use: "check [SPIDER|FILE...]", Short: "Try spiders' contracts on their sample pages", ValidArgsFunction: a.completeSpiders,
+		Long: `Try the contracts of these spiders or rule files, or of all the project's. A contract is
+a sample request and what its page must give. Jobs, pipelines and feeds are left alone.
+
+The exit status is 1 if a contract fails, or if there is none.`,
+		Example: `  skitter check
+  skitter check shop --record
+  skitter check --offline --junit contracts.xml`,
+		RunE: func(cmd *cobra.Command, names []string) error { return a.check(cmd.Context(), names, &f) },
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.args, "arg", "a", nil, "give the spiders an argument, as `NAME=VALUE` (repeats)")
+	flags.BoolVarP(&f.list, "list", "l", false, "list the contracts, and try none")
+	flags.BoolVar(&f.asJSON, "json", false, "print one JSON array of results")
+	flags.StringVar(&f.junit, "junit", "", "also write the results to `FILE` as JUnit XML")
+	flags.BoolVar(&f.record, "record", false, "save the pages and the items of each contract that holds")
+	flags.BoolVar(&f.force, "force", false, "let --record replace earlier recordings")
+	flags.BoolVar(&f.offline, "offline", false, "use the recorded pages, and fail if their items or requests have changed")
+	flags.StringVar(&f.dir, "dir", "", "the `FOLDER` of recordings (default: "+recordingsDir+", in the project or else here)")
+	cmd.MarkFlagsMutuallyExclusive("list", "record", "offline")
+	cmd.MarkFlagsMutuallyExclusive("list", "junit")
+	completeFlag(cmd, "arg", a.completeArguments)
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
+	suites, err := a.suites(names, f.args)
+	if err != nil {
+		return err
+	}
+	mode, dir, err := a.recordings(suites, f)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	interrupt := a.trapSignals(cancel)
+	defer interrupt.release()
+	var all []contract.Result
+	for _, suite := range suites {
+		results := suite.List()
+		if !f.list {
+			if results, err = suite.Run(ctx, mode, dir); ctx.Err() != nil {
+				return interrupt.explain(nil)
+			}
+		}
+		if all = append(all, results...); err == nil && !f.asJSON {
+			err = a.printLines(describeContracts(results, f.list))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if f.asJSON {
+		err = a.printJSON(all)
+	}
+	if f.junit != "" && err == nil {
+		err = disk.Replace(disk.OS{}, f.junit, 0o666, func(w io.Writer) error { return contract.WriteJUnit(w, all) })
+	}
+	if err != nil || f.list {
+		return withStatus(statusSystem, err)
+	}
+	return a.sumUpContracts(all, mode, dir)
+}
+
+// suites returns those of the spiders that have contracts. Each that is named must.
+func (a *app) suites(names, args []string) (suites []*contract.Suite, err error) {
+	var spiders []project.Spider
+	if len(names) > 0 {
+		spiders, err = a.spidersNamed(names...)
+	} else if spiders, err = a.spiders(); errors.Is(err, project.ErrNone) {
+		err = fmt.Errorf("%w, or name a rule file", err)
+	}
+	for _, spider := range spiders {
+		err = errors.Join(err, spider.Err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	shares, err := shareArguments(spiders, args)
+	options, optionsErr := a.crawlOptions(quietLog)
+	if err := cmp.Or(err, optionsErr); err != nil {
+		return nil, err
+	}
+	const fix = "; add contracts to a kind of page in a rule file, or a Contracts method to a Go spider"
+	for i, spider := range spiders {
+		switch suite, err := contract.NewSuite(spider.New, append(slices.Clip(options), crawl.Args(shares[i]))...); {
+		case err != nil:
+			return nil, err
+		case len(suite.List()) > 0:
+			suites = append(suites, suite)
+		case len(names) > 0:
+			return nil, withStatus(statusSpider, fmt.Errorf("%s has no contract%s", spider.Name, fix))
+		}
+	}
+	if suites == nil {
+		return nil, withStatus(statusSpider, errors.New("no spider has a contract"+fix))
+	}
+	return suites, nil
+}
+
+func (a *app) recordings(suites []*contract.Suite, f *checkFlags) (mode contract.Mode, dir string, err error) {
+	dir = cmp.Or(f.dir, recordingsDir)
+	if folder, _ := a.folder(); folder != nil && f.dir == "" {
+		dir = folder.Path(recordingsDir)
+	}
+	switch {
+	case f.offline:
+		return contract.Offline, dir, nil
+	case !f.record:
+		return contract.Live, dir, nil
+	}
+	for _, suite := range suites {
+		if found := suite.Recorded(dir); found != "" && !f.force {
+			return mode, dir, fmt.Errorf("%s has a recording already; add --force to replace it", found)
+		}
+	}
+	return contract.Record, dir, nil
+}
+
+func describeContracts(results []contract.Result, untried bool) (lines []string) {
+	for _, r := range results {
+		line := fmt.Sprintf("%s  %s  %s", r.Spider, r.Callback, strings.TrimPrefix(r.Method+" "+r.URL, http.MethodGet+" "))
+		switch line = console.Printable(line); {
+		case untried:
+		case r.Passed():
+			line = "ok     " + line
+		case r.Error != "":
+			line = "ERROR  " + line
+		default:
+			line = "FAIL   " + line
+		}
+		lines = append(lines, line)
+		for _, fault := range r.Lines() {
+			lines = append(lines, "         "+fault)
+		}
+	}
+	return lines
+}
+
+func (a *app) sumUpContracts(all []contract.Result, mode contract.Mode, dir string) error {
+	failed := slices.DeleteFunc(slices.Clone(all), contract.Result.Passed)
+	total := console.Count(int64(len(all)), "contract")
+	if mode == contract.Record && len(failed) < len(all) {
+		fmt.Fprintf(a.stderr, "recorded %d of %s in %s\n", len(all)-len(failed), total, dir)
+	}
+	if len(failed) == 0 {
+		fmt.Fprintln(a.stderr, total, "passed")
+		return nil
+	}
+	var fields []string
+	for _, r := range failed {
+		for _, f := range r.Failures {
+			if f.Field != "" && !slices.Contains(fields, f.Field) && len(fields) < fieldsShown {
+				fields = append(fields, f.Field)
+			}
+		}
+	}
+	message := fmt.Sprintf("%d of %s failed", len(failed), total)
+	if fields != nil {
+		message += ", on " + console.Printable(strings.Join(fields, ", "))
+	}
+	return withStatus(statusSpider, errors.New(message))
+}
