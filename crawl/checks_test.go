@@ -170,7 +170,7 @@ func TestAPartOfARunRaisesNoAlarm(t *testing.T) {
 	m.crawl(false, crawl.Again(), crawl.Set("CLOSESPIDER_PAGECOUNT", 20))
 	// Neither has weakened the baseline, and the run's two processes count as one.
 	result, alarms := m.crawl(true)
-	same(t, "alarms", alarms, []string{"price→i"})
+	same(t, "alarms", alarms, []string{"price→div.ware i"})
 	same(t, "rates", rates(result), []string{"sku 43/43", "price 0/43", "stock 43/43", "note 0/43"})
 	if was := *result.Checks.Types[0].Was; was != 40 {
 		t.Errorf("the baseline has %d items", was)
