@@ -12,6 +12,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/checks"
 	"github.com/skitter/skitter/internal/console"
 	"github.com/skitter/skitter/settings"
 )
@@ -54,7 +55,7 @@ func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
 	if more := len(r.Problems) - problemsShown; more > 0 {
 		row("", fmt.Sprintf("and %s", console.Count(int64(more), "other kind")))
 	}
-	row("next", advice(r, stored))
+	row("next", advice(r, err, stored))
 }
 
 func headline(r *crawl.Result, err error, stored bool) string {
@@ -113,11 +114,13 @@ func changeCounts(r *crawl.Result) string {
 	return strings.Join(parts, ", ")
 }
 
-func advice(r *crawl.Result, stored bool) string {
-	switch alarmed := len(r.Checks.Alarms) > 0; {
-	case alarmed && !r.Checks.Accepted && stored:
+func advice(r *crawl.Result, err error, stored bool) string {
+	otherErrors, alarmed := checks.CutVerdict(fmt.Sprint(err))
+	switch {
+	case alarmed && otherErrors != "": // which --accept does not forgive
+	case alarmed && stored:
 		return "mend the spider and run it with --again; or if this run is right, give --accept in place of --again"
-	case alarmed && !r.Checks.Accepted:
+	case alarmed:
 		return "mend the spider; or if this run is right, add --accept"
 	case r.AlreadyFinished:
 		return "add --again for a new run, or --retry-failed to try its failed requests again"

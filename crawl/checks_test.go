@@ -130,6 +130,16 @@ func TestACollapseGetsASelector(t *testing.T) {
 	}
 }
 
+func TestRetriedPagesCountOnce(t *testing.T) {
+	m := newMarket(t, 20)
+	m.crawl(false)
+	m.redesign("class=sku", "")
+	m.crawl(true, crawl.Again())
+	m.redesign()
+	result, _ := m.crawl(false, crawl.RetryFailed())
+	same(t, "rates", rates(result), []string{"sku 20/20", "price 20/20", "stock 20/20", "note 0/20"})
+}
+
 func TestAFailedRunIsABadOneUntilItIsAccepted(t *testing.T) {
 	m, dir := newMarket(t, 40), t.TempDir()
 	changes := crawl.Set("CHANGES_FILE", filepath.Join(dir, "changes.jsonl"))

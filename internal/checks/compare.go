@@ -13,7 +13,8 @@ import (
 )
 
 // significance is how many standard deviations a fall must be, whatever the
-// thresholds: chance alone gives that about once in 700 comparisons.
+// thresholds: chance alone gives that about once in 700 comparisons. A fall from
+// all to nothing is exempt, so that CHECK_MIN_ITEMS may be as low as 1.
 const significance = 3
 
 type thresholds struct {
@@ -34,12 +35,14 @@ func (t thresholds) fillCollapsed(was, now skitter.FillRate) bool {
 		return false
 	}
 	pooled := float64(was.Filled+now.Filled) / float64(was.Of+now.Of)
-	return was.Rate-now.Rate > significance*math.Sqrt(pooled*(1-pooled)*(1/float64(was.Of)+1/float64(now.Of)))
+	return was.Rate == 1 && now.Rate == 0 ||
+		was.Rate-now.Rate > significance*math.Sqrt(pooled*(1-pooled)*(1/float64(was.Of)+1/float64(now.Of)))
 }
 
 // countCollapsed takes counts to vary as Poisson's do.
 func (t thresholds) countCollapsed(was, now int64) bool {
-	return was >= t.minItems && float64(now) < float64(was)*(1-t.itemDrop) && float64(was-now) > significance*math.Sqrt(float64(was+now))
+	return was >= t.minItems && float64(now) < float64(was)*(1-t.itemDrop) &&
+		(now == 0 || float64(was-now) > significance*math.Sqrt(float64(was+now)))
 }
 
 // compare returns what has collapsed. Counts are compared only if the run is whole.

@@ -14,6 +14,7 @@ const (
 	countFilled    = "filled"
 	countEmpty     = "empty"
 	countInvalid   = "invalid"
+	countFailed    = "failed" // the field's error failed a whole page
 	countMatched   = "matched"
 	countUnmatched = "unmatched"
 )
@@ -45,7 +46,7 @@ func namesIn(counts map[string]int64) counted {
 			continue
 		}
 		switch kind, name, _ := strings.Cut(rest, "/"); kind {
-		case countItems, countFilled, countEmpty, countInvalid:
+		case countItems, countFilled, countEmpty, countInvalid, countFailed:
 			itemType, field, hasField := strings.Cut(name, "/")
 			itemType = unescapeType.Replace(itemType)
 			fields := c.fields[itemType]

@@ -36,9 +36,10 @@ type typeNotes struct {
 }
 
 type fieldNotes struct {
-	Name     string `json:"name"`
-	Selector string `json:"selector,omitempty"`
-	EmptyAt  string `json:"empty_at,omitempty"`
+	Name      string `json:"name"`
+	Selector  string `json:"selector,omitempty"`
+	Omittable bool   `json:"omittable,omitempty"`
+	EmptyAt   string `json:"empty_at,omitempty"`
 }
 
 // A Sample is an item, with its long values cut short, and the page that gave it.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/job"
 )
 
 // Result returns the checks of a run with these counts.
@@ -46,7 +47,10 @@ func (r *Record) measure(name string, counted []string, counts map[string]int64)
 	notes, was := r.notesOn(name), r.Baseline.itemType(name)
 	var seen, before []string
 	for _, f := range notes.Fields {
-		seen = append(seen, f.Name)
+		// Any other was read, and then removed by the callback or a pipeline.
+		if f.Omittable || t.Items == 0 || slices.Contains(counted, f.Name) {
+			seen = append(seen, f.Name)
+		}
 	}
 	if was != nil {
 		t.Was = new(was.Items)
@@ -58,9 +62,11 @@ func (r *Record) measure(name string, counted []string, counts map[string]int64)
 		}
 	}
 	for _, field := range union(seen, counted, before) {
+		// A count only rises, but --retry-failed may have mended those pages since.
+		failed := min(counts[fieldKey(countFailed, name, field)], counts[job.CountFate+string(skitter.FateCallbackError)])
 		f := skitter.FillRate{
 			Field: field, Selector: notes.field(field).Selector,
-			Filled: counts[fieldKey(countFilled, name, field)], Of: t.Items + counts[fieldKey(countInvalid, name, field)],
+			Filled: counts[fieldKey(countFilled, name, field)], Of: t.Items + counts[fieldKey(countInvalid, name, field)] + failed,
 		}
 		if f.Of > 0 {
 			f.Rate = float64(f.Filled) / float64(f.Of)

@@ -42,10 +42,10 @@ type typeTally struct {
 
 type fieldTally struct {
 	*fieldNotes
-	filled, empty, invalid string // the keys of its counts
-	samples                int    // that have it filled
-	rule                   *clue.Field
-	reading                clue.Reading // that the rule is part of
+	filled, empty, invalid, failed string // the keys of its counts
+	samples                        int    // that have it filled
+	rule                           *clue.Field
+	reading                        clue.Reading // that the rule is part of
 }
 
 type ruleTally struct {
@@ -72,7 +72,7 @@ func (t *tally) addType(notes *typeNotes) *typeTally {
 
 func (t *tally) addField(of *typeTally, notes *fieldNotes) *fieldTally {
 	key := func(kind string) string { return fieldKey(kind, of.Name, notes.Name) }
-	f := &fieldTally{fieldNotes: notes, filled: key(countFilled), empty: key(countEmpty), invalid: key(countInvalid)}
+	f := &fieldTally{fieldNotes: notes, filled: key(countFilled), empty: key(countEmpty), invalid: key(countInvalid), failed: key(countFailed)}
 	of.byName[notes.Name] = f
 	t.fields++
 	return f
@@ -109,11 +109,13 @@ func (t *tally) page(page *skitter.Page, notes *clue.Notes, c *job.Commit) {
 		t.learn(reading)
 	}
 	var standIns map[*fieldTally]*standIn
-	lostItems := len(c.Drops) > 0 || c.Outcome.Fate == skitter.FateCallbackError
 	for _, miss := range notes.Misses {
 		switch f := t.field(t.itemType(miss.Type), miss.Field); {
 		case f == nil:
-		case miss.StandIn == nil && lostItems:
+		case miss.StandIn == nil && c.Outcome.Fate == skitter.FateCallbackError:
+			c.Counts = append(c.Counts, f.failed)
+			f.noteEmpty(page)
+		case miss.StandIn == nil && len(c.Drops) > 0:
 			c.Counts = append(c.Counts, f.invalid)
 			f.noteEmpty(page)
 		case miss.StandIn == nil: // the callback got over it
@@ -158,7 +160,7 @@ func (t *tally) learn(reading clue.Reading) {
 		if i == 0 && f.rule == rule {
 			return
 		}
-		f.rule, f.reading, f.Selector = rule, reading, rule.Selector
+		f.rule, f.reading, f.Selector, f.Omittable = rule, reading, rule.Selector, rule.Omittable
 	}
 }
 

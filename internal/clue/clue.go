@@ -19,6 +19,8 @@ type Field struct {
 	// StandIn is the JSON that the field holds when nothing is found, such as a
 	// default or a number's zero.
 	StandIn []byte
+	// Omittable says that an item without a value may lack the field altogether.
+	Omittable bool
 
 	// Read makes the text of a match into the text of a value, or "" if it cannot.
 	// It is nil for a field that no CSS selector could fill.

@@ -127,7 +127,8 @@ func (t *trial) Call(p *skitter.Page, next skitter.Callback) error {
 func read(p *skitter.Page, notes *clue.Notes) (out outcome) {
 	output := p.Output()
 	invalid := slices.Clone(output.Invalid)
-	encoder := item.Encoder{Key: p.Crawler().Config().Key}
+	config := p.Crawler().Config()
+	encoder := item.Encoder{Key: config.Key, KeyScope: config.KeyScope}
 	misses := slices.Clone(notes.Misses)
 	selectors := map[string]string{}
 	for _, reading := range notes.Readings {

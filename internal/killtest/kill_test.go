@@ -1,7 +1,9 @@
 package killtest_test
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/skitter/skitter/internal/killtest"
@@ -34,6 +36,11 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 func TestKillsWhileTheJobIsTrimmed(t *testing.T) {
 	killtest.Repeat(t, 8, func(c *killtest.Crawl) {
 		c.KillUntilDone("-s", "JOBDIR=job", "-s", "JOB_KEEP_ITEMS=1", "-s", "JOB_KEEP_REQUESTS=1", "-O", "out.json", "-o", "out.csv.gz")
+		items := len(killtest.Read(t, c.Path("out.json")))
+		report := killtest.Start(t, c.Dir, nil, "job", "report", "job", "--json").Expect(0).Stdout()
+		if n := strings.Count(strings.Join(strings.Fields(report), ""), fmt.Sprintf(`"filled":%d,"of":%[1]d,`, items)); n != 3 {
+			t.Errorf("%d of 3 fields are filled in all %d items:\n%s", n, items, report)
+		}
 		c.Site.Check(t, killtest.Read(t, c.Path("out.json")))
 		c.Site.Check(t, killtest.Read(t, c.Path("out.csv.gz")))
 	})

@@ -14,11 +14,12 @@ import (
 // describe prepares what the checks are told of the field.
 func (f *field) describe(declared reflect.StructField) {
 	tag := declared.Tag.Get("json")
-	name, _, _ := strings.Cut(tag, ",")
+	name, options, _ := strings.Cut(tag, ",")
 	if f.isEmbedded = declared.Anonymous && name == "" && hasQueries(declared.Type); f.isEmbedded || f.group != nil || tag == "-" {
 		return
 	}
 	f.described = &clue.Field{Name: cmp.Or(name, declared.Name), Selector: cmp.Or(f.column, "from "+f.from), FromPage: f.from == "page"}
+	f.described.Omittable = strings.Contains(options, "omit")
 	if first := cmp.Or(f.markup, f.re, f.json); first != nil {
 		f.described.Selector = first.String()
 	}
