@@ -26,6 +26,6 @@ func TestManyFieldsMakeAShortSummary(t *testing.T) {
 	for i := 10; i < 40; i++ {
 		fields[i].Rate = 0.5
 	}
-	expect("f50 60% (was 90%), f8 <1%, f10 50%, f11 50%, f12 50%, f13 50%, f14 50%, f15 50%,\n" +
-		"  f16 50%, f17 50%, f18 50%, f19 50%, and 48 more at 50% or above")
+	expect("f50 60% (was 90%), f8 <1%, f10 50%, f11 50%, f12 50%, f13 50%, f14 50%, f15 50%, f16 50%,\n" +
+		"  f17 50%, f18 50%, f19 50%, and 48 more at 50% or above")
 }
