@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/selector"
@@ -21,11 +22,11 @@ func (pg *page) prepareClues() {
 		if f.query == nil {
 			continue
 		}
-		rule := f.query.at.Text
+		rule := []string{f.query.at.Text}
 		for _, allowed := range f.allow {
-			rule += ", allow " + allowed.at.Text
+			rule = append(rule, "allow "+allowed.at.Text)
 		}
-		f.name = "follow (" + rule + ") of " + pg.name
+		f.name = "follow (" + strings.Join(rule, ", ") + ") of " + pg.name
 	}
 }
 

@@ -101,7 +101,8 @@ func (w *Watch) Tick(now time.Time) error {
 
 func (w *Watch) mark(now time.Time) {
 	counts := w.run.Store.Counts()
-	points := append(w.record.Timeline, Point{
+	points := w.record.Timeline
+	points = append(points, Point{
 		Seconds: now.Sub(w.began).Round(time.Millisecond).Seconds(), Requests: counts[job.CountTried], Items: counts[job.CountItems],
 	})
 	if len(points) > maxPoints {

@@ -62,7 +62,7 @@ type Suite struct {
 // those of its crawls. An error is the user's to mend.
 func NewSuite(build func() skitter.Spider, options ...crawl.Option) (*Suite, error) {
 	spider := build()
-	s := &Suite{spider: spider.Name(), build: build, options: slices.Clip(options)}
+	s := &Suite{spider: spider.Name(), build: build, options: options}
 	contracted, ok := spider.(skitter.Contracted)
 	if !ok {
 		return s, nil
@@ -152,7 +152,7 @@ func (s *Suite) try(ctx context.Context, mode Mode, attempts []*attempt) error {
 		return nil
 	}
 	t := &trial{mode: mode, attempts: attempts, began: time.Now(), visits: map[string]*visit{}}
-	options := append(s.options, crawl.Trial(t.start), crawl.SkipPipelines(), crawl.On(t.finished), crawl.Use(
+	options := append(slices.Clone(s.options), crawl.Trial(t.start), crawl.SkipPipelines(), crawl.On(t.finished), crawl.Use(
 		skitter.NewSpiderMiddleware("contracts", math.MinInt32, func(skitter.Crawler) (*trial, error) { return t, nil }),
 		skitter.NewDownloaderMiddleware("recording", math.MinInt32, func(skitter.Crawler) (*trial, error) { return t, nil }),
 	))
