@@ -52,6 +52,7 @@ func (a *app) commands() []*cobra.Command {
 		a.checkCommand(),
 		a.crawlCommand(),
 		a.demoCommand(),
+		a.deployCommand(),
 		a.editCommand(),
 		a.fetchCommand(),
 		a.genspiderCommand(),

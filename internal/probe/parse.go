@@ -79,7 +79,7 @@ func (p *Parser) start(c *skitter.Start) error {
 	r := p.Request.Normalized()
 	binding := skitter.Bind(c.Crawler().Spider())
 	if r.CallbackName == "" {
-		start, err := likeliestStart(c.Context(), c.Crawler(), binding, r.URL)
+		start, err := LikeliestStart(c.Context(), c.Crawler(), binding, r.URL)
 		if err != nil {
 			return err
 		}
@@ -100,7 +100,8 @@ func (p *Parser) start(c *skitter.Start) error {
 	return c.Send(r)
 }
 
-func likeliestStart(ctx context.Context, c skitter.Crawler, binding *skitter.Binding, url string) (best *skitter.Request, err error) {
+// LikeliestStart returns the spider's start request for url, or else its first.
+func LikeliestStart(ctx context.Context, c skitter.Crawler, binding *skitter.Binding, url string) (best *skitter.Request, err error) {
 	enough, seen := errors.New("enough"), 0
 	err = binding.Start(ctx, c, c.Spider().Start, func(r *skitter.Request) error {
 		if seen++; best == nil || r.URL == url {

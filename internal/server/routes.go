@@ -1,22 +1,30 @@
 package server
 
 import (
-	"context"
 	"net/http"
 	"strings"
 
 	"github.com/skitter/skitter/internal/server/api"
+	"github.com/skitter/skitter/internal/server/realtime"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/server/scrapyd"
+	"github.com/skitter/skitter/internal/server/worker"
 )
 
 // routes puts every handler behind the guard of the site, and all but a few behind the token.
-func (s *Server) routes(ctx context.Context) http.Handler {
+func (s *Server) routes() http.Handler {
 	public, private := http.NewServeMux(), http.NewServeMux()
 	own := &api.API{Records: s.records, Projects: s.projects, Runs: s.runs, Schedules: s.schedules}
 	for pattern, handler := range own.Routes() {
 		private.Handle(pattern, handler)
 	}
+	for pattern, handler := range (&scrapyd.API{Projects: s.projects, Runs: s.runs}).Routes() {
+		private.Handle(pattern, handler)
+	}
+	calls := &realtime.Service{Projects: s.projects, MaxCalls: s.config.MaxCalls, Calls: worker.Calls{DenyPrivate: s.denyPrivate, Timeout: s.config.CallTimeout}}
+	private.Handle("GET /crawl.json", reply.Handler(calls.Crawl))
+	private.Handle("POST /crawl.json", reply.Handler(calls.Crawl))
 	public.Handle("GET /healthz", reply.Handler(s.health))
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
 		public.Handle(method+" /api/v1/session", reply.Handler(s.guard.Session))

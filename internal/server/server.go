@@ -184,7 +184,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	web := &http.Server{
-		Handler: s.routes(ctx), TLSConfig: s.tls, BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: s.routes(), TLSConfig: s.tls, BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 256 << 10,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}

@@ -58,6 +58,8 @@ func (a *API) Routes() map[string]reply.Handler {
 		"GET /api/v1/runs/{id}/export":   a.onRun(a.export),
 		"GET /api/v1/runs/{id}/failed":   a.onRun(a.failed),
 		"GET /api/v1/runs/{id}/problems": a.onRun(a.problems),
+		"GET /api/v1/runs/{id}/changes":  a.onRun(a.changes),
+		"GET /api/v1/runs/{id}/report":   a.onRun(a.report),
 		"GET /api/v1/runs/{id}/why":      a.onRun(a.why),
 
 		"GET /api/v1/schedules":              a.listSchedules,

@@ -7,13 +7,14 @@ import (
 	"mime"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/report"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 )
@@ -32,23 +33,40 @@ func (a *API) export(w http.ResponseWriter, r *http.Request, run records.Run) er
 	if !slices.Contains(feed.Formats(), format) {
 		return reply.Invalid("no format %q among %s", format, strings.Join(feed.Formats(), ", "))
 	}
-	dir, err := os.MkdirTemp(filepath.Join(a.Runs.Data, "tmp"), "export")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "items."+format)
-	to := skitter.Feed{URI: strings.ReplaceAll(path, "%", "%%"), Format: format, Overwrite: true, Encoding: r.URL.Query().Get("encoding")}
+	to := skitter.Feed{Format: format, Encoding: r.URL.Query().Get("encoding")}
 	for name := range strings.SplitSeq(r.URL.Query().Get("fields"), ",") {
 		if name != "" {
 			to.Fields = append(to.Fields, skitter.FeedField{Name: name})
 		}
 	}
-	if err := a.Runs.Export(r.Context(), run, to, nil); err != nil {
-		return err
-	}
-	name := run.Spider + "-" + run.Created.Format(time.DateOnly) + "." + format
+	return a.Runs.ExportFile(r.Context(), run, to, func(path string) error { return download(w, r, run, "."+format, path) })
+}
+
+func download(w http.ResponseWriter, r *http.Request, run records.Run, ending, path string) error {
+	name := run.Spider + "-" + run.Created.Format(time.DateOnly) + ending
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	return reply.File(w, r, path)
+}
+
+func (a *API) changes(w http.ResponseWriter, r *http.Request, run records.Run) error {
+	if _, err := os.Stat(a.Runs.ChangesFile(run)); err != nil {
+		return reply.Missing("only a schedule's run has changes, once it has finished")
+	}
+	return download(w, r, run, "-changes.jsonl", a.Runs.ChangesFile(run))
+}
+
+func (a *API) report(w http.ResponseWriter, r *http.Request, run records.Run) error {
+	return a.Runs.Read(run, func(view job.View, _ *job.Overview) error {
+		whole, err := report.Read(view, run.JobRun)
+		if err != nil {
+			return err
+		}
+		if whole.Args = run.Args; r.URL.Query().Get("format") != "html" {
+			return answer(w, http.StatusOK, whole, nil)
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'; sandbox")
+		return whole.WriteHTML(w)
+	})
 }

@@ -137,7 +137,7 @@ paths:
       summary: Queue a run
       description: An id that is taken is a 409, so a request with one is safe to repeat. A full queue is a 429.
       requestBody:
-        content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/Spec"}, {properties: {id: {type: string}}}]}}}
+        content: {application/json: {schema: {allOf: [{$ref: "#/components/schemas/Spec"}, {properties: {id: {type: string}, accept: {type: boolean}}}]}}}
       responses: {"201": {$ref: "#/components/responses/Run"}, default: {$ref: "#/components/responses/Error"}}
   /api/v1/runs/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
@@ -236,8 +236,18 @@ paths:
                   problems:
                     type: array
                     items: {type: object, properties: {kind: {type: string}, message: {type: string}, url: {type: string}, count: {type: integer}}}
-                  partial: {type: boolean, description: "There were over 50,000 failed requests or 100 groups"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/runs/{id}/changes:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      summary: What is new, changed or gone since its schedule's last good run, as JSON lines
+      responses: {"200": {description: The file, content: {application/octet-stream: {}}}, default: {$ref: "#/components/responses/Error"}}
+  /api/v1/runs/{id}/report:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      summary: Its report, as `skitter job report` writes it
+      parameters: [{name: format, in: query, schema: {enum: [json, html], default: json}}]
+      responses: {"200": {description: It, content: {application/json: {}, text/html: {}}}, default: {$ref: "#/components/responses/Error"}}
   /api/v1/runs/{id}/why:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -286,6 +296,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/id"}]
     post:
       summary: Queue its run now. It is a 409 while the last has not ended
+      parameters: [{name: accept, in: query, description: Make the run the baseline, schema: {type: boolean}}]
       responses: {"201": {$ref: "#/components/responses/Run"}, default: {$ref: "#/components/responses/Error"}}
 
 components:
@@ -370,6 +381,7 @@ components:
             id: {type: string}
             schedule: {type: string}
             rerun_of: {type: string}
+            accept: {type: boolean, description: "It becomes the baseline, whatever has collapsed"}
             status: {$ref: "#/components/schemas/Status"}
             stopping: {$ref: "#/components/schemas/Status", description: What it becomes once its process has left}
             exit_value: {type: [integer, "null"]}
@@ -395,7 +407,7 @@ components:
               type: array
               description: Up to 120 samples of its progress, spread over the whole run
               items: {allOf: [{$ref: "#/components/schemas/Progress"}, {properties: {at: {$ref: "#/components/schemas/Time"}}}]}
-            checks: {type: [object, "null"], description: Fill rates and the comparison with the last good run}
+            checks: {type: [object, "null"], description: "As in its report: baseline, types with their fill rates, warnings, alarms, accepted"}
     Schedule:
       allOf:
         - $ref: "#/components/schemas/Spec"

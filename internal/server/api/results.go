@@ -6,23 +6,17 @@ import (
 	"errors"
 	"math"
 	"net/http"
-	"regexp"
-	"slices"
 
-	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/checks"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/report"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/runs"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
-const (
-	maxPageBytes = 8 << 20 // of items, after the first
-	maxGrouped   = 50_000  // failed requests
-	maxProblems  = 100
-)
+const maxPageBytes = 8 << 20 // of items, after the first
 
 // read is runs.Read, for which a run that has not begun is merely empty.
 func (a *API) read(run records.Run, read func(job.View, *job.Overview) error) error {
@@ -51,10 +45,10 @@ func (a *API) items(w http.ResponseWriter, r *http.Request, run records.Run) err
 	err = a.read(run, func(view job.View, o *job.Overview) error {
 		page.Total = o.Run.Items - o.Run.TrimmedItems
 		first, err := view.Items(run.JobRun, 0, 1)
-		if err != nil || len(first) == 0 {
+		if err != nil || len(first) == 0 || offset >= page.Total {
 			return err
 		}
-		items, err := view.Items(run.JobRun, first[0].ID-1+offset, limit)
+		items, err := view.Items(run.JobRun, first[0].ID-1+offset, int(min(int64(limit), page.Total-offset)))
 		for i, size := 0, 0; i < len(items) && size < maxPageBytes; i++ {
 			page.Items, size = append(page.Items, items[i].JSON), size+len(items[i].JSON)
 		}
@@ -88,47 +82,16 @@ func (a *API) failed(w http.ResponseWriter, r *http.Request, run records.Run) er
 	return answer(w, http.StatusOK, page, err)
 }
 
-// particulars are what differs between like errors: URLs, quoted values, and numbers
-// other than an HTTP status.
-var particulars = regexp.MustCompile(`\w+://\S+|"[^"]*"|(HTTP \d+)|\d+`)
-
 func (a *API) problems(w http.ResponseWriter, _ *http.Request, run records.Run) error {
-	page := struct {
-		Problems []*crawl.Problem `json:"problems"`
-		Partial  bool             `json:"partial"`
-	}{Problems: []*crawl.Problem{}}
-	groups := map[string]*crawl.Problem{}
-	note := func(kind, message, url string) {
-		key := kind + " " + particulars.ReplaceAllString(message, "$1")
-		if groups[key] == nil {
-			groups[key] = &crawl.Problem{Kind: kind, Message: message, URL: url}
-			page.Problems = append(page.Problems, groups[key])
-		}
-		groups[key].Count++
-	}
+	problems := []checks.Problem{}
 	err := a.read(run, func(view job.View, _ *job.Overview) error {
-		for after, seen := int64(0), 0; seen < maxGrouped; {
-			found, err := view.Failed(run.JobRun, after, maxPage)
-			if err != nil || len(found) == 0 {
-				return err
-			}
-			for _, request := range found {
-				if after, seen = request.ID, seen+1; request.Fate != skitter.FateDone {
-					note(string(request.Fate), request.Reason, request.URL)
-				}
-				for _, drop := range slices.DeleteFunc(request.Drops, func(d job.Drop) bool { return !d.Invalid }) {
-					note("invalid_item", drop.Reason, request.URL)
-				}
-			}
+		whole, err := report.Read(view, run.JobRun)
+		if err == nil {
+			problems = whole.Problems
 		}
-		page.Partial = true
-		return nil
+		return err
 	})
-	slices.SortStableFunc(page.Problems, func(a, b *crawl.Problem) int { return cmp.Compare(b.Count, a.Count) })
-	if len(page.Problems) > maxProblems {
-		page.Problems, page.Partial = page.Problems[:maxProblems], true
-	}
-	return answer(w, http.StatusOK, page, err)
+	return answer(w, http.StatusOK, map[string][]checks.Problem{"problems": problems}, err)
 }
 
 func (a *API) why(w http.ResponseWriter, r *http.Request, run records.Run) error {

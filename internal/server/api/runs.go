@@ -111,6 +111,6 @@ func (a *API) deleteSchedule(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *API) runSchedule(w http.ResponseWriter, r *http.Request) error {
-	run, err := a.Schedules.RunNow(r.Context(), r.PathValue("id"))
+	run, err := a.Schedules.RunNow(r.Context(), r.PathValue("id"), r.URL.Query().Get("accept") == "true")
 	return created(w, run, err)
 }

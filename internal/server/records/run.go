@@ -1,7 +1,6 @@
 package records
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/skitter/skitter"
@@ -47,6 +46,7 @@ type Run struct {
 	Spec
 	Schedule string `json:"schedule,omitempty"`
 	RerunOf  string `json:"rerun_of,omitempty"`
+	Accept   bool   `json:"accept,omitempty"`
 
 	Status    Status `json:"status"`
 	Stopping  Status `json:"stopping,omitempty"` // what it becomes once its process has left
@@ -99,7 +99,7 @@ type Details struct {
 	Stats   map[string]any         `json:"stats"`
 	Fates   map[skitter.Fate]int64 `json:"fates"`
 	History []Sample               `json:"history"`
-	Checks  json.RawMessage        `json:"checks"`
+	Checks  *skitter.Checks        `json:"checks"`
 }
 
 // A Sample is a run's progress at one moment.

@@ -15,8 +15,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/worker"
@@ -105,30 +103,16 @@ func (m *Manager) callCommands(ctx context.Context) {
 		if m.OnSuccess == "" {
 			return errors.New("the server no longer has an --on-success command")
 		}
-		return m.command(ctx, r)
+		return m.ExportFile(ctx, r, skitter.Feed{Format: "jsonl"}, func(path string) error { return m.command(ctx, r, path) })
 	})
 }
 
-func (m *Manager) command(ctx context.Context, r records.Run) error {
-	// The command inherits the lock, so one that outlives a killed server is waited for.
-	lock := flock.New(filepath.Join(m.Data, "command.lock"))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	path := filepath.Join(m.dir(r.ID), "items.jsonl")
-	defer os.Remove(path)
-	items, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+func (m *Manager) command(ctx context.Context, r records.Run, path string) error {
+	items, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer items.Close()
-	if err := m.Export(ctx, r, skitter.Feed{URI: "-", Format: "jsonl"}, items); err != nil {
-		return err
-	}
-	if _, err := items.Seek(0, 0); err != nil {
-		return err
-	}
 	log, err := os.OpenFile(m.LogFile(r), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
@@ -140,6 +124,5 @@ func (m *Manager) command(ctx context.Context, r records.Run) error {
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = items, log, log
 	cmd.Env = append(os.Environ(), "RUN_ID="+r.ID, "RUN_PROJECT="+r.Project, "RUN_SPIDER="+r.Spider, "RUN_ITEMS="+path)
-	worker.Detach(cmd)
-	return cmd.Run()
+	return worker.RunAlone(ctx, cmd, filepath.Join(m.Data, "command.lock"))
 }

@@ -70,6 +70,11 @@ func (m *Manager) jobDir(name string) string { return filepath.Join(m.Data, "job
 // LogFile returns the path of a run's log, which is absent until the run has begun.
 func (m *Manager) LogFile(r records.Run) string { return filepath.Join(m.dir(r.ID), "log") }
 
+// ChangesFile returns the path of the change feed that a schedule's run writes as it ends.
+func (m *Manager) ChangesFile(r records.Run) string {
+	return filepath.Join(m.dir(r.ID), "changes.jsonl")
+}
+
 // NewID returns an id like Scrapyd's.
 func NewID() string {
 	id := make([]byte, 16)
@@ -81,6 +86,7 @@ func NewID() string {
 type Request struct {
 	ID string `json:"id"` // if empty, one is made up
 	records.Spec
+	Accept   bool   `json:"accept"` // it becomes the baseline, whatever has collapsed
 	Schedule string `json:"-"`
 	RerunOf  string `json:"-"`
 }
@@ -101,7 +107,7 @@ func (m *Manager) Submit(ctx context.Context, req Request) (records.Run, error) 
 	}
 	r := records.Run{
 		ID: req.ID, Spec: checked.Shown, Schedule: req.Schedule, RerunOf: req.RerunOf, Status: records.Created, Created: now(),
-		Content: checked.version.Content, Job: NewID(),
+		Content: checked.version.Content, Job: NewID(), Accept: req.Accept,
 	}
 	if r.Version = checked.version.Name; r.Schedule != "" {
 		r.Job = checked.sharedJob(r.Schedule)

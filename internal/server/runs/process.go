@@ -125,6 +125,10 @@ func (m *Manager) launch(r records.Run) (launch worker.Launch, err error) {
 	launch, err = m.Projects.Launch(v)
 	launch.Run = &worker.Run{
 		Spider: r.Spider, Args: spec.Args, Settings: spec.Settings, Job: m.jobAt(r.Job), Number: r.JobRun, Lock: m.jobDir(r.Job) + ".lock",
+		Accept: r.Accept,
+	}
+	if r.Schedule != "" {
+		launch.Run.Changes = m.ChangesFile(r)
 	}
 	return launch, err
 }
@@ -193,6 +197,9 @@ func (m *Manager) settle(r records.Run, how exit) error {
 			m.become(r, records.SpiderError, "refused")
 		default:
 			m.become(r, records.SystemError, "system_error")
+		}
+		if r.Status.Ended() && r.Schedule != "" && stands.Number == 0 {
+			r.JobRun = 0 // the schedule's next run takes that number
 		}
 		if r.Status.Ended() && how != cutOff {
 			r.ExitValue = &how.status

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/report"
 	"github.com/skitter/skitter/internal/server/records"
 )
 
@@ -23,7 +24,7 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 	before, stands := details.Stats, &job.RunRecord{}
 	var progress *records.Progress
 	// A job that cannot be read has not begun, or its worker says what is wrong with it.
-	_ = m.Read(r, func(_ job.View, o *job.Overview) error {
+	_ = m.Read(r, func(view job.View, o *job.Overview) error {
 		stands = &o.Run
 		progress = &records.Progress{
 			Pages: whole(stands.Stats[job.CountTried]), Items: stands.Items,
@@ -34,7 +35,11 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 		}
 		details.Stats, details.Fates = stands.Stats, stands.Fates
 		details.History = extend(details.History, records.Sample{At: now(), Progress: *progress})
-		return nil
+		summary, err := report.Read(view, r.JobRun)
+		if err == nil {
+			details.Checks = &summary.Checks
+		}
+		return err
 	})
 	r, err = m.Records.UpdateRun(r.ID, &details, func(r *records.Run) error {
 		if progress != nil {

@@ -3,8 +3,10 @@ package runs
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
@@ -33,14 +35,33 @@ func (m *Manager) Read(r records.Run, read func(job.View, *job.Overview) error) 
 	} else if err != nil {
 		return err
 	}
+	if r.Status.Ended() {
+		// The next run of a shared job lets go of what a limit held back.
+		o.Run.Items = min(o.Run.Items, r.Progress.Items)
+	}
 	return read(view, o)
 }
 
-// Export writes the items that r has so far to a feed, whose standard output is stdout.
-func (m *Manager) Export(ctx context.Context, r records.Run, to skitter.Feed, stdout io.Writer) error {
+// ExportFile writes r's items as the feed to says, and calls use with the path of a
+// file that lasts as long. So a failure is known before anything is sent.
+func (m *Manager) ExportFile(ctx context.Context, r records.Run, to skitter.Feed, use func(path string) error) error {
+	dir, err := os.MkdirTemp(filepath.Join(m.Data, "tmp"), "export")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "items."+to.Format)
+	to.URI, to.Overwrite = strings.ReplaceAll(path, "%", "%%"), true
+	if err := m.export(ctx, r, to); err != nil {
+		return err
+	}
+	return use(path)
+}
+
+func (m *Manager) export(ctx context.Context, r records.Run, to skitter.Feed) error {
 	return m.Read(r, func(view job.View, o *job.Overview) error {
 		_, err := job.Export(ctx, view, o, []skitter.Feed{to},
-			feed.Options{Stdout: stdout, Settings: crawl.DefaultSettings(), Logger: slog.New(slog.DiscardHandler)})
+			feed.Options{Settings: crawl.DefaultSettings(), Logger: slog.New(slog.DiscardHandler)})
 		if errors.Is(err, feed.ErrRefused) {
 			return reply.Invalid("%v", err)
 		}

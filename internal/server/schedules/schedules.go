@@ -121,15 +121,15 @@ func (k *Keeper) Delete(id string) error {
 	return os.RemoveAll(k.secretsFile(id))
 }
 
-// RunNow starts a run of a schedule out of turn.
-func (k *Keeper) RunNow(ctx context.Context, id string) (records.Run, error) {
+// RunNow starts a run of a schedule out of turn, which may be accepted as the new baseline.
+func (k *Keeper) RunNow(ctx context.Context, id string, accept bool) (records.Run, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	s, err := k.records.Schedule(id)
 	if err != nil {
 		return records.Run{}, err
 	}
-	r, err := k.submit(ctx, s, "")
+	r, err := k.submit(ctx, s, "", accept)
 	if err == nil {
 		s.LastRun, s.Error = r.ID, ""
 		err = k.records.PutSchedule(s)
@@ -137,12 +137,12 @@ func (k *Keeper) RunNow(ctx context.Context, id string) (records.Run, error) {
 	return r, err
 }
 
-func (k *Keeper) submit(ctx context.Context, s records.Schedule, id string) (records.Run, error) {
+func (k *Keeper) submit(ctx context.Context, s records.Schedule, id string, accept bool) (records.Run, error) {
 	spec, err := runs.Reveal(s.Spec, k.secretsFile(s.ID))
 	if err != nil {
 		return records.Run{}, err
 	}
-	return k.runs.Submit(ctx, runs.Request{ID: id, Spec: spec, Schedule: s.ID})
+	return k.runs.Submit(ctx, runs.Request{ID: id, Spec: spec, Schedule: s.ID, Accept: accept})
 }
 
 // Serve starts runs until ctx ends. Times that passed while no server ran make one run.
@@ -183,7 +183,7 @@ func (k *Keeper) startDue(ctx context.Context) (sleep time.Duration, err error) 
 // not make it twice.
 func (k *Keeper) fire(ctx context.Context, s *records.Schedule) error {
 	id := fmt.Sprintf("%s-%s", s.ID, s.Next.UTC().Format("20060102T150405"))
-	_, err := k.submit(ctx, *s, id)
+	_, err := k.submit(ctx, *s, id, false)
 	switch {
 	case errors.Is(err, runs.ErrOverlap):
 		s.Skipped++

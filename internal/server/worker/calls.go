@@ -1,17 +1,20 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/probe"
 	"github.com/skitter/skitter/internal/weburl"
 )
 
@@ -82,9 +85,13 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call) *An
 	}
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	got := &harvest{abandon: abandon, limit: call.MaxRequests}
+	got := &harvest{abandon: abandon}
 	opts = append(append(opts, got.options()...), crawl.Set("LOG_ENABLED", false), crawl.Set("AUTOTHROTTLE_ENABLED", false),
-		crawl.Set("MEMUSAGE_ENABLED", false), crawl.Trial(func(start *skitter.Start) error { return call.start(start, spider) }))
+		crawl.Set("MEMUSAGE_ENABLED", false), crawl.Set("CHECK_ENABLED", false),
+		crawl.Trial(func(start *skitter.Start) error { return got.start(start, call) }))
+	if call.MaxRequests > 0 {
+		opts = append(opts, crawl.Set("CLOSESPIDER_PAGECOUNT", call.MaxRequests))
+	}
 	if w.Calls.DenyPrivate {
 		opts = append(opts, crawl.Set("DOWNLOAD_DENY_PRIVATE", true))
 	}
@@ -109,16 +116,46 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call) *An
 	return answer
 }
 
-func (c *Call) start(start *skitter.Start, spider skitter.Spider) error {
-	if c.SpiderStart {
-		if err := spider.Start(start); err != nil {
+func (h *harvest) start(start *skitter.Start, call *Call) error {
+	if call.Request != nil {
+		if err := chooseCallbacks(start, call.Request); err != nil {
+			h.fail(http.StatusBadRequest, err.Error())
+			return err
+		}
+		// Sent first, it cannot be taken for a repeat of one of the spider's own.
+		if err := start.Send(call.Request); err != nil {
 			return err
 		}
 	}
-	if c.Request == nil {
-		return nil
+	if call.SpiderStart {
+		return start.Crawler().Spider().Start(start)
 	}
-	return start.Send(c.Request)
+	return nil
+}
+
+// chooseCallbacks reads r's as Python spells them, so that parse_item is ParseItem. The
+// default is that of the spider's start requests, unless it has a "parse".
+func chooseCallbacks(start *skitter.Start, r *skitter.Request) error {
+	binding := skitter.Bind(start.Crawler().Spider())
+	names := binding.Callbacks()
+	fold := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+	r.CallbackName = cmp.Or(r.CallbackName, "parse")
+	for _, name := range []*string{&r.CallbackName, &r.ErrbackName} {
+		switch i := slices.IndexFunc(names, func(known string) bool { return fold(known) == fold(*name) }); {
+		case *name == "" || slices.Contains(names, *name):
+		case i >= 0:
+			*name = names[i]
+		case *name == "parse":
+			first, err := probe.LikeliestStart(start.Context(), start.Crawler(), binding, r.URL)
+			if err != nil {
+				return fmt.Errorf("name a callback among %s", strings.Join(names, ", "))
+			}
+			*name, r.Render = first.CallbackName, first.Render
+		default:
+			return fmt.Errorf("Invalid spider callback %s; the spider has %s", *name, strings.Join(names, ", ")) //nolint:staticcheck // ScrapyRT's words
+		}
+	}
+	return nil
 }
 
 var errTooMuch = fmt.Errorf("the items came to more than %d MiB; set max_requests, or start a run", MaxAnswer>>20)
@@ -126,11 +163,9 @@ var errTooMuch = fmt.Errorf("the items came to more than %d MiB; set max_request
 // A harvest gathers a call's answer from its crawl.
 type harvest struct {
 	abandon context.CancelCauseFunc
-	limit   int // of requests
 
 	mu      sync.Mutex
 	size    int
-	queued  int
 	items   []json.RawMessage
 	dropped []Dropped
 	failure *Answer // of the first start request to fail
@@ -143,7 +178,7 @@ func (h *harvest) options() []crawl.Option {
 		crawl.On(func(s skitter.ItemError) { h.drop(s.Item, s.Err, s.Response) }),
 		crawl.On(h.finished),
 		crawl.On(func(s skitter.RequestDropped) {
-			h.finished(skitter.RequestFinished{Request: s.Request, Fate: s.Fate, Reason: "refused"})
+			h.finished(skitter.RequestFinished{Request: s.Request, Fate: s.Fate, Reason: "it was not requested"})
 		}),
 	}
 }
@@ -183,14 +218,21 @@ func (h *harvest) finished(s skitter.RequestFinished) {
 	if s.Request.Depth > 0 || s.Fate == skitter.FateDone || s.Fate == skitter.FateDuplicate {
 		return
 	}
-	failure := &Answer{Status: http.StatusBadGateway, Message: fmt.Sprintf("%s: %s: %s", weburl.Redacted(s.Request.URL), s.Fate, s.Reason)}
-	if s.Fate == skitter.FateCallbackError {
-		failure.Status = http.StatusInternalServerError
+	status := http.StatusBadGateway
+	switch s.Fate {
+	case skitter.FateCallbackError:
+		status = http.StatusInternalServerError
+	case skitter.FateOffsite, skitter.FateScheme, skitter.FateBadURL, skitter.FateIgnored:
+		status = http.StatusBadRequest
 	}
+	h.fail(status, fmt.Sprintf("%s: %s: %s", weburl.Redacted(s.Request.URL), s.Fate, s.Reason))
+}
+
+func (h *harvest) fail(status int, message string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.failure == nil {
-		h.failure = failure
+		h.failure = &Answer{Status: status, Message: message}
 	}
 }
 

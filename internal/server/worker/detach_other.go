@@ -2,7 +2,12 @@
 
 package worker
 
-import "os/exec"
+import (
+	"context"
+	"os/exec"
+)
 
-// Detach does nothing where there are no process groups.
-func Detach(*exec.Cmd) {}
+func detach(*exec.Cmd) {}
+
+// RunAlone runs cmd. Here a lock cannot be handed down to it.
+func RunAlone(_ context.Context, cmd *exec.Cmd, _ string) error { return cmd.Run() }

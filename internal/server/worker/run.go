@@ -18,6 +18,8 @@ type Run struct {
 	Args, Settings map[string]string
 	Job            string // where it is kept
 	Number         int    // of this run in the job
+	Changes        string // where to write them, if anywhere
+	Accept         bool   // it becomes the baseline
 	Lock           string // the file that the job's one worker holds
 }
 
@@ -35,7 +37,12 @@ func (w *worker) crawl(ctx context.Context) error {
 		return systemError(err)
 	}
 	defer lock.Close()
-	opts = append(opts, crawl.Set("CHANGES_FILE", ""))
+	if w.Run.Changes != "" {
+		opts = append(opts, crawl.Set("CHANGES_FILE", w.Run.Changes))
+	}
+	if w.Run.Accept {
+		opts = append(opts, crawl.Accept())
+	}
 	for name, value := range w.Run.Settings {
 		opts = append(opts, crawl.Set(name, value))
 	}
@@ -44,9 +51,15 @@ func (w *worker) crawl(ctx context.Context) error {
 	if err != nil {
 		return systemError(err)
 	}
-	if latest.Run.Number < w.Run.Number {
-		opts = append(opts, crawl.Again())
+	if latest.Run.Number == w.Run.Number {
+		return w.host.Crawl(ctx, spider, append(opts, remainingLimits(spider, opts, latest.Run)...))
 	}
+	if latest.Run.Number > 0 && latest.Run.Status != job.Finished {
+		if err := abandon(w.Run.Job, latest, spider); err != nil {
+			return systemError(err)
+		}
+	}
+	opts = append(opts, crawl.Again())
 	return w.host.Crawl(ctx, spider, opts)
 }
 

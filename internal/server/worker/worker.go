@@ -116,7 +116,9 @@ func (w *worker) load() (err error) {
 			return err
 		}
 	}
-	errs := []error{w.base.Set("HTTPCACHE_DIR", filepath.Join(w.Work, "httpcache"), settings.Command)}
+	errs := []error{w.base.SetMap(map[string]any{
+		"HTTPCACHE_DIR": filepath.Join(w.Work, "httpcache"), "CHECK_DIR": filepath.Join(w.Work, "checks"),
+	}, settings.Command)}
 	w.base.SetEnvironment(os.Environ())
 	for name, value := range w.Settings {
 		errs = append(errs, w.base.Set(name, value, settings.Environment))

@@ -1,0 +1,118 @@
+package realtime
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/convert"
+	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/server/worker"
+	"github.com/skitter/skitter/internal/weburl"
+)
+
+type parameters struct {
+	Project       string      `json:"project"`
+	Spider        string      `json:"spider_name"`
+	MaxRequests   json.Number `json:"max_requests"`
+	SpiderStart   bool        `json:"spider_start"`
+	StartRequests bool        `json:"start_requests"`
+	Args          reply.Texts `json:"crawl_args"`
+	Request       *request    `json:"request"`
+}
+
+// A request has the fields of Scrapy's.
+type request struct {
+	URL        string                     `json:"url"`
+	Callback   string                     `json:"callback"`
+	Errback    string                     `json:"errback"`
+	Method     string                     `json:"method"`
+	Headers    map[string]headerValues    `json:"headers"`
+	Body       string                     `json:"body"`
+	Cookies    reply.Texts                `json:"cookies"`
+	Meta       map[string]json.RawMessage `json:"meta"`
+	Keywords   map[string]json.RawMessage `json:"cb_kwargs"`
+	Encoding   string                     `json:"encoding"`
+	Priority   int                        `json:"priority"`
+	DontFilter bool                       `json:"dont_filter"` // it always is
+	Flags      []string                   `json:"flags"`       // they only label Scrapy's log
+}
+
+type headerValues []string
+
+func (h *headerValues) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, (*[]string)(h))
+	}
+	*h = headerValues{""}
+	return json.Unmarshal(data, &(*h)[0])
+}
+
+func readParameters(w http.ResponseWriter, r *http.Request) (p parameters, err error) {
+	if r.Method == http.MethodPost {
+		err = reply.Decode(w, r, &p)
+		if err == nil && p.Spider != "" && p.Request == nil && !p.SpiderStart && !p.StartRequests {
+			err = reply.Invalid("Missing required parameter: 'request'")
+		}
+		return p, err
+	}
+	get := r.URL.Query().Get
+	p = parameters{Project: get("project"), Spider: get("spider_name"), MaxRequests: json.Number(get("max_requests")), Request: &request{
+		URL: get("url"), Callback: get("callback"), Errback: get("errback"), Method: get("method"), Body: get("body"), Encoding: get("encoding"),
+	}}
+	for name, flag := range map[string]*bool{"spider_start": &p.SpiderStart, "start_requests": &p.StartRequests} {
+		if *flag, err = convert.Bool(cmp.Or(get(name), "false")); err != nil {
+			return p, reply.Invalid("%s is true or false", name)
+		}
+	}
+	for name, into := range map[string]any{
+		"crawl_args": &p.Args, "headers": &p.Request.Headers, "cookies": &p.Request.Cookies, "meta": &p.Request.Meta, "cb_kwargs": &p.Request.Keywords,
+	} {
+		if get(name) != "" && json.Unmarshal([]byte(get(name)), into) != nil {
+			return p, reply.Invalid("%s must be a JSON object, URL-encoded", name)
+		}
+	}
+	return p, nil
+}
+
+func (p parameters) call() (call *worker.Call, err error) {
+	call = &worker.Call{Spider: p.Spider, Args: p.Args, SpiderStart: p.SpiderStart || p.StartRequests}
+	if p.Spider == "" {
+		return nil, reply.Invalid("Missing required parameter: 'spider_name'")
+	}
+	if call.MaxRequests, err = strconv.Atoi(cmp.Or(string(p.MaxRequests), "0")); err != nil || call.MaxRequests < 0 {
+		return nil, reply.Invalid("max_requests must be a whole number, 0 or more")
+	}
+	if p.Request != nil && p.Request.URL != "" {
+		call.Request, err = p.Request.convert()
+	} else if !call.SpiderStart {
+		err = reply.Invalid("'url' is required if spider_start is not enabled")
+	}
+	return call, err
+}
+
+func (r *request) convert() (*skitter.Request, error) {
+	url, err := weburl.Parse(r.URL)
+	if scheme := weburl.Scheme(url); err != nil || scheme != "http" && scheme != "https" {
+		return nil, reply.Invalid("'url' must be a whole http or https URL")
+	}
+	out := &skitter.Request{
+		URL: url, Method: strings.ToUpper(r.Method), Header: http.Header{}, Body: []byte(r.Body), Cookies: r.Cookies,
+		CallbackName: r.Callback, ErrbackName: r.Errback, Priority: r.Priority,
+	}
+	out.Encoding = r.Encoding
+	for name, values := range r.Headers {
+		out.Header[http.CanonicalHeaderKey(name)] = values
+	}
+	// Both are the callback's data here: meta sets no option, such as a proxy.
+	if data := map[string]json.RawMessage{}; len(r.Meta)+len(r.Keywords) > 0 {
+		maps.Copy(data, r.Meta)
+		maps.Copy(data, r.Keywords)
+		out.Data, err = json.Marshal(data)
+	}
+	return out, err
+}

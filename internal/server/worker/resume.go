@@ -1,0 +1,42 @@
+package worker
+
+import (
+	"errors"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// abandon closes a job's last run, which was cancelled or stopped at a limit, so that
+// the next begins afresh and does not resume it. It is no good run to compare with.
+func abandon(location string, latest *job.Overview, spider skitter.Spider) error {
+	store, err := job.Open(location, job.Options{
+		Spider: latest.Spider, Args: latest.Args, Key: latest.Key, Callbacks: skitter.Bind(spider).Callbacks(), Stats: &skitter.Stats{},
+	})
+	if err != nil {
+		return err
+	}
+	err = store.Begin(job.Listener{Queued: func(...frontier.Ticket) {}, Synced: func() {}, Spent: func() int64 { return 0 }, Failed: func(error) {}})
+	if err == nil {
+		err = store.End(job.Ending{Status: job.Finished, Reason: latest.Run.Reason, Error: "it was left unfinished"})
+	}
+	return errors.Join(err, store.Close())
+}
+
+// remainingLimits makes the limits on items and pages count for the whole run, as a
+// crawl counts them for each process.
+func remainingLimits(spider skitter.Spider, opts []crawl.Option, done job.RunRecord) (more []crawl.Option) {
+	s, err := crawl.SettingsOf(spider, opts...)
+	if err != nil {
+		return nil // the crawl reports it
+	}
+	pages, _ := done.Stats[job.CountTried].(int64)
+	for name, spent := range map[string]int64{"CLOSESPIDER_ITEMCOUNT": done.Items, "CLOSESPIDER_PAGECOUNT": pages} {
+		if limit := s.Int(name); limit > 0 {
+			more = append(more, crawl.Set(name, max(1, limit-int(spent))))
+		}
+	}
+	return more
+}
