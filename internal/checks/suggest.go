@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -47,10 +48,8 @@ func (w *Watch) suggest(ctx context.Context, fetch Fetcher) {
 // relocate returns the selector that holds most of the field's old values, if
 // there is one. A field with no rule is looked for as it stands in the item.
 func (f *fieldTally) relocate(old []Sample, page func(*skitter.Request) selector.Selection) string {
-	rule := f.rule
-	if rule == nil {
-		rule = &clue.Field{}
-	} else if rule.Read == nil {
+	rule := cmp.Or(f.rule, &clue.Field{})
+	if f.Selector != "" && rule.Read == nil { // or only another process has met the rule
 		return ""
 	}
 	var samples []locate.Sample

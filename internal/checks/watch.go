@@ -96,6 +96,9 @@ func (w *Watch) Tick(now time.Time) error {
 	if now.Sub(w.saved) < saveEvery {
 		return nil
 	}
+	if err := w.catchUp(); err != nil {
+		return err
+	}
 	return w.save()
 }
 
@@ -138,17 +141,21 @@ type Fetcher func(context.Context, *skitter.Request) (*skitter.Response, error)
 
 // Compare finds the alarms of a run that has nothing left to download, and for each
 // field looks at a few of the baseline's pages for where its values have gone.
-func (w *Watch) Compare(ctx context.Context, fetch Fetcher) {
+func (w *Watch) Compare(ctx context.Context, fetch Fetcher) error {
 	w.mark(time.Now())
 	w.record.Alarms, w.record.Accepted = nil, false
 	if !w.enabled || w.record.Baseline == nil {
-		return
+		return nil
+	}
+	if err := w.catchUp(); err != nil {
+		return err
 	}
 	counts := w.run.Store.Counts()
 	w.record.Alarms = w.record.compare(counts, w.limits, !hasSkipped(counts))
 	if !w.run.Accept {
 		w.suggest(ctx, fetch)
 	}
+	return nil
 }
 
 func hasSkipped(counts map[string]int64) bool {
@@ -160,6 +167,9 @@ func hasSkipped(counts map[string]int64) bool {
 //
 // It comes before the job stores the ending, so after a crash it is simply done again.
 func (w *Watch) Conclude(ending job.Ending) (runError string, err error) {
+	if err := w.catchUp(); err != nil {
+		return ending.Error, err
+	}
 	runError, _ = CutVerdict(ending.Error)
 	r := w.record
 	switch {

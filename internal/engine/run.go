@@ -84,7 +84,7 @@ func (e *Engine) crawl(ctx context.Context) job.Ending {
 	// Synced first, so that components have seen every ItemScraped when they close.
 	err := e.store.Sync()
 	if drained && err == nil {
-		e.checks.Compare(ctx, e.Fetch)
+		err = e.checks.Compare(ctx, e.Fetch)
 	}
 	err = errors.Join(err, e.components.close(context.WithoutCancel(ctx)))
 	if err == nil {

@@ -1,0 +1,54 @@
+package checks
+
+import "cmp"
+
+// absorb takes from the saved record what this process has not seen for itself.
+// Workers of a fleet save in turn, and one that had few pages may be the last.
+func (t *tally) absorb(saved *Record) {
+	for _, theirs := range saved.Types {
+		of := t.itemType(theirs.Name)
+		if of == nil {
+			continue
+		}
+		if len(of.Samples) < len(theirs.Samples) {
+			of.Samples = theirs.Samples
+		}
+		for _, notes := range theirs.Fields {
+			if f := t.field(of, notes.Name); f != nil {
+				if f.EmptyAt = cmp.Or(f.EmptyAt, notes.EmptyAt); f.rule == nil {
+					f.Selector, f.Omittable = notes.Selector, notes.Omittable
+				}
+			}
+		}
+	}
+	for rule, url := range saved.MissedAt {
+		t.record.MissedAt[rule] = cmp.Or(t.record.MissedAt[rule], url)
+	}
+}
+
+// keepSuggestions takes the saved alarms that are this process's, but with a selector.
+func (r *Record) keepSuggestions(saved *Record) {
+	for i, a := range r.Alarms {
+		for _, theirs := range saved.Alarms {
+			if a.Suggestion == "" && theirs.Suggestion != "" && theirs.Type == a.Type && theirs.Field == a.Field && theirs.Now == a.Now {
+				r.Alarms[i] = theirs
+			}
+		}
+	}
+}
+
+// catchUp merges the saved record into this process's.
+func (w *Watch) catchUp() error {
+	if !w.run.Stored {
+		return nil
+	}
+	saved, err := Load(w.run.Store, w.run.Number)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tally.absorb(saved)
+	w.record.keepSuggestions(saved)
+	return nil
+}
