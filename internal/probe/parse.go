@@ -32,6 +32,8 @@ type Page struct {
 	Items    []json.RawMessage `json:"items"`
 	Requests []Link            `json:"requests"`
 	Errors   []string          `json:"errors"` // the callback's, and one for each item that was lost
+
+	Response *skitter.Response `json:"-"`
 }
 
 // A Link is a request that a page yielded.
@@ -46,6 +48,7 @@ type Link struct {
 type Parser struct {
 	// Request is the first. Without a CallbackName it gets that of the spider's
 	// start request for its URL, or else that of the first start request.
+	// Without a URL it is the first start request.
 	Request *skitter.Request
 	// Depth is how many levels of pages are parsed; 1 follows nothing.
 	Depth int
@@ -76,8 +79,15 @@ func (p *Parser) Pages() ([]*Page, error) {
 }
 
 func (p *Parser) start(c *skitter.Start) error {
-	r := p.Request.Normalized()
-	binding := skitter.Bind(c.Crawler().Spider())
+	r, binding := p.Request.Clone(), skitter.Bind(c.Crawler().Spider())
+	if r.URL == "" {
+		first, err := LikeliestStart(c.Context(), c.Crawler(), binding, "")
+		if err != nil {
+			return err
+		}
+		r.URL = first.URL
+	}
+	r = r.Normalized()
 	if r.CallbackName == "" {
 		start, err := LikeliestStart(c.Context(), c.Crawler(), binding, r.URL)
 		if err != nil {
@@ -107,7 +117,7 @@ func LikeliestStart(ctx context.Context, c skitter.Crawler, binding *skitter.Bin
 		if seen++; best == nil || r.URL == url {
 			best = r
 		}
-		if r.URL == url || seen >= maxStarts {
+		if r.URL == url || url == "" || seen >= maxStarts {
 			return enough
 		}
 		return nil
@@ -128,7 +138,7 @@ func (p *Parser) Call(page *skitter.Page, next skitter.Callback) error {
 	output := page.Output()
 	noted := &Page{
 		URL: weburl.Redacted(page.URL), Status: page.Status, Callback: page.Request.CallbackName, Depth: page.Request.Depth + 1,
-		Items: []json.RawMessage{}, Requests: []Link{}, Errors: []string{},
+		Items: []json.RawMessage{}, Requests: []Link{}, Errors: []string{}, Response: page.Response,
 	}
 	if page.Failure != nil {
 		noted.Callback = page.Request.ErrbackName
