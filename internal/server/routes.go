@@ -9,6 +9,7 @@ import (
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/scrapyd"
+	"github.com/skitter/skitter/internal/server/ui"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
@@ -36,7 +37,15 @@ func (s *Server) routes() http.Handler {
 
 // mountUI adds the web pages. What holds no data, as the page that signs in, goes on
 // public; the editor's endpoints go on private.
-func (s *Server) mountUI(public, private *http.ServeMux) {}
+func (s *Server) mountUI(public, private *http.ServeMux) {
+	for pattern, handler := range ui.Pages() {
+		public.Handle(pattern, handler)
+	}
+	editor := &ui.Editor{Projects: s.projects, DenyPrivate: s.denyPrivate}
+	for pattern, handler := range editor.Routes() {
+		private.Handle(pattern, handler)
+	}
+}
 
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) error {
 	if _, err := s.records.Runs(records.Filter{}, 1); err != nil {

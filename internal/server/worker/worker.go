@@ -28,7 +28,7 @@ const Command = "serve-worker"
 // protocol changes when a worker of an older build would misread an order.
 const protocol = 1
 
-// An Order is all that a worker is told. With neither Run nor Calls, it lists the spiders.
+// An Order is all that a worker is told. With no Run, Draft or Calls, it lists the spiders.
 type Order struct {
 	Protocol int
 	Source   string   // the version's files
@@ -40,6 +40,7 @@ type Order struct {
 	Settings map[string]string // the operator's
 
 	Run   *Run
+	Draft *Draft
 	Calls *Calls
 }
 
@@ -86,6 +87,8 @@ func Main(ctx context.Context, host Host) error {
 	case err != nil:
 	case w.Run != nil:
 		err = w.crawl(ctx)
+	case w.Draft != nil:
+		return w.out.Encode(envelope{Trial: w.try(ctx)})
 	case w.Calls != nil:
 		w.answer(ctx, calls)
 	default:
@@ -186,6 +189,7 @@ func (w *worker) list() []project.Listing {
 type envelope struct {
 	Error   string            `json:",omitempty"`
 	Spiders []project.Listing `json:",omitempty"`
+	Trial   *Trial            `json:",omitempty"`
 
 	ID     int64   `json:",omitempty"`
 	Call   *Call   `json:",omitempty"` // with an ID, its absence cancels the call

@@ -1,0 +1,177 @@
+package ui_test
+
+import (
+	"encoding/csv"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/skitter/skitter/internal/demo"
+)
+
+func TestWriteRunPauseResumeAndDownload(t *testing.T) {
+	const products = 120
+	// Until the run is paused, the shop is too slow for it to end.
+	var quick atomic.Bool
+	pages := demo.Handler(products)
+	shop := site(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/product/") && !quick.Load() {
+			time.Sleep(500 * time.Millisecond)
+		}
+		pages.ServeHTTP(w, r)
+	}))
+	p := signIn(t, serve(t))
+	p.photograph("first")
+	p.click("a", "Write a spider")
+	p.see(".mistakes", "No mistakes")
+	p.photograph("editor-new")
+
+	const draft = `name: shop
+start_urls: [%s/]
+settings: {CONCURRENT_REQUESTS: 1}
+pages:
+  listing:
+    follow:
+      - nav.pages a
+      - {css: li.product a, to: %s}
+  product:
+    fields:
+      name: h1`
+	p.paste("textarea", fmt.Sprintf(draft, shop, "prodcut"))
+	p.see(".mistakes", `Line 8 no page kind "prodcut"`)
+	p.photograph("editor-mistake")
+	p.paste("textarea", fmt.Sprintf(draft, shop, "product"))
+	p.see(".mistakes", "No mistakes")
+	p.click("button", "Try")
+	p.see("preview h1", "All products")
+	p.click("[role=tab]", "Links")
+	p.photograph("editor-links")
+	p.click(`button[aria-label$="/product/1"]`, "")
+
+	p.see("preview p.sku", "")
+	p.click("textarea", "") // below the last line
+	p.write("\rsku:")
+	p.click("preview p.sku", "")
+	p.click(".choice", ".sku")
+	p.do(chromedp.KeyEvent("\r", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	p.see(".outcome", `"sku":"`+demo.ProductNumber(1).SKU)
+	p.click("preview p.sku", "")
+	p.write(kb.ArrowDown)
+	p.see(".choice", ".price")
+	p.photograph("editor-pick")
+
+	p.click("button", "Save and run")
+	p.click("dialog button", "Start")
+	p.see("[data-tab=items] .count", "")
+	p.click("button", "Pause")
+	p.see(".status", "paused")
+	if had := eval[int](p, `Number(document.querySelector(".figure").textContent)`); had == 0 || had >= products {
+		t.Fatalf("paused with %d of %d items", had, products)
+	}
+	quick.Store(true)
+	p.click("button", "Resume")
+	p.see(".status", "finished")
+	p.click("[role=tab]", "Items")
+	p.see(".pager", "1–50 of 120")
+	p.click("button", "Last")
+	p.see(".pager", "71–120 of 120")
+
+	want := []string{"name,sku"}
+	for id := 1; id <= products; id++ {
+		want = append(want, demo.ProductNumber(id).Name+","+demo.ProductNumber(id).SKU)
+	}
+	got := p.download()
+	slices.Sort(want)
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("downloaded %q, want %q", got, want)
+	}
+}
+
+// download returns the rows of the run's CSV file.
+func (p *person) download() (rows []string) {
+	dir := p.t.TempDir()
+	if _, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir}); err != nil {
+		p.t.Fatal(err)
+	}
+	p.click("button", "Download")
+	p.click("dialog button", "Download")
+	var files []string
+	for start := time.Now(); len(files) == 0; time.Sleep(50 * time.Millisecond) {
+		if files, _ = filepath.Glob(filepath.Join(dir, "*.csv")); time.Since(start) > patience {
+			p.t.Fatal("nothing was downloaded")
+		}
+	}
+	text, _ := os.ReadFile(files[0])
+	records, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	for _, record := range records {
+		rows = append(rows, strings.Join(record, ","))
+	}
+	return rows
+}
+
+func TestHostilePageStaysInert(t *testing.T) {
+	server := serve(t)
+	neighbour := site(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the page reached its neighbour's %s", r.URL) }))
+	page, err := os.ReadFile("testdata/hostile.html")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := map[string][2]string{
+		"/":        {"text/html", strings.NewReplacer("NEIGHBOUR", neighbour, "SERVER", server).Replace(string(page))},
+		"/own.css": {"text/css", `h1 { color: rgb(1, 2, 3) } </style><img src="` + neighbour + `/breakout">`},
+		"/own.svg": {"image/svg+xml", `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="top.harmed = 'image'"/>`},
+	}
+	hostile := site(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/moved.css" {
+			http.Redirect(w, r, neighbour+"/redirect", http.StatusFound)
+			return
+		}
+		w.Header().Set("Content-Type", files[r.URL.Path][0])
+		fmt.Fprint(w, files[r.URL.Path][1])
+	}))
+	p := signIn(t, server)
+	p.visit("#/editor")
+	p.paste("textarea", fmt.Sprintf("name: hostile\nstart_urls: [%s/]\npages: {page: {fields: {title: h1, link: a.script}}}", hostile))
+	p.click("button", "Try")
+	for _, css := range []string{"h1", "a.script", "a.away", "button.send"} {
+		p.click("preview "+css, "")
+		p.see(".choice code", css[strings.Index(css, ".")+1:])
+	}
+	const copied = `document.querySelector("iframe").contentDocument`
+	for script, want := range map[string]string{
+		`getComputedStyle(` + copied + `.querySelector("h1")).color`:                               "rgb(1, 2, 3)",
+		copied + `.querySelector("img.own").naturalWidth`:                                          "9",
+		copied + `.querySelectorAll("script, iframe, link, meta, base, [onerror], [ping]").length`: "0",
+		// The policy lets no request out, so none has a status.
+		copied + `.defaultView.performance.getEntriesByType("resource").filter((r) => r.responseStatus).length`: "0",
+		// Were a script to get into the copy, it would not run.
+		copied + `.defaultView.matchMedia("(scripting: none)").matches`: "true",
+	} {
+		if got := eval[string](p, "String("+script+")"); got != want {
+			t.Errorf("%s = %s, want %s", script, got, want)
+		}
+	}
+
+	p.click("button", "Save and run")
+	p.click("dialog button", "Start")
+	p.see(".status", "finished")
+	p.click("[role=tab]", "Items")
+	p.see("td", `<img src=x onerror=`)
+	p.click("td", "javascript:")
+	if harm := eval[string](p, `window.harmed ?? document.querySelector("main img, main a[href^=javascript]")?.outerHTML ?? ""`); harm != "" {
+		t.Errorf("the page got through by %s", harm)
+	}
+}

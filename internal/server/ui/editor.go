@@ -1,0 +1,186 @@
+package ui
+
+import (
+	"crypto/rand"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/probe"
+	"github.com/skitter/skitter/internal/server/projects"
+	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/server/ui/preview"
+	"github.com/skitter/skitter/internal/server/worker"
+	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/rules"
+)
+
+const (
+	draftFile   = "draft" // begins each of its mistakes
+	maxTrials   = 4       // at once
+	maxPreviews = 8       // that are kept
+)
+
+// An Editor checks and tries rule files that have not been saved.
+type Editor struct {
+	Projects    *projects.Store
+	DenyPrivate bool
+
+	trials   atomic.Int32
+	mu       sync.Mutex
+	previews []keptPreview // the oldest first
+}
+
+type keptPreview struct {
+	id   string
+	page *preview.Page
+}
+
+// Routes returns the handlers by their patterns.
+func (e *Editor) Routes() map[string]reply.Handler {
+	return map[string]reply.Handler{
+		"POST /editor/check":              check,
+		"POST /editor/try":                e.try,
+		"GET /editor/previews/{id}":       e.show,
+		"POST /editor/previews/{id}/pick": e.pick,
+	}
+}
+
+func check(w http.ResponseWriter, r *http.Request) error {
+	var draft struct {
+		Text string `json:"text"`
+	}
+	if err := reply.Decode(w, r, &draft); err != nil {
+		return err
+	}
+	var outline struct {
+		Mistakes string   `json:"mistakes,omitempty"`
+		Name     string   `json:"name,omitempty"`
+		Kinds    []string `json:"kinds,omitempty"`
+	}
+	if file, err := rules.Parse(draftFile, []byte(draft.Text)); err != nil {
+		outline.Mistakes = err.Error()
+	} else {
+		isInternal := func(callback string) bool { return strings.Contains(callback, ":") }
+		outline.Name, outline.Kinds = file.Name(), slices.DeleteFunc(skitter.Bind(file.Spider()).Callbacks(), isInternal)
+	}
+	reply.JSON(w, http.StatusOK, outline)
+	return nil
+}
+
+type trialRequest struct {
+	Project string      `json:"project"`
+	Text    string      `json:"text"`
+	URL     string      `json:"url"`
+	Kind    string      `json:"kind"`
+	Args    reply.Texts `json:"args"`
+	Preview string      `json:"preview"` // the last, whose assets serve again for the same URL
+}
+
+type trialReply struct {
+	*probe.Page
+	ItemCount int    `json:"item_count"`
+	LinkCount int    `json:"link_count"`
+	Preview   string `json:"preview,omitempty"`
+}
+
+func (e *Editor) try(w http.ResponseWriter, r *http.Request) error {
+	var given trialRequest
+	if err := reply.Decode(w, r, &given); err != nil {
+		return err
+	}
+	draft := worker.Draft{File: draftFile, Text: given.Text, Args: given.Args, Kind: given.Kind, DenyPrivate: e.DenyPrivate}
+	if given.URL != "" {
+		url, err := weburl.Parse(given.URL)
+		if draft.URL = url; err != nil || !strings.HasPrefix(weburl.Scheme(url), "http") {
+			return reply.Invalid("%q is not a whole web address, such as https://shop.example/page", weburl.Redacted(given.URL))
+		}
+	}
+	last, _ := e.kept(given.Preview)
+	if last != nil {
+		draft.HaveAssets = last.URL
+	}
+	defer e.trials.Add(-1)
+	if e.trials.Add(1) > maxTrials {
+		return reply.Refuse(http.StatusTooManyRequests, "%d drafts are being tried already; try again in a moment", maxTrials)
+	}
+	trial, err := e.Projects.Try(r.Context(), given.Project, draft)
+	switch {
+	case err != nil:
+		return err
+	case trial.Mistake != "":
+		return reply.Invalid("%s", trial.Mistake)
+	case trial.Failure != "":
+		return reply.Refuse(http.StatusBadGateway, "%s", e.advise(trial.Failure))
+	}
+	answer := trialReply{Page: trial.Parsed, ItemCount: trial.Items, LinkCount: trial.Links}
+	if page := trial.Preview; page != nil {
+		if last != nil && last.URL == page.URL {
+			page.Assets = last.Assets
+		}
+		answer.Preview = e.keep(page, given.Preview)
+	}
+	reply.JSON(w, http.StatusOK, answer)
+	return nil
+}
+
+func (e *Editor) advise(failure string) string {
+	if e.DenyPrivate && strings.Contains(failure, "DOWNLOAD_DENY_PRIVATE") {
+		return failure + "; to try such pages, start the server with --allow-private"
+	}
+	return failure
+}
+
+// keep stores a page in place of an earlier one, and returns its id.
+func (e *Editor) keep(page *preview.Page, replaces string) string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	id := rand.Text()
+	e.previews = append(slices.DeleteFunc(e.previews, func(k keptPreview) bool { return k.id == replaces }), keptPreview{id, page})
+	e.previews = slices.Delete(e.previews, 0, max(0, len(e.previews)-maxPreviews))
+	return id
+}
+
+func (e *Editor) kept(id string) (*preview.Page, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, kept := range e.previews {
+		if kept.id == id {
+			return kept.page, nil
+		}
+	}
+	return nil, reply.Missing("this preview is no longer kept; try the page again")
+}
+
+func (e *Editor) show(w http.ResponseWriter, r *http.Request) error {
+	page, err := e.kept(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", preview.Policy)
+	w.Header().Set("X-DNS-Prefetch-Control", "off")
+	_, _ = io.WriteString(w, page.Copy()) // only a browser that has left makes it fail
+	return nil
+}
+
+func (e *Editor) pick(w http.ResponseWriter, r *http.Request) error {
+	var pick preview.Pick
+	if err := reply.Decode(w, r, &pick); err != nil {
+		return err
+	}
+	page, err := e.kept(r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	choices, err := page.Choices(pick)
+	if err != nil {
+		return reply.Invalid("%v", err)
+	}
+	reply.JSON(w, http.StatusOK, map[string][]preview.Choice{"choices": choices})
+	return nil
+}

@@ -1,0 +1,46 @@
+// The fields that say what to run, for a run and for a schedule alike.
+
+import { fill, h } from "../lib/dom.js";
+import { readPairs, writePairs } from "../lib/format.js";
+import { field } from "./basics.js";
+
+/**
+ * @param {Project[]} projects
+ * @param {Partial<Spec>} given
+ * @returns {{element: HTMLElement, read: () => Spec}}
+ */
+export function specFields(projects, given) {
+  const all = projects.flatMap((project) => project.spiders.filter((spider) => !spider.error).map((spider) => ({ project: project.name, spider })));
+  if (!all.length) throw new Error("There is no spider to run yet. Write one under Spiders.");
+  const isGiven = (/** @type {(typeof all)[0]} */ one) => one.project === given.project && one.spider.name === given.spider;
+  if (given.spider && !all.some(isGiven)) throw new Error(`${given.project} has no working spider ${given.spider} now.`);
+
+  const choice = h("select", { name: "spider", onchange: drawArguments },
+    all.map((one) => h("option", { selected: isGiven(one) }, projects.length > 1 && `${one.project} / `, one.spider.name)));
+  const args = h("div", "stack");
+  const settings = h("textarea", { name: "settings", rows: 3, spellcheck: "false", placeholder: "CLOSESPIDER_ITEMCOUNT=100" }, writePairs(given.settings));
+  const priority = h("input", { name: "priority", type: "number", step: "any", value: given.priority ?? 0 });
+
+  function drawArguments() {
+    const one = all[choice.selectedIndex];
+    fill(args, one.spider.arguments?.map((a) => field(a.name, h("input", {
+      name: a.name, type: a.secret ? "password" : "text", autocomplete: "off", placeholder: a.default,
+      required: Boolean(a.required && !a.env), value: isGiven(one) && given.args?.[a.name],
+    }), a.env && `If empty, the server's ${a.env} is used.`)));
+  }
+  drawArguments();
+
+  return {
+    element: h("div", "stack", field("Spider", choice), args,
+      h("details", { open: Boolean(settings.value || given.priority) }, h("summary", "", "Settings and priority"), h("div", "stack",
+        field("Settings", settings, "A line of NAME=VALUE for each."), field("Priority", priority, "Higher goes first when runs wait.")))),
+    read() {
+      const one = all[choice.selectedIndex];
+      const typed = [...args.querySelectorAll("input")].filter((input) => input.value).map((input) => [input.name, input.value]);
+      return {
+        project: one.project, spider: one.spider.name, version: isGiven(one) ? given.version : undefined,
+        args: Object.fromEntries(typed), settings: readPairs(settings.value), priority: Number(priority.value),
+      };
+    },
+  };
+}

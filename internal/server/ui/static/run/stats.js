@@ -1,0 +1,28 @@
+import { h, redraw } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { empty, table } from "../parts/basics.js";
+
+/** @returns {Panel} */
+export function statsPanel() {
+  const list = h("div");
+  const filter = h("input", { type: "search", placeholder: "Filter the stats", "aria-label": "Filter the stats", oninput: draw });
+  /** @type {Item} */
+  let stats = {};
+
+  function draw() {
+    const shown = Object.entries(stats).filter(([name]) => name.toLowerCase().includes(filter.value.toLowerCase()));
+    redraw(list, [shown, filter.value], () => shown.length
+      ? table(["Stat", ["Value", "number"]], shown.map(([name, value]) => h("tr", "", h("td", "wrap", h("code", "", name)), h("td", "number wrap", text(value)))))
+      : empty(filter.value ? "No stat matches" : "No stats yet", ""));
+  }
+  return {
+    element: h("div", "stack tight narrow", filter, list),
+    update(run) {
+      stats = run.stats ?? {};
+      draw();
+    },
+  };
+}
+
+/** @type {(value: Json) => string} */
+const text = (value) => (typeof value === "number" ? number(value) : typeof value === "string" ? value : JSON.stringify(value));

@@ -1,0 +1,60 @@
+// What the server sends. ../api/openapi.yaml describes all but the editor's part.
+
+type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+type Item = Record<string, Json>;
+type Texts = Record<string, string>;
+
+type Status = "created" | "running" | "paused" | "finished" | "spider_error" | "system_error" | "cancelled";
+interface ServerStatus { runs: Record<Status, number>; max_processes: number; formats: string[] }
+interface Session { required: boolean; signed_in: boolean }
+
+interface Argument { name: string; default?: string; required?: boolean; secret?: boolean; env?: string }
+interface Spider { name: string; kind: "rules" | "go"; file?: string; error?: string; arguments?: Argument[] | null }
+interface Project { name: string; version: string; versions: string[]; spiders: Spider[]; error?: string }
+interface Version { project: string; version: string; spiders: Spider[] }
+interface RuleFile { path: string; version: string; text: string }
+
+interface Spec { project: string; spider: string; version?: string; args?: Texts | null; settings?: Texts | null; priority?: number }
+interface Progress { pages: number; items: number; errors: number; pending: number }
+interface Sample extends Progress { at: string }
+interface Delivery { status: "pending" | "done" | "failed"; attempts: number; error?: string }
+interface Run extends Spec {
+  id: string; status: Status; stopping?: Status; exit_value: number | null; reason: string; error?: string;
+  schedule?: string; rerun_of?: string; created: string; started?: string; ended?: string;
+  progress: Progress; webhook?: Delivery; command?: Delivery;
+}
+interface WholeRun extends Run { stats: Item | null; fates: Record<string, number> | null; history: Sample[] | null; checks: Checks | null }
+interface FillRate { field: string; selector?: string; filled: number; of: number; rate: number; was: number | null }
+interface ItemType { name: string; items: number; was: number | null; fields: FillRate[] | null }
+interface Checks { types: ItemType[] | null; warnings: string[] | null; alarms: { message: string }[] | null }
+
+interface Problem { kind: string; message: string; url: string; count: number }
+interface CrawlRequest {
+  id: number; method: string; url: string; callback: string; from?: string; fate?: string; status?: number; reason?: string;
+  final_url?: string; drops?: { reason: string; invalid?: boolean }[] | null;
+}
+interface Story extends CrawlRequest {
+  path: string[] | null; path_cut?: boolean; items: Item[] | null;
+  attempts: { kind: string; url: string; status?: number; reason: string }[] | null;
+}
+
+interface Schedule extends Spec {
+  id: string; name: string; cron: string; time_zone: string; paused: boolean;
+  next?: string; last_run?: string; skipped?: number; error?: string;
+}
+
+interface Outline { mistakes?: string; name?: string; kinds?: string[] }
+interface Link { method: string; url: string; callback: string; refused?: string }
+interface Trial {
+  url: string; status: number; callback: string; items: Item[]; requests: Link[]; errors: string[];
+  item_count: number; link_count: number; preview?: string;
+}
+interface Choice { use: "field" | "item field" | "all" | "json"; selector: string; text: string; matches: number; elements: number[] }
+
+// What the pages share.
+
+type Child = Node | string | number | false | null | undefined | Child[];
+/** A page's place in the address, and the signal that tells it that it has been left. */
+interface Visit { parts: string[]; query: URLSearchParams; signal: AbortSignal }
+/** A part of a run's page, which is told of each change to the run. */
+interface Panel { element: HTMLElement; update(run: WholeRun): void }
