@@ -105,7 +105,7 @@ func markOf(link *job.Link) skitter.Fingerprint {
 
 func (o *op) fillLink(l *linkOp, link *job.Link) {
 	r, refusal := link.Request, link.Refusal
-	record := requestRecord{Request: *r, Parent: o.ID}
+	record := requestRecord{Request: *r, Bytes: job.BytesOf(r), Parent: o.ID}
 	if refusal != nil {
 		record.RefusedAs, record.RefusedFor = refusal.Fate, refusal.Reason
 	}

@@ -205,6 +205,7 @@ func (s *store) leaseOf(g grant) (*lease, error) {
 	if err := decode(g.Request, &r); err != nil {
 		return nil, fmt.Errorf("request %d: %w", g.ID, err)
 	}
+	r.Restore(&r.Request)
 	attempts, err := decodeAttempts(g.Attempts)
 	if err != nil {
 		return nil, fmt.Errorf("request %d: %w", g.ID, err)

@@ -78,6 +78,7 @@ type member struct {
 
 type requestRecord struct {
 	skitter.Request
+	job.Bytes
 	Parent     int64        `json:"parent,omitempty"`
 	RefusedAs  skitter.Fate `json:"refused_as,omitempty"`
 	RefusedFor string       `json:"refused_for,omitempty"`
