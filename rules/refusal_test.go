@@ -22,6 +22,8 @@ var refusals = []struct{ text, want string }{
 	{"name: ‸a/b\nstart_urls: http://a.test\npages: {p: {}}", "no slash"},
 	{"name: ‸${a}\nargs: {a: b}\nstart_urls: http://a.test\npages: {p: {}}", "an argument cannot stand here"},
 	{"name: a\n‸start_url: http://a.test\npages: {p: {}}", `did you mean "start_urls"?`},
+	{"name: a\nstart_urls: ‸http://a.test, http://b.test\npages: {p: {}}", "one URL, but has several"},
+	{"name: a\nstart_urls:\n  ‸http://a.test/1\n  http://a.test/2\npages: {p: {}}", "one URL, but has several"},
 	{"name: a\nstart_urls: ‸a.test/x\npages: {p: {}}", "begin it with https://"},
 	{"name: a\nstart_urls: ‸a.test:80\npages: {p: {}}", "begin it with https://"},
 	{"name: a\nstart_urls: ‸http://a b/\npages: {p: {}}", "a b"},

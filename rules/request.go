@@ -3,6 +3,7 @@ package rules
 import (
 	"iter"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 )
 
 const formType = "application/x-www-form-urlencoded"
+
+// secondURL finds a list that lacks its dashes or brackets, which YAML joins with spaces.
+var secondURL = regexp.MustCompile(`\S\s+-?https?://`)
 
 // A request is as the file wrote it, with nothing that a middleware adds.
 type request struct {
@@ -110,6 +114,8 @@ func (c *compiler) url(owner, n *node, value filler) string {
 	}
 	url, err := weburl.Parse(text)
 	switch {
+	case secondURL.MatchString(text) && !strings.HasPrefix(text, "data:"):
+		c.refuse(n, "this reads as one URL, but has several; write a list, with a dash and a space before each")
 	case err != nil && strings.Contains(text, "://"):
 		c.refuse(n, "%v", err)
 	case err != nil || !slices.Contains([]string{"http", "https", "file", "data"}, weburl.Scheme(url)):
