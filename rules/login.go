@@ -67,6 +67,9 @@ func withoutQuery(url string) string {
 
 // perform logs the default session in.
 func (l *login) perform(ctx context.Context, crawler skitter.Crawler) error {
+	if crawler.Settings().Bool("HTTPCACHE_IGNORE_MISSING") {
+		return nil // the cache has the pages as they were behind the login, and never the login
+	}
 	if err := l.try(ctx, crawler); err != nil {
 		// Not wrapped: the cause may quote a secret.
 		return fmt.Errorf("%s: the login failed: %s", l.at.Place, redact(err.Error(), l.secrets))

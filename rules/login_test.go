@@ -141,6 +141,17 @@ func TestPagesThatExpireTogetherShareALogin(t *testing.T) {
 	}
 }
 
+func TestACrawlBehindALoginIsReplayedOffline(t *testing.T) {
+	for _, status := range []int{http.StatusFound, http.StatusOK} {
+		b := &bank{days: 31, lifetime: 12, onExpiry: status}
+		s := serve(t, b.ServeHTTP)
+		opts := []crawl.Option{args("pin", password), crawl.Set("HTTPCACHE_ENABLED", true), crawl.Set("HTTPCACHE_DIR", t.TempDir())}
+		s.crawl(t, bankRules, opts...).wantItems(t, b.rates()...)
+		s.Close()
+		s.crawl(t, bankRules, append(opts, crawl.Set("HTTPCACHE_IGNORE_MISSING", true))...).wantItems(t, b.rates()...)
+	}
+}
+
 func TestAWrongPasswordIsASpiderError(t *testing.T) {
 	const wrong = "Xy9wrongPin7"
 	for _, rules := range []string{bankRules, strings.Replace(bankRules, "expect: a.leave", "css: form#signin", 1)} {

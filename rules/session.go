@@ -59,7 +59,6 @@ func (s *session) Download(ctx context.Context, r *skitter.Request, next skitter
 	if isFetch(r) {
 		return next(ctx, r)
 	}
-	r.DontCache = r.DontCache || r.Retries > 0 // the cache may hold the expired page
 	s.gate.RLock()
 	defer s.gate.RUnlock()
 	if len(r.Redirects) > 0 && !s.isCurrent(r) {
