@@ -76,16 +76,16 @@ func headline(r *crawl.Result, err error, stored bool) string {
 }
 
 func itemCounts(r *crawl.Result) string {
-	text := console.Number(r.Items)
+	parts := []string{console.Number(r.Items)}
 	for _, other := range []struct {
 		n    int64
 		what string
 	}{{r.Invalid, "invalid"}, {r.Dropped, "dropped"}, {r.Withheld, "held back past the limit"}} {
 		if other.n > 0 {
-			text += ", and " + console.Number(other.n) + " " + other.what
+			parts = append(parts, console.Number(other.n)+" "+other.what)
 		}
 	}
-	return text
+	return strings.Join(parts, ", and ")
 }
 
 func fateCounts(r *crawl.Result) string {

@@ -89,7 +89,7 @@ func (c *Crawler) Run(ctx context.Context) (*Result, error) {
 	if c.ran.Swap(true) {
 		return nil, classify(ErrUsage, errors.New("this Crawler has run already; make another with crawl.New"))
 	}
-	defer c.log.Close() //nolint:errcheck // each record was written as it came
+	defer c.log.Close() // each record was written as it came
 	if c.runner != nil {
 		defer c.runner.enter(c)()
 	}

@@ -42,13 +42,14 @@ func (n *nightly) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer n.mu.Unlock()
 	text, status := n.pages[r.URL.Path], http.StatusNotFound
 	tag := fmt.Sprintf(`"%d"`, crc32.ChecksumIEEE([]byte(text)))
-	if _, err := fmt.Sscanf(text, "!%d", &status); err == nil || text == "" {
+	switch _, err := fmt.Sscanf(text, "!%d", &status); {
+	case err == nil || text == "":
 		w.WriteHeader(status)
-	} else if text[0] == '>' {
+	case text[0] == '>':
 		http.Redirect(w, r, text[1:], http.StatusFound)
-	} else if r.Header.Get("If-None-Match") == tag {
+	case r.Header.Get("If-None-Match") == tag:
 		w.WriteHeader(http.StatusNotModified)
-	} else {
+	default:
 		n.sent = append(n.sent, r.URL.Path)
 		w.Header().Set("ETag", tag)
 		fmt.Fprint(w, text)

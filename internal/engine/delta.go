@@ -95,7 +95,7 @@ func deltaKey(sent *skitter.Request) string {
 	name := []byte(sent.DeltaKey)
 	if sent.DeltaKey == "" {
 		f := sent.Fingerprint()
-		name = append(f[:], sent.Data...)
+		name = slices.Concat(f[:], sent.Data)
 	}
 	sum := sha256.Sum256(name)
 	return deltaPage + hex.EncodeToString(sum[:16])
