@@ -86,6 +86,10 @@ func bounded[N int | float64 | time.Duration](d Definition, raw any, convert fun
 
 func (d Definition) choice(raw any) (string, error) {
 	text, err := toString(raw)
+	if err != nil && d.JSON {
+		encoded, err := json.Marshal(raw)
+		return string(encoded), err
+	}
 	if err != nil || len(d.Choices) == 0 || d.Default == any(text) {
 		return text, err
 	}

@@ -43,6 +43,8 @@ type Definition struct {
 	// Choices, if any, are the values that a string or the members of a
 	// []string may have. They match in any case and are read as spelt here.
 	Choices []string
+	// JSON lets a string also be given as a map or a list, which is read as JSON.
+	JSON bool
 	// Signed lets a number or a duration be negative.
 	Signed bool
 	// Max is the greatest number allowed, in seconds for a duration; 0 is no limit.

@@ -77,7 +77,7 @@ func TestProgressAndPeriodicLog(t *testing.T) {
 		}
 	})
 	_, log, err := run(t, linger, crawl.Set("LOGSTATS_INTERVAL", "5ms"), crawl.Set("PERIODIC_LOG_TIMING_ENABLED", true),
-		crawl.Set("PERIODIC_LOG_DELTA", true), crawl.Set("PERIODIC_LOG_STATS", `{"include": ["item_", "finish_"], "exclude": ["time"]}`))
+		crawl.Set("PERIODIC_LOG_DELTA", true), crawl.Set("PERIODIC_LOG_STATS", map[string][]string{"include": {"item_", "finish_"}, "exclude": {"time"}}))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,8 +15,8 @@ import (
 )
 
 var periodicSettings = []settings.Definition{
-	{Name: "PERIODIC_LOG_STATS", Default: "", Help: `Log stats at each LOGSTATS_INTERVAL and at the close: true for all, or the JSON {"include": ["downloader/"], "exclude": ["bytes"]}, which lists parts of keys.`},
-	{Name: "PERIODIC_LOG_DELTA", Default: "", Help: "Log how numeric stats have changed since the line before; its value is as for PERIODIC_LOG_STATS."},
+	{Name: "PERIODIC_LOG_STATS", Default: "", JSON: true, Help: `Log stats at each LOGSTATS_INTERVAL and at the close: true for all, or a map such as {"include": ["downloader/"], "exclude": ["bytes"]}, which lists parts of keys.`},
+	{Name: "PERIODIC_LOG_DELTA", Default: "", JSON: true, Help: "Log how numeric stats have changed since the line before; its value is as for PERIODIC_LOG_STATS."},
 	{Name: "PERIODIC_LOG_TIMING_ENABLED", Default: false, Help: "Add the time and the real interval to the periodic log."},
 }
 
@@ -95,7 +95,7 @@ func newKeyFilter(s *settings.Settings, name string) (*keyFilter, error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(filter); err != nil {
-		return nil, fmt.Errorf(`%s is true, false or JSON such as {"include": ["downloader/"]}: %w`, name, err)
+		return nil, fmt.Errorf(`%s is true, false or a map such as {"include": ["downloader/"]}: %w`, name, err)
 	}
 	return filter, nil
 }
