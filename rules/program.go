@@ -116,7 +116,7 @@ func (c *compiler) settings(n *node) map[string]any {
 	values := map[string]any{}
 	for _, pair := range c.pairs(n, "settings") {
 		located := settings.Located{Where: pair.Key.Place.String()}
-		located.Value = pair.Value.Setting(func(n *node) string {
+		located.Value = pair.Setting(func(n *node) string {
 			located.Secret = located.Secret || c.holdsSecret(n)
 			text, _ := c.text(n)
 			return text

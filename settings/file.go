@@ -25,7 +25,7 @@ func (s *Settings) SetFile(path string, p Priority) error {
 	asTyped := func(n *yamltree.Node) string { return n.Text }
 	values := map[string]any{}
 	for _, pair := range root.Pairs {
-		values[pair.Key.Text] = Located{Value: pair.Value.Setting(asTyped), Where: pair.Key.Place.String()}
+		values[pair.Key.Text] = Located{Value: pair.Setting(asTyped), Where: pair.Key.Place.String()}
 	}
 	return s.SetMap(values, p)
 }

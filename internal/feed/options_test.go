@@ -9,6 +9,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/feedtest"
+	"github.com/skitter/skitter/settings"
 )
 
 // configured delivers a job to the feeds of FEEDS, given as JSON.
@@ -32,7 +33,7 @@ func TestOptions(t *testing.T) {
 		{feeds: `{"o.txt":{"format":"jsonlines"}}`, want: "o.txt=" + all},
 		{feeds: `{"o.csv":{"fields":["c",{"a":"A"}]}}`, want: "o.csv=c,A\r\n,é\r\n3,\r\n"},
 		{feeds: `{"o.csv":{"fields":"c, a"}}`, want: "o.csv=c,a\r\n,é\r\n3,\r\n"},
-		{feeds: `{"o.jl":{"fields":{"a":"A","c":null}}}`, want: "o.jl={\"A\":\"é\"}\n{\"c\":3}\n"},
+		{feeds: `{"o.jl":{"fields":[{"a":"A"},{"c":null}]}}`, want: "o.jl={\"A\":\"é\"}\n{\"c\":3}\n"},
 		{feeds: `{"o.csv":{},"p.csv":{"fields":["a"]}}`, settings: []any{"FEED_EXPORT_FIELDS", "c"}, want: "o.csv=c\r\n\"\"\r\n3\r\n p.csv=a\r\né\r\n\"\"\r\n"},
 		{feeds: `{"o.jl":{"id_field":"id","item_types":["author"]}}`, want: "o.jl={\"id\":\"J:1:4\",\"c\":3}\n"},
 		{feeds: `{"o.csv":{"id_field":"id","fields":["c"],"item_classes":["author"]}}`, want: "o.csv=id,c\r\nJ:1:4,3\r\n"},
@@ -90,24 +91,25 @@ func TestWrongOptionsChangeNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "kept.csv", "a\n1\n")
 	for entry, why := range map[string]string{
-		`"o.cvs":{}`:                          `did you mean "csv"`,
-		`"o":{}`:                              "does not say the format",
-		`"":{}`:                               "no name",
-		`"out/":{"format":"csv"}`:             "folder",
-		`"kept.csv/o.csv":{}`:                 "cannot",
-		`"./kept.csv":{}`:                     "named twice",
-		`"o.csv.bz2":{}`:                      "gzip",
-		`"o.csv":{"feilds":["a"]}`:            "fields",
-		`"o.csv":{"fields":3}`:                "must be a list",
-		`"o.csv":{"fields":["a",{"b":"a"}]}`:  `two fields named "a"`,
-		`"o.csv":{"encoding":"utf-9"}`:        "no encoding",
-		`"o.json":{"indent":99}`:              "16 spaces",
-		`"o.csv":{"batch_item_count":5}`:      "%(batch_id)d",
-		`"%(nme)s.csv":{}`:                    `did you mean "name"`,
-		`"%(name).csv":{}`:                    "a parameter is written",
-		`"file://host/o.csv":{}`:              "three slashes",
-		`"postgress://u:s3cret@127.0.0.1":{}`: "no scheme",
-		`"http://u:s3cret/x@127.0.0.1:1/":{}`: "not a valid URL",
+		`"o.cvs":{}`:                           `did you mean "csv"`,
+		`"o":{}`:                               "does not say the format",
+		`"":{}`:                                "no name",
+		`"out/":{"format":"csv"}`:              "folder",
+		`"kept.csv/o.csv":{}`:                  "cannot",
+		`"./kept.csv":{}`:                      "named twice",
+		`"o.csv.bz2":{}`:                       "gzip",
+		`"o.csv":{"feilds":["a"]}`:             "fields",
+		`"o.csv":{"fields":{"b":"B","a":"A"}}`: "does not keep their order",
+		`"o.csv":{"fields":3}`:                 "must be a list",
+		`"o.csv":{"fields":["a",{"b":"a"}]}`:   `two fields named "a"`,
+		`"o.csv":{"encoding":"utf-9"}`:         "no encoding",
+		`"o.json":{"indent":99}`:               "16 spaces",
+		`"o.csv":{"batch_item_count":5}`:       "%(batch_id)d",
+		`"%(nme)s.csv":{}`:                     `did you mean "name"`,
+		`"%(name).csv":{}`:                     "a parameter is written",
+		`"file://host/o.csv":{}`:               "three slashes",
+		`"postgress://u:s3cret@127.0.0.1":{}`:  "no scheme",
+		`"http://u:s3cret/x@127.0.0.1:1/":{}`:  "not a valid URL",
 
 		`"http://127.0.0.1:1/s3cret":{"format":"csv"}`:            "leave out the format",
 		`"o.csv":{"item_export_kwargs":{"delimiter":";;"}}`:       "one character",
@@ -156,5 +158,20 @@ func TestFlags(t *testing.T) {
 	merged := feed.Merge([]skitter.Feed{{URI: "a.csv", Indent: 2}}, []skitter.Feed{{URI: "a.csv", Overwrite: true}, {URI: "b.csv"}})
 	if len(merged) != 2 || !merged[0].Overwrite || merged[0].Indent != 2 {
 		t.Errorf("merged into %+v", merged)
+	}
+}
+
+func TestAFilesMapOfFieldsKeepsItsOrder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "skitter.yaml", "FEEDS:\n  o.csv:\n    fields: {sku: SKU, name: null, price: Price}\n")
+	opts := feedtest.With(t)
+	if err := opts.Settings.SetFile("skitter.yaml", settings.Project); err != nil {
+		t.Fatal(err)
+	}
+	if err := configured(feedtest.NewJob(`{"name":"tea","price":2,"sku":"A"}`), opts); err != nil {
+		t.Fatal(err)
+	}
+	if got := read(t, "o.csv"); got != "SKU,name,Price\r\nA,tea,2\r\n" {
+		t.Errorf("got %q", got)
 	}
 }

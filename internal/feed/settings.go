@@ -135,8 +135,8 @@ func zeroAsNone(n *int) int {
 	return *n
 }
 
-// parseFields reads "a,b", [a, {b: B}] or {a: A, b: B}. A setting's map has no
-// order, so its fields come by name.
+// parseFields reads "a,b" or [a, {b: B}], which is also how {a: A, b: B} comes from
+// a file. From JSON text or from Go, such a map has lost its order.
 func parseFields(value any) (fields []skitter.FeedField, err error) {
 	switch value := value.(type) {
 	case nil:
@@ -155,9 +155,12 @@ func parseFields(value any) (fields []skitter.FeedField, err error) {
 			fields = append(fields, more...)
 		}
 	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
+		if len(value) > 1 {
+			return nil, errors.New(`fields: a map does not keep their order here; write a list such as ["sku", {"price": "Price"}]`)
+		}
+		for name, as := range value {
 			field := skitter.FeedField{Name: name}
-			switch as := value[name].(type) {
+			switch as := as.(type) {
 			case nil:
 			case []any, map[string]any:
 				return nil, fmt.Errorf("fields: the new name of %q must be text", name)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
@@ -82,21 +83,46 @@ func (n *Node) Literal() any {
 	return n.Text
 }
 
-// Setting returns n as the value of a setting, with each string and key read by text.
-func (n *Node) Setting(text func(*Node) string) any {
+// Setting returns p's value as that of the setting which its key names, with each
+// string and key read by text.
+func (p Pair) Setting(text func(*Node) string) any {
+	value := p.Value.value(text)
+	if feeds, ok := value.(map[string]any); ok && p.Key.Text == "FEEDS" {
+		for _, feed := range p.Value.Pairs {
+			options, _ := feeds[text(feed.Key)].(map[string]any)
+			for _, option := range feed.Value.Pairs {
+				// The order of these is that of a table's columns, and a Go map has none.
+				if strings.EqualFold(option.Key.Text, "fields") && option.Value.Kind == Map {
+					options[option.Key.Text] = option.Value.entries(text)
+				}
+			}
+		}
+	}
+	return value
+}
+
+// entries returns a map as a list of maps with one key each.
+func (n *Node) entries(text func(*Node) string) (list []any) {
+	for _, pair := range n.Pairs {
+		list = append(list, map[string]any{text(pair.Key): pair.Value.value(text)})
+	}
+	return list
+}
+
+func (n *Node) value(text func(*Node) string) any {
 	switch {
 	case n.Kind == Null, n.Plain && n.Text == "None": // as copied from a settings.py
 		return nil
 	case n.Kind == List:
 		list := make([]any, len(n.Items))
 		for i, item := range n.Items {
-			list[i] = item.Setting(text)
+			list[i] = item.value(text)
 		}
 		return list
 	case n.Kind == Map:
 		entries := map[string]any{}
 		for _, pair := range n.Pairs {
-			entries[text(pair.Key)] = pair.Value.Setting(text)
+			entries[text(pair.Key)] = pair.Value.value(text)
 		}
 		return entries
 	}
