@@ -64,6 +64,10 @@ type Rendering struct {
 	// MovedTo is where a page without actions went by itself, as by a meta refresh.
 	// Like the end of a redirect, it is tested against the seen set.
 	MovedTo string `json:"moved_to,omitempty"`
+	// Failed names the first script or data whose download failed for good, and why.
+	// Refused does so for the first that the crawl's rules kept from the page.
+	Failed  string `json:"failed,omitempty"`
+	Refused string `json:"refused,omitempty"`
 }
 
 // A Capture is one JSON response that a rendered page fetched.

@@ -105,7 +105,7 @@ func (p *pages) judge(r request, record *job.RequestRecord) {
 		p.clear[r.page] = isClear
 	}
 	// A page that is only another name for one that was seen hides nothing but itself.
-	if !isClear && record.Fate != skitter.FateDuplicate && !r.done {
+	if !isClear && record.Fate != skitter.FateDuplicate && (!r.done || record.Items == 0) {
 		p.troubled[r.series] = true
 	}
 }

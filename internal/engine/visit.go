@@ -132,6 +132,12 @@ func (v *visit) answer(page *skitter.Page, err error) {
 		v.fail(resp, unwanted)
 		return
 	}
+	if err == nil {
+		if incomplete := v.checkComplete(page); incomplete != nil {
+			v.fail(resp, incomplete)
+			return
+		}
+	}
 	v.conclude(page, err, job.Outcome{Fate: skitter.FateDone, Status: resp.Status})
 }
 

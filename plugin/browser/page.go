@@ -167,10 +167,11 @@ func (p *page) load(ctx context.Context) error {
 
 // explain adds the likeliest cause of a failure: something that the page lacked.
 func (p *page) explain(err error) error {
-	if p.lacked == "" {
+	lacked := cmp.Or(p.failed, p.refused)
+	if lacked == "" {
 		return err
 	}
-	return fmt.Errorf("%w; the page went without %s", err, p.lacked)
+	return fmt.Errorf("%w; the page went without %s", err, lacked)
 }
 
 func isWeb(url string) bool {

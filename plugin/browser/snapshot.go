@@ -26,7 +26,7 @@ func (p *page) snapshot(ctx context.Context) (*skitter.Response, error) {
 	}
 	p.mu.Lock()
 	document := p.document
-	rendering := skitter.Rendering{Values: p.values}
+	rendering := skitter.Rendering{Values: p.values, Failed: p.failed, Refused: p.refused}
 	for _, number := range slices.Sorted(maps.Keys(p.captured)) {
 		rendering.Captured = append(rendering.Captured, p.captured[number])
 	}

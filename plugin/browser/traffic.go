@@ -20,6 +20,8 @@ const (
 	maxBody     = 64 << 20 // the browser takes no message over 100 MB
 )
 
+var errEventStream = errors.New("a rendered page cannot open an event stream")
+
 // traffic is what a page has asked of the network.
 type traffic struct {
 	requests int // so far, which also numbers them
@@ -31,8 +33,9 @@ type traffic struct {
 	document *skitter.Response
 	arriving string
 	captured map[int]skitter.Capture
-	kept     int    // bytes in captured
-	lacked   string // the first script or data that could not be had, and why
+	kept     int // bytes in captured
+	// The first script or data of each kind that could not be had, and why.
+	failed, refused string
 }
 
 func (p *page) admit(s *stopped) bool {
@@ -180,7 +183,7 @@ func (p *page) download(s *stopped, via skitter.Downloader) (*skitter.Response, 
 	case !isWeb(s.Request.URL) || weburl.Origin(s.Request.URL) == localOrigin:
 		return nil, &skitter.Refusal{Fate: skitter.FateScheme, Reason: "a rendered page can reach only http and https URLs"}
 	case s.header().Get("Accept") == "text/event-stream":
-		return nil, errors.New("a rendered page cannot open an event stream")
+		return nil, errEventStream
 	}
 	resp, err := via(p.watch.ctx, p.translate(s))
 	if err != nil {

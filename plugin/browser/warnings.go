@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -55,8 +56,11 @@ func (p *page) miss(s *stopped, err error) {
 	}
 	url := brief(s.Request.URL)
 	p.mu.Lock()
-	if p.lacked == "" {
-		p.lacked = url + " (" + reason + ")"
+	// A page that asks for a stream often has another way to the same data.
+	if lacked := url + " (" + reason + ")"; fate == skitter.FateFailed && s.ResourceType != "WebSocket" && !errors.Is(err, errEventStream) {
+		p.failed = cmp.Or(p.failed, lacked)
+	} else {
+		p.refused = cmp.Or(p.refused, lacked)
 	}
 	p.mu.Unlock()
 	if p.warnings.isNew(string(fate) + " " + weburl.Host(url)) {
