@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -70,10 +69,6 @@ func (a *app) crawlTogether(ctx context.Context, spiders []project.Spider, flags
 	for i, spider := range spiders {
 		if crawlers[i], err = runner.New(spider.New(), crawl.Args(args[i])); err != nil {
 			return fmt.Errorf("%s: %w", spider.Name, err)
-		}
-		if path := crawlers[i].Settings().String("REPORT_FILE"); i > 0 && path != "" && path != "-" && !strings.Contains(path, "%(name)s") &&
-			path == crawlers[0].Settings().String("REPORT_FILE") {
-			return errors.New("each spider needs a report of its own; put %(name)s in the file's name")
 		}
 	}
 	interrupt := a.trapSignals(func() { runner.Stop("shutdown") })

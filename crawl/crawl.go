@@ -35,7 +35,8 @@ type Crawler struct {
 
 	engine *engine.Engine
 	log    *logging.Log
-	runner *Runner // or nil
+	runner *Runner    // or nil
+	job    *jobChoice // nil unless it is stored
 	feeds  int
 	ran    atomic.Bool
 }
@@ -72,11 +73,19 @@ func build(spider skitter.Spider, o *options) (*Crawler, error) {
 	for _, connect := range o.handlers {
 		connect(plan.Signals)
 	}
+	var choice *jobChoice
+	if open := plan.OpenJob; plan.Stored {
+		choice = &jobChoice{view: plan.OpenView, again: plan.Again}
+		plan.OpenJob = func(options job.Options) (job.Store, error) {
+			options.Again = choice.again
+			return open(options)
+		}
+	}
 	e, err := engine.New(plan)
 	if err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	return &Crawler{Crawler: e, engine: e, log: log, runner: o.runner, feeds: len(plan.Feeds)}, nil
+	return &Crawler{Crawler: e, engine: e, log: log, runner: o.runner, job: choice, feeds: len(plan.Feeds)}, nil
 }
 
 // Run crawls until nothing is left, a limit is reached or the crawl is closed.

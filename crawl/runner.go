@@ -19,6 +19,9 @@ import (
 // each host, the runner's signals, and any feed that two of them name.
 //
 // A JOBDIR in the runner's own options holds one job for each spider, by its name.
+// Among spiders that run together, [Again] begins no new run while one of them has an
+// interrupted run to finish.
+//
 // So does a REDIS_URL, in which ?job=NAME makes each NAME.SPIDER.
 // A Runner is safe for concurrent use, and must be closed.
 type Runner struct {
@@ -32,13 +35,15 @@ type Runner struct {
 	mu      sync.Mutex
 	running map[*Crawler]struct{}
 	paused  bool
-	stopped string // the reason, once there is one
+	waiting []*Crawler        // those with stored jobs that were made since one last began
+	owners  map[string]string // the spider of each report and change feed
+	stopped string            // the reason, once there is one
 }
 
 // NewRunner returns a runner whose crawls all have these options.
 func NewRunner(opts ...Option) *Runner {
 	o := collect(opts)
-	r := &Runner{opts: slices.Clone(opts), jobs: o.ownSetting("JOBDIR"), redis: o.ownSetting("REDIS_URL"), running: map[*Crawler]struct{}{}}
+	r := &Runner{opts: slices.Clone(opts), jobs: o.ownSetting("JOBDIR"), redis: o.ownSetting("REDIS_URL"), running: map[*Crawler]struct{}{}, owners: map[string]string{}}
 	r.feeds.Dir = r.jobs
 	logger := slog.Default()
 	if o.log.Handler != nil {
@@ -56,7 +61,13 @@ func (r *Runner) New(spider skitter.Spider, opts ...Option) (*Crawler, error) {
 	o := collect(slices.Concat(r.opts, opts))
 	o.runner, o.hosts, o.sharedFeeds, o.parentSignals = r, &r.hosts, &r.feeds, r.signals
 	c, err := build(spider, o)
-	return c, classify(ErrUsage, err)
+	if err != nil {
+		return nil, classify(ErrUsage, err)
+	}
+	if err := r.admit(c); err != nil {
+		return nil, classify(ErrUsage, errors.Join(err, c.log.Close()))
+	}
+	return c, nil
 }
 
 // Run runs the spiders together and returns their results, in the same order. If
@@ -125,6 +136,7 @@ func (r *Runner) Close(ctx context.Context) error {
 func (r *Runner) enter(c *Crawler) (leave func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.settle()
 	r.running[c] = struct{}{}
 	if r.paused {
 		c.Pause()

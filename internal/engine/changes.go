@@ -17,7 +17,7 @@ import (
 // checkChanges refuses, before any request, a change feed that could not be written.
 func (e *Engine) checkChanges() error {
 	s := e.Settings()
-	path := s.String("CHANGES_FILE")
+	path := e.spiderFile("CHANGES_FILE")
 	switch {
 	case path == "":
 		return nil
@@ -46,7 +46,7 @@ func checkWritable(flag, path string) error {
 
 // writeChanges replaces the change feed with all that the run has found so far.
 func (e *Engine) writeChanges(ctx context.Context, ending job.Ending) error {
-	path := e.Settings().String("CHANGES_FILE")
+	path := e.spiderFile("CHANGES_FILE")
 	if path == "" || isInterruption(ending.Reason) && !ending.Status.Complete() {
 		return nil
 	}

@@ -52,14 +52,14 @@ func (e *Engine) conclude(ending job.Ending) job.Ending {
 	return ending
 }
 
-// reportFile returns where the run's report goes, if anywhere.
-func (e *Engine) reportFile() string {
-	return strings.ReplaceAll(e.Settings().String("REPORT_FILE"), "%(name)s", strings.ReplaceAll(e.plan.Spider.Name(), "/", "_"))
+// spiderFile returns the path in a setting, with the spider's name filled in.
+func (e *Engine) spiderFile(setting string) string {
+	return strings.ReplaceAll(e.Settings().String(setting), "%(name)s", strings.ReplaceAll(e.plan.Spider.Name(), "/", "_"))
 }
 
 // writeReport tells of the run as the job would, and so needs no stored one.
 func (e *Engine) writeReport(o *Outcome) error {
-	path := e.reportFile()
+	path := e.spiderFile("REPORT_FILE")
 	if path == "" {
 		return nil
 	}

@@ -29,6 +29,18 @@ type Group struct {
 
 	mu      sync.Mutex
 	outputs []*sharedOutput
+	runs    map[string]int // by job: see Expect
+}
+
+// Expect says which run a job is about to open. A file to be overwritten that has
+// another run's items is then emptied, even if the first crawl to come could resume.
+func (g *Group) Expect(job string, run int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.runs == nil {
+		g.runs = map[string]int{}
+	}
+	g.runs[job] = run
 }
 
 type sharedOutput struct {
@@ -78,7 +90,7 @@ func (g *Group) Close(ctx context.Context) (err error) {
 	for _, shared := range g.outputs {
 		err = errors.Join(err, shared.plan.wrap(shared.output.close(ctx)))
 	}
-	g.outputs = nil
+	g.outputs, g.runs = nil, nil
 	return err
 }
 
@@ -87,7 +99,7 @@ func (g *Group) joinFile(src source) (writer, int64, error) {
 		p := *src.plan
 		p.ItemTypes = nil // so that its shape does not depend on which crawl is first
 		file := &growing{plan: &p, opts: src.opts, keeper: g.ledger(src)}
-		if err := file.open(src.run); err != nil {
+		if err := file.open(src.run, g.runs); err != nil {
 			return nil, errors.Join(err, file.closeFile())
 		}
 		return file, nil

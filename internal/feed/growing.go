@@ -81,7 +81,7 @@ func openGrowing(src source) (writer, int64, error) {
 		return src.opts.Shared.joinFile(src)
 	}
 	g := &growing{plan: src.plan, opts: src.opts, keeper: src.keeper()}
-	if err := g.open(src.run); err != nil {
+	if err := g.open(src.run, nil); err != nil {
 		return nil, 0, errors.Join(err, g.closeFile())
 	}
 	m, err := g.join(src.run)

@@ -12,8 +12,9 @@ import (
 )
 
 // open loads the state and checks the file against it, changing neither. In a
-// shared file, run is the first of the crawls to come.
-func (g *growing) open(run Run) (err error) {
+// shared file, run is the first of the crawls to come, and expected has the
+// numbers of the others' runs, by job.
+func (g *growing) open(run Run, expected map[string]int) (err error) {
 	s := &g.state
 	var found bool
 	if g.pending, found, err = g.keeper.load(s); err != nil {
@@ -23,8 +24,12 @@ func (g *growing) open(run Run) (err error) {
 	m := s.Members[run.Job]
 	resumes := m != nil && m.Run == run.Number
 	reshaped := s.Shape != g.plan.shape()
+	outdated := false
+	for job, number := range expected {
+		outdated = outdated || s.Members[job] != nil && s.Members[job].Run != number
+	}
 	switch {
-	case !found, g.plan.Overwrite && (!resumes || reshaped):
+	case !found, g.plan.Overwrite && (!resumes || reshaped || outdated):
 		// Any other crawl that had written here finds no mark, and writes again.
 		*s = fileState{Members: map[string]*mark{}, Began: time.Now()}
 		g.pending = nil

@@ -1,0 +1,88 @@
+package crawl
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/skitter/skitter/internal/engine"
+	"github.com/skitter/skitter/internal/job"
+)
+
+// settle looks at the jobs of the crawls that were made since one last began, which
+// run together. Were --again left to each, a rerun after a crash would resume some
+// and crawl the finished ones a second time. The caller holds r.mu.
+func (r *Runner) settle() {
+	crawls := r.waiting
+	r.waiting = nil
+	if len(crawls) < 2 {
+		return
+	}
+	jobs := map[*Crawler]*job.Overview{}
+	interrupted := ""
+	for _, c := range crawls {
+		if last := c.job.look(); last != nil {
+			if jobs[c] = last; wasInterrupted(last.Run) {
+				interrupted = last.Spider
+			}
+		}
+	}
+	for c, last := range jobs {
+		run := last.Run.Number
+		switch {
+		case !c.job.again || last.Run.Status != job.Finished:
+		case interrupted != "":
+			c.job.again = false
+			c.Logger().Info("no new run is begun until the interrupted spider has finished its own", "interrupted", interrupted)
+		default:
+			run++
+		}
+		r.feeds.Expect(last.Job, run)
+	}
+}
+
+// wasInterrupted leaves out a run that stopped at a limit or an error of its spider's,
+// which may do so every time, and must not keep the others from their new runs.
+func wasInterrupted(run job.RunRecord) bool {
+	if run.Status == job.Stopped {
+		return run.Reason == engine.ReasonShutdown || run.Reason == engine.ReasonCancelled || run.Reason == engine.ReasonSystemError
+	}
+	return run.Status != job.Finished
+}
+
+// A jobChoice is a crawl's job, and whether it may begin a new run.
+type jobChoice struct {
+	view  func() (job.View, error)
+	again bool
+}
+
+// look returns nil if there is no job yet, or a fault that opening it will name.
+func (j *jobChoice) look() *job.Overview {
+	view, err := j.view()
+	if err != nil {
+		return nil
+	}
+	defer view.Close()
+	last, _ := view.Status(0)
+	return last
+}
+
+// admit notes a new crawl, unless it would replace a file that another spider writes.
+func (r *Runner) admit(c *Crawler) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for setting, what := range map[string]string{"REPORT_FILE": "report", "CHANGES_FILE": "change feed"} {
+		path, name := c.Settings().String(setting), c.Spider().Name()
+		// A report on standard output names its spider; a change does not.
+		if path == "" || strings.Contains(path, "%(name)s") || path == "-" && setting == "REPORT_FILE" {
+			continue
+		}
+		if owner, taken := r.owners[path]; taken && owner != name {
+			return fmt.Errorf("each spider needs a %s of its own; put %%(name)s in the file's name", what)
+		}
+		r.owners[path] = name
+	}
+	if c.job != nil {
+		r.waiting = append(r.waiting, c)
+	}
+	return nil
+}
