@@ -65,15 +65,11 @@ func IsCount(key string) bool {
 func (r *RunRecord) Fill(counts map[string]int64, snapshot []byte, itemLimit int64) error {
 	var stats skitter.Stats
 	err := RestoreStats(&stats, snapshot, counts)
-	r.Stats, r.Fates = stats.Snapshot(), map[skitter.Fate]int64{}
-	r.Items, r.Dropped, r.Invalid = counts[CountItems], counts[CountDropped], counts[CountInvalid]
-	if itemLimit > 0 && r.Items > itemLimit {
-		r.Items, r.Withheld = itemLimit, r.Items-itemLimit
+	var withheld int64
+	if itemLimit > 0 {
+		withheld = max(0, counts[CountItems]-itemLimit)
 	}
-	for key, n := range counts {
-		if fate, ok := strings.CutPrefix(key, CountFate); ok && n > 0 {
-			r.Fates[skitter.Fate(fate)] = n
-		}
-	}
+	r.Stats = stats.Snapshot()
+	r.count(counts, withheld)
 	return err
 }

@@ -83,14 +83,19 @@ type RunRecord struct {
 
 // NewRunRecord returns a run's record as far as its ending and its counts tell it.
 func NewRunRecord(number int, ending Ending, counts map[string]int64, withheld int64) RunRecord {
-	r := RunRecord{Number: number, Status: ending.Status, Reason: ending.Reason, Error: ending.Error, Fates: map[skitter.Fate]int64{}}
+	r := RunRecord{Number: number, Status: ending.Status, Reason: ending.Reason, Error: ending.Error}
+	r.count(counts, withheld)
+	return r
+}
+
+func (r *RunRecord) count(counts map[string]int64, withheld int64) {
+	r.Fates = map[skitter.Fate]int64{}
 	r.Items, r.Withheld, r.Dropped, r.Invalid = counts[CountItems]-withheld, withheld, counts[CountDropped], counts[CountInvalid]
 	for key, n := range counts {
 		if fate, ok := strings.CutPrefix(key, CountFate); ok && n > 0 {
 			r.Fates[skitter.Fate(fate)] = n
 		}
 	}
-	return r
 }
 
 // A RequestRecord is a request and what came of it.

@@ -55,6 +55,11 @@ func chaos(t *testing.T, server *testenv.Server, query string, upset func()) {
 			kills++
 		}
 	}
+	defer time.AfterFunc(2*time.Minute, func() { // one that hangs says where
+		for _, w := range workers {
+			w.Signal(syscall.SIGQUIT)
+		}
+	}).Stop()
 	expectAll(workers, 0)
 	t.Logf("%d kills and %d freezes", kills, freezes)
 	f.job("export", "-O", "exported.jsonl").Expect(0)

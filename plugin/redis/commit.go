@@ -31,7 +31,7 @@ func (s *store) Commit(c *job.Commit) error {
 			if !s.dropLost(c.Request) {
 				delete(s.leases, c.Request)
 			}
-			s.mu.Unlock()
+			s.unlockAndQueue()
 			return job.ErrNotLeased
 		}
 	}
@@ -71,7 +71,7 @@ func (s *store) prepare(c *job.Commit) (*op, error) {
 // Most are, so the server is spared most of its work.
 func (s *store) sift(c *job.Commit, o *op) (entry *job.Entry, err error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockAndQueue()
 	if s.failure != nil {
 		return nil, s.failure
 	}

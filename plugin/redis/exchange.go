@@ -174,7 +174,7 @@ func (s *store) giveBackIdle() {
 // absorb takes in a reply, and reports whether the run has moved.
 func (s *store) absorb(in exchangeInput, out exchangeReply) (moved bool, err error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockAndQueue()
 	moved = out.Run.Version != s.last.Run.Version
 	s.exchanges, s.last, s.cookieVersion = in.Number, out.reply, out.CookieVersion
 	for _, o := range in.Ops {
@@ -182,21 +182,19 @@ func (s *store) absorb(in exchangeInput, out exchangeReply) (moved bool, err err
 			s.committed(o)
 		}
 	}
-	if out.Run.Version != s.settled && len(s.options.Feeds)+len(s.durable)+len(s.sent) > 0 {
+	if (out.Run.Version > s.settled || len(s.durable) > 0) && len(s.options.Feeds)+len(s.durable)+len(s.sent) > 0 {
 		nudge(s.unsettled)
 	}
 	s.grantRoles(in, out.Roles)
-	var tickets []frontier.Ticket
 	for _, g := range out.Leases {
 		l, err := s.leaseOf(g)
 		if err != nil {
 			return moved, err
 		}
 		if s.leases[g.ID] = l; !s.lost[g.ID] {
-			tickets = append(tickets, l.ticket)
+			s.tickets = append(s.tickets, l.ticket)
 		}
 	}
-	s.listener.Queued(tickets...)
 	return moved, nil
 }
 

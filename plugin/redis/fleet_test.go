@@ -14,7 +14,7 @@ import (
 func TestFourWorkersKeepToOneHostsConcurrency(t *testing.T) {
 	t.Parallel()
 	s := (&site{pages: 120, latency: 30 * time.Millisecond}).start(t)
-	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=4", "-s", "CONCURRENT_REQUESTS=2", "-O", "out.jsonl", "-o", "sqlite:out.db")
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=4", "-s", "CONCURRENT_REQUESTS=2", "-O", "out.jsonl", "-o", "sqlite:out.db?table=pages")
 	expectAll(f.together(4, s), 0, "items     121")
 	equal(t, "requests at once", s.most, 4)
 	equal(t, "requests", s.asked(), 121)

@@ -18,7 +18,7 @@ type runRecord struct {
 	Number  int   `json:"number"`
 	Started int64 `json:"started"`
 	Updated int64 `json:"updated"`
-	Version int64 `json:"version"` // rises with each write that must not be lost
+	Version int64 `json:"version"` // rises with each commit
 
 	FirstRequest int64 `json:"first_request"`
 	LastRequest  int64 `json:"last_request"`
@@ -58,11 +58,13 @@ type ending struct {
 }
 
 // readable returns the last item that is not past the limit.
-func (r *runRecord) readable() int64 {
+func (r *runRecord) readable() int64 { return r.within(r.LastItem) }
+
+func (r *runRecord) within(item int64) int64 {
 	if r.Limit > 0 {
-		return min(r.LastItem, r.Limit)
+		return min(item, r.Limit)
 	}
-	return r.LastItem
+	return item
 }
 
 type member struct {

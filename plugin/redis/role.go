@@ -67,7 +67,7 @@ func (r *role) SetCursor(name string, cursor []byte) error {
 	if err := r.setCursor(r.holder, r.name, name, cursor); err != nil {
 		return err
 	}
-	return r.sync()
+	return r.sync(true)
 }
 
 // Spend implements [job.Role].

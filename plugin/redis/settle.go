@@ -61,7 +61,7 @@ func (s *store) settleAll() {
 			return
 		case <-s.unsettled:
 		}
-		if s.sync() != nil {
+		if s.sync(false) != nil {
 			return
 		}
 		time.Sleep(settlePause)
@@ -75,21 +75,21 @@ func (s *store) Sync() error {
 			s.fail(err)
 		}
 	}
-	return s.sync()
+	return s.sync(false)
 }
 
-// sync settles the run as it now is.
-func (s *store) sync() error {
+// sync settles the run as it now is. With force it does so even if no commit has come
+// since the last time, for the sake of other writes.
+func (s *store) sync(force bool) error {
 	s.settler.Lock()
 	defer s.settler.Unlock()
 	for {
-		joined := s.subject().Worker != ""
-		if joined {
+		if s.subject().Worker != "" {
 			if err := s.do(&op{}); err != nil {
 				return err
 			}
 		}
-		settled, err := s.settle()
+		settled, err := s.settle(force)
 		if err != nil {
 			s.fail(err)
 		}
@@ -100,12 +100,12 @@ func (s *store) sync() error {
 }
 
 // settle reports false if the server has lost writes, which the next exchange mends.
-func (s *store) settle() (settled bool, err error) {
+func (s *store) settle(force bool) (settled bool, err error) {
 	s.mu.Lock()
 	in := markInput{subject: subject{s.info.Job, s.info.Number, s.worker}, Number: s.exchanges, Witness: s.settler.witness, NewJob: newName()}
-	durable, sent, unmoved := s.durable, len(s.sent), s.settled == s.last.Run.Version
+	durable, sent, unmoved := s.durable, len(s.sent), s.settled >= s.last.Run.Version
 	s.mu.Unlock()
-	if unmoved && in.Worker != "" {
+	if unmoved && len(durable) == 0 && !force {
 		return true, nil
 	}
 	var out markReply
@@ -136,9 +136,6 @@ func (s *store) settle() (settled bool, err error) {
 		return false, nil
 	}
 	s.settled, s.readable, s.durable, s.sent = out.Run.Version, out.Run.LastItem, s.durable[len(durable):], s.sent[sent:]
-	if out.Run.Version > s.last.Run.Version {
-		s.last.Run = out.Run
-	}
 	s.mu.Unlock()
 	if s.listener.Synced != nil {
 		s.listener.Synced()

@@ -40,11 +40,12 @@ type store struct {
 	rests         *int64
 	known         knownSet
 
-	leases map[int64]*lease
-	lost   map[int64]bool // leases that are gone, which the engine has yet to find out
-	roles  map[string]*role
-	done   []string         // roles to release as done
-	spent  map[string]int64 // by the feed's role
+	tickets []frontier.Ticket // for unlockAndQueue
+	leases  map[int64]*lease
+	lost    map[int64]bool // leases that are gone, which the engine has yet to find out
+	roles   map[string]*role
+	done    []string         // roles to release as done
+	spent   map[string]int64 // by the feed's role
 
 	settled  int64    // the run's version that is durable, or -1
 	readable int64    // and its last item
@@ -78,13 +79,24 @@ func (s *store) Run() job.Run {
 // Lease implements [job.Store].
 func (s *store) Lease(id int64) (*job.Entry, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockAndQueue()
 	l := s.leases[id]
 	if s.dropLost(id) || l == nil {
 		return nil, job.ErrNotLeased
 	}
 	l.inHand = true
 	return l.entry, nil
+}
+
+// unlockAndQueue hands tickets over outside the lock, since the frontier leaves the
+// gate while it holds its own.
+func (s *store) unlockAndQueue() {
+	tickets := s.tickets
+	s.tickets = nil
+	s.mu.Unlock()
+	if len(tickets) > 0 {
+		s.listener.Queued(tickets...)
+	}
 }
 
 // dropLost reports whether the engine's lease of id is lost. A newer lease of the same
@@ -95,7 +107,7 @@ func (s *store) dropLost(id int64) bool {
 	}
 	delete(s.lost, id)
 	if l := s.leases[id]; l != nil {
-		s.listener.Queued(l.ticket)
+		s.tickets = append(s.tickets, l.ticket)
 	}
 	return true
 }
@@ -137,7 +149,7 @@ func (s *store) Progress() job.Progress {
 	defer s.mu.Unlock()
 	r := s.last.Run
 	return job.Progress{
-		Pending: r.Pending, First: r.FirstItem, Items: r.LastItem - r.FirstItem + 1, Readable: min(s.readable, r.readable()),
+		Pending: r.Pending, First: r.FirstItem, Items: r.LastItem - r.FirstItem + 1, Readable: r.within(s.readable),
 		AtLimit: r.Limit > 0 && r.LastItem >= r.Limit, Withheld: r.LastItem - r.readable(),
 	}
 }
@@ -179,7 +191,7 @@ func (s *store) Items(after int64, limit int) ([]feed.Item, error) {
 	return s.items(s.info.Number, max(after, p.First-1), p.Readable, limit)
 }
 
-// SetCursor implements [feed.Log]. It settles with the next Sync, and a role's at once.
+// SetCursor implements [feed.Log]. It settles by Close, and a role's at once.
 func (s *store) SetCursor(name string, cursor []byte) error {
 	return s.setCursor(s.subject(), "", name, cursor)
 }
@@ -208,7 +220,7 @@ type endInput struct {
 	Leaves  bool    `json:"leaves,omitempty"`
 }
 
-// End implements [job.Store].
+// End implements [job.Store]. It settles by Close; until then a loss costs only a rerun.
 func (s *store) End(e job.Ending) error {
 	s.mu.Lock()
 	s.ended = true
@@ -222,7 +234,7 @@ func (s *store) End(e job.Ending) error {
 	} else if out.Gone != "" {
 		return s.gone(out.Gone)
 	}
-	return errors.Join(s.sync(), s.pullStats())
+	return s.pullStats()
 }
 
 // Close implements [job.Store].
@@ -233,7 +245,7 @@ func (s *store) Close() error {
 	s.mu.Unlock()
 	var err error
 	if earlier == nil && s.subject().Worker != "" {
-		err = errors.Join(s.pushStats(), s.sync())
+		err = errors.Join(s.pushStats(), s.sync(true))
 	}
 	s.fail(errClosed)
 	s.giveUp()

@@ -123,7 +123,7 @@ function ops.commit(op, run, member)
   saveCookies(op) -- whatever the fate
   local refused = refusal(op)
   if refused then return refused end
-  run.version = run.version + 1
+  if lease or op.links or op.items or op.sets or op.adds then run.version = run.version + 1 end
   if lease then endLease(run, worker, op.id, lease) end
   for name, value in pairs(op.sets or {}) do redis.call('HSET', prefix .. 'state', name, bytes(op, value)) end
   for name, n in pairs(op.adds or {}) do redis.call('HINCRBY', prefix .. 'state', name, n) end

@@ -4,6 +4,4 @@ local run = loadRun()
 if not run then return '{"gone":"job"}' end
 if input.role and run.roles[input.role] ~= input.worker then return '{"gone":"leases"}' end
 redis.call('HSET', prefix .. 'cursors', input.name, ARGV[2])
-run.version = run.version + 1
-save(prefix .. 'runs', input.run, run)
 return '{}'

@@ -22,7 +22,6 @@ if input.leaves then
 elseif isComplete(ending) and run.pending == 0 or not isComplete(ending) and not isComplete(run) and not othersGoOn() then
   if run.status ~= 'finished' then run.status, run.reason, run.updated = ending.status, ending.reason, now end
   if input.revises or not run.error then run.error = ending.error end -- an error that any worker finds stands
-  run.version = run.version + 1
 end
 saveHosts()
 save(prefix .. 'runs', input.run, run)

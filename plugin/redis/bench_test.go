@@ -1,0 +1,126 @@
+package redis_test
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/testenv"
+)
+
+// A web is many hosts on loopback. Page n is on host n modulo their number. It links
+// to its ten children, and to thirty pages that every page links to.
+type web struct {
+	hosts   []string
+	latency time.Duration
+	served  atomic.Int64
+}
+
+func newWeb(b *testing.B, hosts int, latency time.Duration) *web {
+	w := &web{latency: latency}
+	server := &http.Server{Handler: w, ReadHeaderTimeout: time.Minute}
+	b.Cleanup(func() { server.Close() })
+	var listeners []net.Listener
+	for n := range hosts {
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.1.%d:0", n+1))
+		if err != nil {
+			b.Skip("this system has too few loopback addresses: ", err)
+		}
+		listeners, w.hosts = append(listeners, listener), append(w.hosts, "http://"+listener.Addr().String())
+	}
+	for _, listener := range listeners {
+		go server.Serve(listener) //nolint:errcheck // it ends with the benchmark
+	}
+	return w
+}
+
+const webPath = "/catalogue/garden-furniture/product-"
+
+func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
+	n, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, webPath))
+	var links []string
+	for i := 1; i <= 40; i++ {
+		to := i - 10
+		if i <= 10 {
+			to = 10*n + i
+		}
+		links = append(links, fmt.Sprint(w.hosts[to%len(w.hosts)], webPath, to))
+	}
+	time.Sleep(w.latency)
+	w.served.Add(1)
+	writePage(out, r, strings.Repeat("words ", 25), links...)
+}
+
+func (w *web) fleet(b *testing.B, args ...string) *fleet {
+	var domains []string
+	for n := range w.hosts {
+		domains = append(domains, fmt.Sprint("127.0.1.", n+1))
+	}
+	rules := pageRules + "allowed_domains: [" + strings.Join(domains, ", ") + "]\n"
+	return newFleet(b, testenv.Redis(b, "--appendfsync", "everysec"), rules, w.hosts[0], append(args, "-s", "ROBOTSTXT_OBEY=false")...)
+}
+
+// BenchmarkScaling compares the steady rates of one worker and of eight, over 64 hosts
+// that take half a second to answer.
+func BenchmarkScaling(b *testing.B) {
+	rate := func(workers int) float64 {
+		w := newWeb(b, 64, 500*time.Millisecond)
+		f := w.fleet(b, "-s", "CONCURRENT_REQUESTS=32")
+		var all []*killtest.Process
+		for range workers {
+			all = append(all, f.start("-s", "CLOSESPIDER_TIMEOUT=18"))
+		}
+		f.await("a full queue", func() bool { return w.served.Load() > int64(100*workers) })
+		before, began := w.served.Load(), time.Now()
+		time.Sleep(10 * time.Second)
+		rate := float64(w.served.Load()-before) / time.Since(began).Seconds()
+		expectAll(all, 0)
+		return rate
+	}
+	for b.Loop() {
+		one, eight := rate(1), rate(8)
+		b.ReportMetric(one, "pages/s-of-1")
+		b.ReportMetric(eight, "pages/s-of-8")
+		b.ReportMetric(eight/one, "times")
+	}
+}
+
+// BenchmarkServerCost measures what a page and a URL cost the server.
+func BenchmarkServerCost(b *testing.B) {
+	const pages = 10_000
+	for b.Loop() {
+		f := newWeb(b, 64, 0).fleet(b, "-s", fmt.Sprint("CLOSESPIDER_PAGECOUNT=", pages))
+		f.start().Expect(0)
+		info := f.server.Command(b, "INFO", "cpu")
+		var seconds float64
+		for _, figure := range regexp.MustCompile(`used_cpu_(?:sys|user):([\d.]+)`).FindAllStringSubmatch(info, -1) {
+			n, _ := strconv.ParseFloat(figure[1], 64)
+			seconds += n
+		}
+		size := func(names ...string) (bytes float64) {
+			for _, name := range names {
+				n, _ := strconv.ParseFloat(f.server.Command(b, "MEMORY", "USAGE", "skitter:{j}:1:"+name, "SAMPLES", "0"), 64)
+				bytes += n
+			}
+			return bytes
+		}
+		pending := float64(f.status().Run.Pending)
+		var queues float64
+		for n := range 64 {
+			queues += size(fmt.Sprint("queue:127.0.1.", n+1))
+		}
+		b.ReportMetric(seconds*1e6/pages, "cpu-µs/page")
+		b.ReportMetric(size("seen")/(pending+pages), "seen-B/url")
+		b.ReportMetric(size("requests")/(pending+pages), "request-B/url")
+		b.ReportMetric(queues/pending, "queue-B/pending")
+		b.ReportMetric(size("fates")/pages, "fate-B/page")
+		b.ReportMetric(size("items", "keys")/pages, "B/item")
+	}
+}
