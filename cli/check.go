@@ -188,7 +188,7 @@ func (a *app) sumUpContracts(all []contract.Result, mode contract.Mode, dir stri
 			}
 		}
 	}
-	message := fmt.Sprintf("%d of %s failed", len(failed), total)
+	message := fmt.Sprintf("%s of %d failed", console.Count(int64(len(failed)), "contract"), len(all))
 	if fields != nil {
 		message += ", on " + console.Printable(strings.Join(fields, ", "))
 	}

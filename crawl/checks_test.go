@@ -109,7 +109,7 @@ func TestAZeroIsFilledOnlyIfThePageHasIt(t *testing.T) {
 	m.redesign("<i class=price>$1003.50", "<i>")
 	result, _ := m.crawl(false)
 	same(t, "rates", rates(result), []string{"sku 12/12", "price 11/12", "stock 12/12", "note 0/12"})
-	if w := result.Checks.Warnings; len(w) != 2 || !strings.Contains(w[0], "note (.note) never") || !strings.HasPrefix(w[1], "Follow at checks_test.go:") {
+	if w := result.Checks.Warnings; len(w) != 2 || !strings.Contains(w[1], "note (.note) never") || !strings.HasPrefix(w[0], "Follow at checks_test.go:") {
 		t.Errorf("warnings: %q", w)
 	}
 }

@@ -28,6 +28,10 @@ func (r *Record) Result(counts map[string]int64) skitter.Checks {
 			c.Types = append(c.Types, t)
 		}
 	}
+	// These come first, since no rate shows them.
+	for _, rule := range names.unmatched {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s never matched, on %s", rule, console.Count(counts[ruleKey(countUnmatched, rule)], "page")))
+	}
 	for _, t := range c.Types {
 		for _, f := range t.Fields {
 			alarmed := slices.ContainsFunc(c.Alarms, func(a skitter.Alarm) bool { return a.Type == t.Name && a.Field == f.Field })
@@ -35,9 +39,6 @@ func (r *Record) Result(counts map[string]int64) skitter.Checks {
 				c.Warnings = append(c.Warnings, fmt.Sprintf("%s never matched, in %s", describe(f), console.Count(f.Of, t.Name+" item")))
 			}
 		}
-	}
-	for _, rule := range names.unmatched {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s never matched, on %s", rule, console.Count(counts[ruleKey(countUnmatched, rule)], "page")))
 	}
 	return c
 }
