@@ -31,6 +31,7 @@ type fleet struct {
 func (f *fleet) demand() job.Demand {
 	e := f.engine
 	d := job.Demand{Config: f.config, PageLimit: e.limits.pageCount, Answered: e.network.answered.Load()}
+	d.Pages = e.frontier.Capacity()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !f.ready.Load() || e.paused || e.lagging || e.reason != "" {

@@ -150,6 +150,13 @@ func (f *Frontier) Recall() {
 	f.excused--
 }
 
+// Capacity returns how many leases may be out now.
+func (f *Frontier) Capacity() int {
+	f.hosts.mu.Lock()
+	defer f.hosts.mu.Unlock()
+	return f.capacity()
+}
+
 func (f *Frontier) capacity() int { return f.config.Pages + f.excused }
 
 // Size returns how many requests are queued and leased.

@@ -1,13 +1,16 @@
 package redis_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/skitter/skitter/internal/killtest"
 	"github.com/skitter/skitter/internal/testenv"
 )
 
@@ -20,6 +23,27 @@ func TestFourWorkersKeepToOneHostsConcurrency(t *testing.T) {
 	equal(t, "requests", s.asked(), 121)
 	equal(t, "items in the file that all four name", len(f.lines("out.jsonl")), 121)
 	equal(t, "responses in the fleet's stats", f.status().Run.Stats["downloader/response_status_count/200"].(float64) > 121, true)
+}
+
+func TestSilentHostsDoNotHoldAllOfAWorkersLeases(t *testing.T) {
+	t.Parallel()
+	const hosts = 140
+	silent, speak := context.WithTimeout(t.Context(), time.Minute)
+	defer speak()
+	var asked atomic.Int32
+	proxy := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		if asked.Add(1) == hosts {
+			speak()
+		}
+		<-silent.Done()
+	}))
+	rules := []byte("name: broad\nargs: {base: x}\npages: {page: {}}\nstart_urls:\n")
+	for host := range hosts {
+		rules = fmt.Appendf(rules, "- http://silent%d.test/\n", host)
+	}
+	f := newFleet(t, testenv.Redis(t), string(rules), proxy, "-s", "HTTPPROXY_URL="+proxy, "-s", "ROBOTSTXT_OBEY=false")
+	expectAll([]*killtest.Process{f.start()}, 0, "140 done")
+	equal(t, "how the silence ended", silent.Err(), context.Canceled)
 }
 
 func TestGapsHoldForTheWholeFleet(t *testing.T) {
