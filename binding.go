@@ -81,6 +81,9 @@ func (b *Binding) Call(ctx context.Context, crawler Crawler, resp *Response, fai
 		if p.output.Retry != nil {
 			return p.output.Retry
 		}
+		if err == nil {
+			err = checkDistinct(p.output.Items)
+		}
 		return p.result(err)
 	})
 	for _, middleware := range slices.Backward(middlewares) {

@@ -180,3 +180,24 @@ func TestStateCommitsWithItsPage(t *testing.T) {
 	_, err := skitter.StateChange{Key: "n", Add: 1}.Apply([]byte(`"text"`))
 	wantError(t, err, "not a whole number")
 }
+
+func TestOneVariableCannotBeSeveralItems(t *testing.T) {
+	type item struct{ N int }
+	shared, members := &item{}, map[string]int{}
+	for i, test := range []struct {
+		first, second any
+		refused       bool
+	}{
+		{shared, shared, true}, {members, members, true},
+		{*shared, *shared, false}, {shared, &item{}, false}, {members, map[string]int{}, false},
+	} {
+		_, err := call(func(p *skitter.Page) error {
+			p.Emit(test.first)
+			p.Emit(test.second)
+			return nil
+		}, "")
+		if (err != nil) != test.refused {
+			t.Errorf("case %d: %v", i, err)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/skitter/skitter/internal/weburl"
 	"github.com/skitter/skitter/selector"
@@ -40,11 +41,37 @@ func (p *Page) Output() *Output { return &p.output }
 
 // Emit adds item to the page's output: a struct, a map or a [*Record] that
 // encodes as a JSON object. Feeds see it only after the page commits, and never
-// if the callback fails.
+// if the callback fails. A map or pointer is read once the callback has returned,
+// so emitting the same one twice fails the page.
 func (p *Page) Emit(item any) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	p.output.Items = append(p.output.Items, item)
+}
+
+// checkDistinct finds a variable that a loop has filled again and again, of whose
+// items only the last would survive.
+func checkDistinct(items []any) error {
+	type reference struct {
+		kind    reflect.Type
+		address uintptr
+	}
+	if len(items) < 2 {
+		return nil
+	}
+	seen := map[reference]bool{}
+	for _, item := range items {
+		v := reflect.ValueOf(item)
+		if v.Kind() != reflect.Map && v.Kind() != reflect.Pointer || v.IsNil() {
+			continue
+		}
+		r := reference{v.Type(), v.Pointer()}
+		if seen[r] {
+			return fmt.Errorf("the same %T was emitted twice, so each item would have the values of the last; make a new one for each", item)
+		}
+		seen[r] = true
+	}
+	return nil
 }
 
 // Drop counts one item as invalid, for the reason err, and keeps the rest of the

@@ -123,7 +123,7 @@ func advice(r *crawl.Result, err error, stored bool) string {
 	case alarmed:
 		return "mend the spider; or if this run is right, add --accept"
 	case r.AlreadyFinished:
-		return "add --again for a new run, or --retry-failed to try its failed requests again"
+		return "from here, --again begins a new run, and --retry-failed tries its failed requests again"
 	case !r.Finished && stored:
 		return "run the same command to resume"
 	case r.Stats["changes/new"] != nil:

@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,9 +17,9 @@ import (
 )
 
 // Items runs a crawl and yields its items, as the job stored them, decoded into T.
-// If T is a struct, items of other named types are passed over. The crawl waits for
-// a loop that is slow, and stops if the loop does. An error comes last, and is as in
-// [Crawler.Run].
+// If T is a struct, items of other named types are passed over. A number in an any is
+// a [json.Number], which keeps its digits. The crawl waits for a loop that is slow, and
+// stops if the loop does. An error comes last, and is as in [Crawler.Run].
 //
 // The loop is a feed like any other: with JOBDIR it goes on where it was, and may
 // see again up to 100 items that it had when it stopped.
@@ -109,7 +110,9 @@ func (d *decoder[T]) deliver(items []skitter.FeedItem) (n int, more bool) {
 		}
 		d.matched = true
 		var value T
-		if err := json.Unmarshal(stored.JSON, &value); err != nil {
+		reader := json.NewDecoder(bytes.NewReader(stored.JSON))
+		reader.UseNumber()
+		if err := reader.Decode(&value); err != nil {
 			d.yield(value, classify(ErrSpider, fmt.Errorf("item %d does not fit %T: %w", stored.ID, value, err)))
 			return i, false
 		}

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/chromium"
@@ -29,10 +31,17 @@ var shared struct {
 }
 
 func TestMain(m *testing.M) {
-	m.Run()
+	goleak.VerifyTestMain(withSharedBrowser{m})
+}
+
+type withSharedBrowser struct{ *testing.M }
+
+func (m withSharedBrowser) Run() int {
+	status := m.M.Run()
 	if shared.process != nil {
 		_ = shared.process.Stop()
 	}
+	return status
 }
 
 func sharedBrowser(t testing.TB) string {
