@@ -150,7 +150,7 @@ func (a *app) serve(ctx context.Context, config server.Config) error {
 		return err
 	}
 	defer log.Close()
-	config.Log = log.Logger
+	config.Log, config.Runs.RedisURL = log.Logger, strings.TrimSpace(s.String("REDIS_URL"))
 	service, err := server.Open(config)
 	if err != nil {
 		return err

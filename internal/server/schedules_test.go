@@ -9,11 +9,16 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/testenv"
 )
 
 func TestASchedulesRunsAreCompared(t *testing.T) {
 	t.Parallel()
-	s := serve(t)
+	t.Run("in a folder", func(t *testing.T) { testComparedRuns(t, serve(t)) })
+	t.Run("in Redis", func(t *testing.T) { testComparedRuns(t, serve(t, "-s", "REDIS_URL="+testenv.Redis(t).URL)) })
+}
+
+func testComparedRuns(t *testing.T, s *service) {
 	const plan = `{"project":"shop","spider":"shop","args":{"password":"hunter2"},`
 	s.want("POST /api/v1/schedules", plan+`"cron":"61 * * * *"}`, 400, "minute, hour")
 	s.want("POST /api/v1/schedules", plan+`"cron":"@daily","time_zone":"Mars"}`, 400, "no time zone")

@@ -396,6 +396,7 @@ components:
             command: {$ref: "#/components/schemas/Delivery"}
             content: {type: string, description: Of its version}
             job: {type: string, description: "Its folder in the data folder's jobs/, which a schedule's runs share"}
+            redis: {type: boolean, description: "The job is not a folder, but has that name at the server's REDIS_URL"}
             job_run: {type: integer, description: Its number in that job}
     WholeRun:
       allOf:

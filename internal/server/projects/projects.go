@@ -212,11 +212,10 @@ func writeFiles(dir string, files map[string]source) error {
 // have one keep it.
 func (s *Store) Delete(project, version string) error {
 	v, err := s.Records.Version(project, version)
-	if err != nil {
-		return err
-	}
 	if s.serves(project) && (version == "" || v.Origin == records.FromFolder) {
 		return reply.Conflict("project '%s' is the folder that the server was started on; only versions that were uploaded or edited can be deleted", project)
+	} else if err != nil {
+		return err
 	}
 	if err := s.Records.DeleteVersions(project, version); err != nil {
 		return err

@@ -63,9 +63,10 @@ type Run struct {
 	Webhook  *Delivery `json:"webhook,omitempty"`
 	Command  *Delivery `json:"command,omitempty"`
 
-	Content string `json:"content"` // of its version
-	Job     string `json:"job"`     // its name; a schedule's runs share one
-	JobRun  int    `json:"job_run"` // 0 until it has had a process
+	Content string `json:"content"`         // of its version
+	Job     string `json:"job"`             // its name; a schedule's runs share one
+	Redis   bool   `json:"redis,omitempty"` // the job is kept there
+	JobRun  int    `json:"job_run"`         // 0 until it has had a process
 }
 
 // Progress is a run's main figures.

@@ -38,6 +38,7 @@ type Config struct {
 	MaxQueue     int
 	KeepRuns     int           // of each spider; 0 is all
 	KeepFor      time.Duration // 0 is for ever
+	RedisURL     string        // where jobs are kept, if not in the data folder
 	Webhook      string        // is told of each run that ends
 	OnSuccess    string        // a shell command for each run that ends well
 }
@@ -107,7 +108,7 @@ func (m *Manager) Submit(ctx context.Context, req Request) (records.Run, error) 
 	}
 	r := records.Run{
 		ID: req.ID, Spec: checked.Shown, Schedule: req.Schedule, RerunOf: req.RerunOf, Status: records.Created, Created: now(),
-		Content: checked.version.Content, Job: NewID(), Accept: req.Accept,
+		Content: checked.version.Content, Job: NewID(), Accept: req.Accept, Redis: m.RedisURL != "",
 	}
 	if r.Version = checked.version.Name; r.Schedule != "" {
 		r.Job = checked.sharedJob(r.Schedule)

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
@@ -72,14 +74,18 @@ func (m *Manager) startWaiting() error {
 }
 
 func (m *Manager) start(r records.Run) error {
+	location, err := m.jobAt(r)
+	if err != nil {
+		return err
+	}
 	if r.JobRun == 0 {
-		latest, err := worker.Latest(m.jobAt(r.Job))
+		latest, err := worker.Latest(location)
 		if err != nil {
 			return err
 		}
 		r.JobRun = latest.Run.Number + 1
 	}
-	launch, err := m.launch(r)
+	launch, err := m.launch(r, location)
 	if err != nil {
 		return err
 	}
@@ -113,7 +119,7 @@ func (m *Manager) start(r records.Run) error {
 	return nil
 }
 
-func (m *Manager) launch(r records.Run) (launch worker.Launch, err error) {
+func (m *Manager) launch(r records.Run, location string) (launch worker.Launch, err error) {
 	v, err := m.Records.VersionWith(r.Content)
 	if err != nil {
 		return launch, err
@@ -124,7 +130,7 @@ func (m *Manager) launch(r records.Run) (launch worker.Launch, err error) {
 	}
 	launch, err = m.Projects.Launch(v)
 	launch.Run = &worker.Run{
-		Spider: r.Spider, Args: spec.Args, Settings: spec.Settings, Job: m.jobAt(r.Job), Number: r.JobRun, Lock: m.jobDir(r.Job) + ".lock",
+		Spider: r.Spider, Args: spec.Args, Settings: spec.Settings, Job: location, Number: r.JobRun, Lock: m.jobDir(r.Job) + ".lock",
 		Accept: r.Accept,
 	}
 	if r.Schedule != "" {
@@ -133,8 +139,20 @@ func (m *Manager) launch(r records.Run) (launch worker.Launch, err error) {
 	return launch, err
 }
 
-// jobAt returns where the job of that name is kept.
-func (m *Manager) jobAt(name string) string { return m.jobDir(name) }
+// jobAt returns where r's job is kept.
+func (m *Manager) jobAt(r records.Run) (string, error) {
+	if !r.Redis {
+		return m.jobDir(r.Job), nil
+	}
+	u, err := url.Parse(m.RedisURL)
+	if err != nil || u.Host == "" {
+		return "", reply.Conflict("the run's job is kept in Redis, and the server has no valid REDIS_URL")
+	}
+	query := u.Query()
+	query.Set("job", r.Job)
+	u.RawQuery = query.Encode()
+	return u.String(), nil
+}
 
 func (m *Manager) watch(r records.Run, p *worker.Process) {
 	ticker := time.NewTicker(sampleEvery)

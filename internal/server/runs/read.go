@@ -24,8 +24,12 @@ func (m *Manager) Read(r records.Run, read func(job.View, *job.Overview) error) 
 	if r.JobRun == 0 {
 		return ErrNotBegun
 	}
+	location, err := m.jobAt(r)
+	if err != nil {
+		return err
+	}
 	var o *job.Overview
-	view, err := job.OpenView(m.jobAt(r.Job))
+	view, err := job.OpenView(location)
 	if err == nil {
 		defer view.Close()
 		o, err = view.Status(r.JobRun)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -46,7 +47,11 @@ func (w *worker) crawl(ctx context.Context) error {
 	for name, value := range w.Run.Settings {
 		opts = append(opts, crawl.Set(name, value))
 	}
-	opts = append(opts, crawl.Set("JOBDIR", w.Run.Job))
+	if strings.Contains(w.Run.Job, "://") {
+		opts = append(opts, crawl.Set("JOBDIR", ""), crawl.Set("REDIS_URL", w.Run.Job))
+	} else {
+		opts = append(opts, crawl.Set("JOBDIR", w.Run.Job))
+	}
 	latest, err := Latest(w.Run.Job)
 	if err != nil {
 		return systemError(err)
