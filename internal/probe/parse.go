@@ -52,6 +52,8 @@ type Parser struct {
 	Request *skitter.Request
 	// Depth is how many levels of pages are parsed; 1 follows nothing.
 	Depth int
+	// Beyond, if set, chooses requests to follow past Depth. Its calls do not overlap.
+	Beyond func(*skitter.Request) bool
 
 	mu      sync.Mutex
 	pages   []*Page
@@ -155,7 +157,7 @@ func (p *Parser) Call(page *skitter.Page, next skitter.Callback) error {
 	defer p.mu.Unlock()
 	p.pages, p.byReply[page.Response] = append(p.pages, noted), noted
 	if noted.Depth >= p.Depth {
-		output.Requests = nil
+		output.Requests = slices.DeleteFunc(output.Requests, func(r *skitter.Request) bool { return p.Beyond == nil || !p.Beyond(r) })
 	}
 	if len(p.pages) == MaxPages {
 		page.Close("parse shows no more pages")

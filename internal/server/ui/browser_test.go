@@ -122,6 +122,31 @@ func (p *person) download() (rows []string) {
 	return rows
 }
 
+func TestEditsAreNeverLost(t *testing.T) {
+	server, original := serve(t), fmt.Sprintf(shopRules, "http://shop.example")
+	file := server + "/api/v1/projects/prices/files/spiders/shop.yaml"
+	create(t, "PUT", file, object{"text": original})
+	p := signIn(t, server)
+	p.write("gs")
+	p.click("a", "Edit")
+	p.paste("textarea", original+"# mine\n")
+	p.click("nav a", "Spiders")
+	p.click("a", "Edit")
+	p.see(".copy", "# mine")
+
+	create(t, "PUT", file, object{"text": original + "# theirs\n"})
+	p.click("button", "Save")
+	p.see("dialog", "saved elsewhere")
+	if saved := send(t, "GET", file, nil).Text; !strings.HasSuffix(saved, "# theirs\n") {
+		t.Errorf("replaced without asking by %q", saved)
+	}
+	p.click("dialog button", "Replace")
+	p.see(".toast", "Saved")
+	if saved := send(t, "GET", file, nil).Text; saved != original+"# mine\n" {
+		t.Errorf("saved %q", saved)
+	}
+}
+
 func TestHostilePageStaysInert(t *testing.T) {
 	server := serve(t)
 	neighbour := site(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the page reached its neighbour's %s", r.URL) }))

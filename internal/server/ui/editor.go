@@ -83,9 +83,10 @@ type trialRequest struct {
 
 type trialReply struct {
 	*probe.Page
-	ItemCount int    `json:"item_count"`
-	LinkCount int    `json:"link_count"`
-	Preview   string `json:"preview,omitempty"`
+	ItemCount  int    `json:"item_count"`
+	LinkCount  int    `json:"link_count"`
+	Unfollowed int    `json:"unfollowed"`
+	Preview    string `json:"preview,omitempty"`
 }
 
 func (e *Editor) try(w http.ResponseWriter, r *http.Request) error {
@@ -117,7 +118,7 @@ func (e *Editor) try(w http.ResponseWriter, r *http.Request) error {
 	case trial.Failure != "":
 		return reply.Refuse(http.StatusBadGateway, "%s", e.advise(trial.Failure))
 	}
-	answer := trialReply{Page: trial.Parsed, ItemCount: trial.Items, LinkCount: trial.Links}
+	answer := trialReply{Page: trial.Parsed, ItemCount: trial.Items, LinkCount: trial.Links, Unfollowed: trial.Unfollowed}
 	if page := trial.Preview; page != nil {
 		if last != nil && last.URL == page.URL {
 			page.Assets = last.Assets

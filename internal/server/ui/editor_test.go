@@ -11,12 +11,13 @@ import (
 )
 
 func TestTryingDrafts(t *testing.T) {
-	server, shop := serve(t), site(t, demo.Handler(3))
+	server, shop := serve(t), site(t, demo.Handler(5))
 	rules := fmt.Sprintf(shopRules, shop)
 	if got := send(t, "POST", server+"/editor/check", object{"text": rules}); !slices.Equal(got.Kinds, []string{"listing", "product"}) {
 		t.Errorf("check gave %+v", got)
 	}
-	if got := send(t, "POST", server+"/editor/try", object{"text": rules}); got.Callback != "listing" || len(got.Requests) < 3 || got.Preview == "" {
+	got := send(t, "POST", server+"/editor/try", object{"text": rules})
+	if got.Callback != "listing" || len(got.Requests) < 5 || len(got.Items) != 3 || got.Unfollowed != 2 || !strings.Contains(string(got.Items[0]), `"sku":"D-`) {
 		t.Errorf("the start URL gave %+v", got)
 	}
 	if got := send(t, "POST", server+"/editor/try", object{"text": rules, "url": shop, "kind": "product"}); len(got.Items) != 0 || len(got.Errors) != 1 {

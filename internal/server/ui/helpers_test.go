@@ -54,16 +54,16 @@ type object = map[string]any
 
 // An answer has the keys that these tests read, of any route.
 type answer struct {
-	Code     int `json:"-"`
-	ID       string
-	Message  string
-	Mistakes string
-	Kinds    []string
-	Callback string
-	Items    []json.RawMessage
-	Requests []struct{ URL, Callback string }
-	Errors   []string
-	Preview  string
+	Code       int `json:"-"`
+	ID         string
+	Text       string
+	Message    string
+	Kinds      []string
+	Callback   string
+	Items      []json.RawMessage
+	Requests   []struct{ URL, Callback string }
+	Errors     []string
+	Unfollowed int
 }
 
 func send(t *testing.T, method, url string, body object) (a answer) {

@@ -81,7 +81,8 @@ const finder = `((css, text) => {
 	if (!found) return [];
 	found.scrollIntoView({block: "nearest"});
 	const [box, outer] = [found.getBoundingClientRect(), frame?.getBoundingClientRect() ?? {x: 0, y: 0}];
-	return [outer.x + box.x + box.width / 2, outer.y + box.y + box.height / 2];
+	const scale = frame ? outer.width / frame.clientWidth : 1;
+	return [outer.x + (box.x + box.width / 2) * scale, outer.y + (box.y + box.height / 2) * scale];
 })(%q, %q)`
 
 // see waits for an element with the text, and returns where it is.

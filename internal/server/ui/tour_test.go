@@ -35,7 +35,7 @@ pages:
 
 // TestEveryPage follows a deep link to each, wide and light, and narrow and dark.
 func TestEveryPage(t *testing.T) {
-	pages := demo.Handler(180)
+	pages := demo.Handler(200)
 	shop := site(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "77") || strings.HasSuffix(r.URL.Path, "33") {
 			http.Error(w, "out of order", http.StatusInternalServerError)

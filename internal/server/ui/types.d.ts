@@ -47,7 +47,7 @@ interface Outline { mistakes?: string; name?: string; kinds?: string[] }
 interface Link { method: string; url: string; callback: string; refused?: string }
 interface Trial {
   url: string; status: number; callback: string; items: Item[]; requests: Link[]; errors: string[];
-  item_count: number; link_count: number; preview?: string;
+  item_count: number; link_count: number; unfollowed: number; preview?: string;
 }
 interface Choice { use: "field" | "item field" | "all" | "json"; selector: string; text: string; matches: number; elements: number[] }
 

@@ -24,6 +24,7 @@ const (
 	draftTimeout = time.Minute
 	maxShown     = 200     // items, links and errors, each
 	maxShownSize = 4 << 20 // of the items
+	maxCarried   = 3       // items that are followed to their further pages
 )
 
 // A Draft orders one page parsed by a rule file that has not been saved.
@@ -42,6 +43,7 @@ type Trial struct {
 	Failure      string      // why there is no page
 	Parsed       *probe.Page // with the first of its items and links
 	Items, Links int
+	Unfollowed   int // items that were not followed to a further page, and so are not among them
 	Preview      *preview.Page
 }
 
@@ -88,7 +90,8 @@ func (w *worker) try(ctx context.Context) *Trial {
 	if d.DenyPrivate {
 		opts = append(opts, crawl.Set("DOWNLOAD_DENY_PRIVATE", true))
 	}
-	parser := &probe.Parser{Request: &skitter.Request{URL: d.URL, CallbackName: d.Kind}, Depth: 1}
+	carried := &carrying{followed: map[int]int{}}
+	parser := &probe.Parser{Request: &skitter.Request{URL: d.URL, CallbackName: d.Kind}, Depth: 1, Beyond: carried.follows}
 	var lost loss
 	c, err := crawl.New(spider, slices.Concat(opts, parser.Options(), lost.options())...)
 	if err != nil {
@@ -99,7 +102,11 @@ func (w *worker) try(ctx context.Context) *Trial {
 	if len(pages) == 0 {
 		return &Trial{Failure: cmp.Or(refused, lost.err, err, errors.New("no page came")).Error()}
 	}
+	for _, further := range pages[1:] {
+		pages[0].Items, pages[0].Errors = append(pages[0].Items, further.Items...), append(pages[0].Errors, further.Errors...)
+	}
 	trial := shorten(pages[0])
+	trial.Unfollowed = carried.unfollowed
 	if trial.Preview = preview.Of(pages[0].Response); trial.Preview != nil && trial.Preview.URL != d.HaveAssets {
 		trial.Preview.FetchAssets(ctx, crawl.Settings(w.base))
 	}
@@ -114,6 +121,25 @@ func shorten(page *probe.Page) *Trial {
 	}
 	page.Items, page.Requests, page.Errors = page.Items[:shown], page.Requests[:min(trial.Links, maxShown)], page.Errors[:min(len(page.Errors), maxShown)]
 	return trial
+}
+
+// carrying follows the first few items that a rule's then takes to another page, or a
+// page with one would show no items. Only those requests have an errback.
+type carrying struct {
+	followed   map[int]int // by depth
+	unfollowed int
+}
+
+func (c *carrying) follows(r *skitter.Request) bool {
+	if r.ErrbackName == "" {
+		return false
+	}
+	if c.followed[r.Depth] == maxCarried {
+		c.unfollowed++
+		return false
+	}
+	c.followed[r.Depth]++
+	return true
 }
 
 // A loss is the first request of a crawl that came to nothing.

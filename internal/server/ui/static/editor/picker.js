@@ -17,7 +17,7 @@ const uses = { field: "This one", "item field": "In each item", all: "All like i
 export function picker(draft, signal) {
   const element = h("div", "picker", empty("Try a page", "It shows here, without its scripts. Click anything on it to get a selector."));
   const choices = h("div", { class: "choices", "aria-live": "polite" });
-  const sought = h("input", { type: "search", class: "grow", placeholder: "Or find a value: type it and press Enter", "aria-label": "Find a value" });
+  const sought = h("input", { type: "search", class: "grow", placeholder: "Find a value", "aria-label": "Find a value" });
   const frame = previewFrame((number) => ask({ element: number }));
   let id = "";
   let pick = {};
@@ -60,7 +60,7 @@ export function picker(draft, signal) {
     show(preview) {
       id = preview ?? "";
       if (!id) return fill(element, empty("This page is too large to show", "Its items and links are in the other tabs."));
-      fill(choices, h("p", "muted", "Click an element of the page. Then click a selector to put it at the cursor."));
+      fill(choices, h("p", "muted", "Click an element, or move to it with the arrow keys. Then choose a selector to put it at the cursor."));
       frame.show(id);
       if (!frame.element.isConnected) fill(element, frame.element, tools, choices);
     },

@@ -42,10 +42,11 @@ export function trialPane(draft, { query, signal }) {
     fill(outcome, h("div", "line muted", h("b", "", trial.status), ` ${trial.url} as ${trial.callback}`),
       trial.errors.length ? h("div", "line bad", trial.errors[0]) : h("code", "line", trial.items.length ? JSON.stringify(trial.items[0]).slice(0, 400) : "no items"));
     const more = (/** @type {number} */ shown, /** @type {number} */ all) => shown < all && h("p", "muted", `The first ${number(shown)} of ${number(all)}.`);
-    fill(items, trial.items.length ? itemTable(trial.items) : empty("No items", "A kind of page gives items if it has fields, and no then."), more(trial.items.length, trial.item_count));
+    fill(items, trial.items.length ? itemTable(trial.items) : empty("No items", "A kind of page gives items if it has fields."), more(trial.items.length, trial.item_count),
+      trial.unfollowed > 0 && h("p", "muted", `A run would follow ${count(trial.unfollowed, "more item")} to a further page.`));
     fill(links, trial.requests.length ? table(["URL", "To", ""], trial.requests.map(linkRow)) : empty("No links", "A kind of page follows links with follow, next or then."), more(trial.requests.length, trial.link_count));
     fill(errors, trial.errors.length ? trial.errors.map((error) => notice("bad", error)) : empty("No errors", `${count(trial.item_count, "item")} and ${count(trial.link_count, "link")}.`));
-    results.count("items", number(trial.item_count));
+    results.count("items", number(trial.item_count) + (trial.unfollowed ? "+" : ""));
     results.count("links", number(trial.link_count));
     results.count("errors", trial.errors.length ? number(trial.errors.length) : "", "bad");
     page.show(trial.preview);
@@ -83,7 +84,7 @@ export function trialPane(draft, { query, signal }) {
   /** @param {string[]} kinds */
   function setKinds(kinds) {
     if (kinds.length && !kinds.includes(chosenKind)) chosenKind = "";
-    redraw(kind, kinds, () => [h("option", { value: "" }, "start page"), options(kinds, chosenKind)]);
+    redraw(kind, kinds, () => [h("option", { value: "" }, "first kind"), options(kinds, chosenKind)]);
   }
   setKinds([]);
 

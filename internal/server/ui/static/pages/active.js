@@ -27,7 +27,6 @@ export function activeRuns(signal) {
       redraw(element, [...cards.keys()], () => loaded.map((one) => one.element));
     },
     update: (/** @type {Run} */ run) => cards.get(run.id)?.update(run),
-    statusOf: (/** @type {string} */ id) => cards.get(id)?.status(),
   };
 }
 

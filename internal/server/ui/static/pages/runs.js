@@ -2,12 +2,12 @@
 
 import { address, go, setTitle } from "../lib/address.js";
 import { api, get, getProjects } from "../lib/api.js";
-import { h, redraw } from "../lib/dom.js";
+import { fill, h, redraw } from "../lib/dom.js";
 import { count, fromNow, number } from "../lib/format.js";
 import { every, follow, paced } from "../lib/live.js";
 import { button, complain, empty, heading, table, when } from "../parts/basics.js";
 import { askForRun } from "../parts/start.js";
-import { elapsed, statusBadge, unended } from "../parts/status.js";
+import { elapsed, hasEnded, statusBadge, unended } from "../parts/status.js";
 import { activeRuns } from "./active.js";
 
 /** @typedef {{runs: Run[] | null, total: number, next?: string}} RunList */
@@ -21,18 +21,21 @@ export async function runsPage({ query, signal }) {
   const { show = "all", before = "", project = "", spider = "", schedule = "" } = Object.fromEntries(query);
   const link = (/** @type {Record<string, string>} */ change) => address(["runs"], { show: show === "all" ? "" : show, project, spider, schedule, ...change });
   const url = api`/runs?limit=${pageSize}&status=${views[show]?.join() ?? show}&project=${project}&spider=${spider}&schedule=${schedule}&before=${before}`;
-  const [list, footer, body] = [h("div"), h("div", "pager"), h("tbody")];
+  const [filters, list, footer, body] = [h("div", "row"), h("div"), h("div", "pager"), h("tbody")];
   const active = activeRuns(signal);
   /** @type {Map<string, HTMLElement>} */
   let rows = new Map();
   /** @type {Map<string, Run>} */
   const known = new Map();
+  /** @type {Map<string, Status>} only a change of status changes which runs are listed */
+  const going = new Map();
 
   async function load() {
     const [page, status] = await Promise.all([/** @type {Promise<RunList>} */ (get(url, signal)), /** @type {Promise<ServerStatus>} */ (get(api`/status`, signal)), active.load()]);
     const runs = page.runs ?? [];
     const isFirst = !Object.values(status.runs).some(Boolean);
     setTitle(status.runs.running ? `${status.runs.running} running` : "Runs");
+    filters.hidden = isFirst;
     known.clear();
     rows = new Map(runs.map((run) => [run.id, rows.get(run.id) ?? h("tr")]));
     runs.forEach(update);
@@ -58,7 +61,9 @@ export async function runsPage({ query, signal }) {
   const reload = paced(500, () => load().catch(complain));
   follow(api`/events`, signal, reload, {
     run(/** @type {Run} */ run) {
-      if ((known.get(run.id)?.status ?? active.statusOf(run.id)) !== run.status) reload();
+      if (going.get(run.id) !== run.status) reload();
+      if (hasEnded(run)) going.delete(run.id);
+      else going.set(run.id, run.status);
       update(run);
       active.update(run);
     },
@@ -70,14 +75,11 @@ export async function runsPage({ query, signal }) {
   const which = h("select", { "aria-label": "Spider", onchange: () => go(link(spiders[which.selectedIndex - 1] ?? { project: "", spider: "" })) },
     h("option", "", "All spiders"),
     spiders.map((s) => h("option", { selected: s.project === project && s.spider === spider }, projects.length > 1 && `${s.project} / `, s.spider)));
-  return [
-    heading("Runs", button("Start a run", () => askForRun({ project, spider }), { class: "primary" })),
-    active.element,
-    h("div", "row filters",
-      h("nav", { class: "segments", "aria-label": "Status" }, Object.keys(views).map((name) => h("a", { href: link({ show: name }), "aria-current": name === show && "true" }, name))),
-      which, schedule && h("a", { class: "button", href: link({ schedule: "" }), title: "Show the others too" }, "Of one schedule ×")),
-    list, footer,
-  ];
+  fill(filters,
+    h("nav", { class: "segments", "aria-label": "Status" }, Object.keys(views).map((name) => h("a", { href: link({ show: name }), "aria-current": name === show && "true" }, name))),
+    which, schedule && h("a", { class: "button", href: link({ schedule: "" }), title: "Show the others too" }, "Of one schedule ×"));
+  const start = spiders.length > 0 && button("Start a run", () => askForRun({ project, spider }), { class: "primary" });
+  return [heading("Runs", start), active.element, filters, list, footer];
 }
 
 /** @param {HTMLElement} body */
@@ -86,7 +88,8 @@ const runTable = (body) =>
 
 /** @type {(run: Run) => Child} */
 const cells = (run) => [
-  h("td", "", h("a", { class: "name cover", href: address(["runs", run.id]) }, run.spider), h("span", "muted wide", ` ${run.project}`, run.schedule && " · scheduled")),
+  h("td", "", h("a", { class: "name cover", href: address(["runs", run.id]) }, run.spider), h("span", "muted wide", ` ${run.project}`, run.schedule && " · scheduled"),
+    h("small", "slim", when(run.created))),
   h("td", "", statusBadge(run)),
   h("td", "number", number(run.progress.items)),
   h("td", "number wide", number(run.progress.pages)),
@@ -100,5 +103,5 @@ const cells = (run) => [
 function nothing(isFirst, projects) {
   if (!isFirst) return empty("No run matches these filters", "", h("a", { class: "button", href: "#/runs" }, "Show all runs"));
   if (projects.some((p) => p.spiders.length)) return empty("No runs yet", "Start one, and watch its items come in.", button("Start a run", () => askForRun()));
-  return empty("No runs yet", ["Write a spider here, or send a project with ", h("code", "", "skitter deploy"), "."], h("a", { class: "button", href: "#/editor" }, "Write a spider"));
+  return empty("No runs yet", ["Write a spider here, or send a project with ", h("code", "", "skitter deploy"), "."], h("a", { class: "button primary", href: "#/editor" }, "Write a spider"));
 }

@@ -18,5 +18,5 @@ export function signInPage() {
     });
   }
   return h("form", { class: "card stack signin", onsubmit }, h("h1", "", "Sign in"),
-    field("Token", token, "The server was given it in SKITTER_TOKEN or --token-file."), problem, submit);
+    field("Token", token, "The one that the server was started with."), problem, submit);
 }

@@ -29,7 +29,7 @@ export function errorsPanel(id, signal) {
       const { problems, partial } = /** @type {{problems: Problem[], partial: boolean}} */ (await get(api`/runs/${id}/problems`, signal));
       redraw(groups, problems, () => !problems.length ? empty("No errors", "No request has failed, and no item was invalid.") : [
         table([["Count", "number"], "Kind", "Message", "For example"], problems.map((p) =>
-          h("tr", "", h("td", "number bad", `${number(p.count)} ×`), h("td", "", words(p.kind)), h("td", "wrap", p.message), h("td", "wrap", why(p.url)))), "stacked"),
+          h("tr", "", h("td", "number bad", `${number(p.count)} ×`), h("td", "", words(p.kind)), h("td", "wrap", p.message), h("td", "wrap sample", why(p.url)))), "stacked"),
         partial && notice("warn", "There are more errors than these groups count."),
       ]);
       if (pages <= 1) await loadRequests(0); // whoever has read further keeps their place

@@ -12,11 +12,11 @@ export function statsPanel() {
   function draw() {
     const shown = Object.entries(stats).filter(([name]) => name.toLowerCase().includes(filter.value.toLowerCase()));
     redraw(list, [shown, filter.value], () => shown.length
-      ? table(["Stat", ["Value", "number"]], shown.map(([name, value]) => h("tr", "", h("td", "wrap", h("code", "", name)), h("td", "number wrap", text(value)))))
+      ? table(["Stat", ["Value", "number"]], shown.map(([name, value]) => h("tr", "", h("td", "wrap", h("code", "", name)), h("td", typeof value === "number" ? "number" : "number wrap", text(value)))))
       : empty(filter.value ? "No stat matches" : "No stats yet", ""));
   }
   return {
-    element: h("div", "stack tight narrow", filter, list),
+    element: h("div", "stack tight stats", filter, list),
     update(run) {
       stats = run.stats ?? {};
       draw();
