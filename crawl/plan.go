@@ -17,6 +17,7 @@ import (
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/logging"
+	"github.com/skitter/skitter/internal/media"
 	"github.com/skitter/skitter/internal/middleware"
 	"github.com/skitter/skitter/internal/render"
 	"github.com/skitter/skitter/internal/suggest"
@@ -27,7 +28,7 @@ import (
 var kinds = []skitter.ComponentKind{skitter.Extensions, skitter.DownloaderMiddlewares, skitter.SpiderMiddlewares, skitter.ItemPipelines}
 
 func builtins() []skitter.Component {
-	return append(slices.Concat(extension.All(), middleware.All()), conditional.Component())
+	return append(slices.Concat(extension.All(), middleware.All(), media.All()), conditional.Component())
 }
 
 //go:generate go test ../internal/doctest -run TestSettingsReference -count 1 -update

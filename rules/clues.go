@@ -54,7 +54,7 @@ func (f *field) describeTo(pg *page) *clue.Field {
 // readText returns the text of the value that the field makes of a match with this text.
 func (f *field) readText(text string) string {
 	match := f.refine(selector.Text(text), firstMatch)
-	if f.kind.name == "url" { // which has no page here to be resolved against
+	if f.kind.isURL() { // which has no page here to be resolved against
 		return match.Text()
 	}
 	value, err := f.kind.convert(match, nil)

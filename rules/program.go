@@ -96,7 +96,7 @@ func (p *program) components() (all []skitter.Component) {
 	if p.login != nil && p.login.expired != nil {
 		all = append(all, sessionComponents(p.login, p.secrets)...)
 	}
-	return all
+	return append(all, p.mediaComponents()...)
 }
 
 func (c *compiler) key(n *node) (key []string) {

@@ -32,6 +32,6 @@ var (
 var (
 	formats    = []string{"html", "xml", "json", "csv"}
 	origins    = []string{"page", "url"}
-	fieldTypes = []string{"int", "decimal", "bool", "url", "date"}
+	fieldTypes = []string{"int", "decimal", "bool", "url", "date", "file", "image"}
 	paramHomes = []string{"query", "body"}
 )

@@ -41,7 +41,7 @@ func (t fieldType) convert(match selector.Selection, doc *document) (any, error)
 		return natural(match), nil
 	}
 	text, format := match.Text(), t.format
-	if t.name == "url" {
+	if t.isURL() {
 		href, _ := match.Attr("href")
 		src, _ := match.Attr("src")
 		text = cmp.Or(href, src, text)

@@ -92,6 +92,9 @@ func (f *field) text(match selector.Selection) string {
 		if href, ok := match.Attr("href"); ok || match.Kind() == selector.KindElement && match.Name() == "a" {
 			return href
 		}
+		if src, ok := match.Attr("src"); ok || match.Kind() == selector.KindElement && match.Name() == "img" {
+			return src
+		}
 	}
 	return match.Text()
 }

@@ -1,0 +1,64 @@
+package media
+
+import (
+	"crypto/sha256"
+	"errors"
+	"strings"
+	"sync"
+)
+
+// A wish is a URL, and the path that the spider chose for it, if any.
+type wish struct{ url, path string }
+
+// remembered is the least number of results that a memo holds. For older ones, the
+// store itself knows that they are up to date.
+const remembered = 20_000
+
+var errPathTaken = errors.New("its path is that of another URL")
+
+// A memo keeps one wish from being acted on twice, whether at once or in turn.
+type memo[T any] struct {
+	mu           sync.Mutex
+	newer, older map[digest]*outcome[T]
+}
+
+// A digest stands for a text, which may be large and share a page's memory.
+type digest [sha256.Size]byte
+
+type outcome[T any] struct {
+	url   digest
+	once  sync.Once
+	value T
+	err   error
+}
+
+func (m *memo[T]) once(w wish, act func() (T, error)) (value T, err error) {
+	url := digest(sha256.Sum256([]byte(w.url)))
+	key := url
+	if w.path != "" {
+		key = sha256.Sum256([]byte("/" + strings.ToLower(w.path))) // as some file systems see it
+	}
+	o := m.entry(key, url)
+	if o.url != url {
+		return value, errPathTaken
+	}
+	o.once.Do(func() { o.value, o.err = act() })
+	return o.value, o.err
+}
+
+func (m *memo[T]) entry(key, url digest) *outcome[T] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if o := m.newer[key]; o != nil {
+		return o
+	}
+	o := m.older[key]
+	if o == nil {
+		o = &outcome[T]{url: url}
+	}
+	if m.newer == nil || len(m.newer) == remembered {
+		m.newer, m.older = map[digest]*outcome[T]{}, m.newer
+	}
+	m.newer[key] = o
+	return o
+}
