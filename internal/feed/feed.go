@@ -5,7 +5,7 @@
 //	growing   a local file in a format that can be appended to   exactly once
 //	snapshot  any other file or object, written whole            exactly once
 //	sink      a database, which keeps the cursor itself          exactly once
-//	          a webhook or a user's sink                         at least once
+//	          a webhook, Kafka or a user's sink                  at least once
 //	stream    standard output, a pipe or a device                at least once
 package feed
 

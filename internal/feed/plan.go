@@ -167,8 +167,8 @@ func (p *plan) id() string {
 			return realPath(abs)
 		}
 	case toWebhook, toSink, toUserSink:
-		if name := redact(p.target); p.place == toSink && strings.Contains(name, "?table=") {
-			return name // a table has one cursor for a job, whatever else the URL says
+		if name := redact(p.target); p.place == toSink && (p.plugin.relay != nil || strings.Contains(name, "?table=")) {
+			return name // a table or a topic has one cursor for a job, whatever else the URL says
 		}
 		// What redact leaves out may be all that tells two feeds apart.
 		_, address, _ := strings.Cut(p.target, "//")

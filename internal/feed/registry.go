@@ -54,11 +54,19 @@ type Sink interface {
 	Close() error
 }
 
+// A Relay is a plug-in's destination that cannot keep a cursor, and so gets each
+// item at least once.
+type Relay interface {
+	skitter.FeedSink
+	Close()
+}
+
 // A plugin is what one format's name or one URL scheme stands for.
 type plugin struct {
 	format WholeFormat
 	store  func(*url.URL, *settings.Settings) (Store, error)
 	sink   func(context.Context, Target) (Sink, error)
+	relay  func(context.Context, Target) (Relay, error)
 	rows   RowReader
 }
 
@@ -86,6 +94,12 @@ func RegisterStore(scheme string, open func(*url.URL, *settings.Settings) (Store
 // RegisterSink adds a URL scheme that takes items rather than files.
 func RegisterSink(scheme string, open func(context.Context, Target) (Sink, error)) {
 	schemes.add(scheme, plugin{sink: open})
+}
+
+// RegisterRelay adds a URL scheme whose cursor the job keeps. open must find out
+// whether Write could succeed while changing nothing.
+func RegisterRelay(scheme string, open func(context.Context, Target) (Relay, error)) {
+	schemes.add(scheme, plugin{relay: open})
 }
 
 // RegisterRows adds a file extension or a URL scheme for ReadRows.

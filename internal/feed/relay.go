@@ -13,8 +13,8 @@ const (
 	relayBytes = 1 << 20
 )
 
-// A relay drives a webhook or a user's sink, whose cursor is in the job. It is
-// saved after delivery, so a crash in between repeats items.
+// A relay drives a webhook, a [Relay] or a user's sink, whose cursor is in the job.
+// It is saved after delivery, so a crash in between repeats items.
 type relay struct {
 	source
 	sink   skitter.FeedSink
@@ -27,7 +27,16 @@ func openRelay(ctx context.Context, src source) (writer, int64, error) {
 	if _, _, err := r.keeper.load(&done); err != nil {
 		return nil, 0, err
 	}
-	if src.place == toWebhook {
+	switch src.place {
+	case toSink:
+		target, err := src.forPlugin(src.run, src.opts)
+		if err != nil {
+			return nil, 0, err
+		}
+		if r.sink, err = src.plugin.relay(ctx, target); err != nil {
+			return nil, 0, err
+		}
+	case toWebhook:
 		r.sink = newWebhook(src)
 		// Only a POST shows that a POST will be accepted.
 		if err := r.send(ctx, nil); err != nil {
@@ -71,8 +80,8 @@ func (r *relay) batchLength(items []Item) int {
 func (*relay) finish(context.Context, Outcome) error { return nil }
 
 func (r *relay) release() error {
-	if hook, ok := r.sink.(*webhook); ok {
-		hook.client.CloseIdleConnections()
+	if opened, ok := r.sink.(Relay); ok && r.place != toUserSink {
+		opened.Close()
 	}
 	return nil
 }

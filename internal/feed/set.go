@@ -115,7 +115,7 @@ func boundPlans(feeds []skitter.Feed, run Run, opts Options) ([]*plan, error) {
 // open returns the source's writer, and the last item that it already has.
 func (src source) open(ctx context.Context) (writer, int64, error) {
 	switch {
-	case src.place == toSink:
+	case src.place == toSink && src.plugin.sink != nil:
 		return openSink(ctx, src)
 	case !src.takesFiles():
 		return openRelay(ctx, src)

@@ -60,6 +60,8 @@ func (h *webhook) Write(ctx context.Context, batch skitter.FeedBatch) error {
 	return Refusef("it answered %s to a batch of %d items; check the feed's address and headers", resp.Status, len(batch.Items))
 }
 
+func (h *webhook) Close() { h.client.CloseIdleConnections() }
+
 func (h *webhook) request(ctx context.Context, batch skitter.FeedBatch) (*http.Request, error) {
 	body := fmt.Appendf(nil, `{"job":%s,"run":%d,"spider":%s,"items":[`, quote(batch.Job), batch.Run, quote(batch.Spider))
 	for i, item := range batch.Items {
