@@ -43,6 +43,9 @@ type Crawler interface {
 	Cookies(session string) CookieJar
 	// State returns the committed value at key, or nil.
 	State(key string) (json.RawMessage, error)
+	// StateUnder returns the committed values whose keys begin with prefix. It may
+	// search the whole state, so it is not for every page.
+	StateUnder(prefix string) (map[string]json.RawMessage, error)
 	// Slot returns the pace of one host; see [Request.SlotName].
 	Slot(name string) Slot
 

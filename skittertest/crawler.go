@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 
 	"github.com/skitter/skitter"
@@ -74,6 +75,14 @@ func (c *crawler) State(key string) (json.RawMessage, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.state[key], nil
+}
+
+func (c *crawler) StateUnder(prefix string) (map[string]json.RawMessage, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	values := maps.Clone(c.state)
+	maps.DeleteFunc(values, func(key string, _ json.RawMessage) bool { return !strings.HasPrefix(key, prefix) })
+	return values, nil
 }
 
 func (c *crawler) commit(changes []skitter.StateChange) (err error) {

@@ -167,6 +167,18 @@ func (e *Engine) State(key string) (json.RawMessage, error) {
 	return value, err
 }
 
+// StateUnder implements [skitter.Crawler].
+func (e *Engine) StateUnder(prefix string) (map[string]json.RawMessage, error) {
+	if !e.running.Load() {
+		return nil, errNotRunning
+	}
+	values, err := e.store.StateUnder(prefix)
+	if err != nil {
+		e.abort(err)
+	}
+	return values, err
+}
+
 // Pause implements [skitter.Crawler].
 func (e *Engine) Pause() { e.hold(&e.paused, true) }
 

@@ -43,6 +43,8 @@ type Store interface {
 	Seen(skitter.Fingerprint) (bool, error)
 	// State returns the committed value at key, or nil.
 	State(key string) (json.RawMessage, error)
+	// StateUnder returns the committed values whose keys begin with prefix.
+	StateUnder(prefix string) (map[string]json.RawMessage, error)
 	// Cookies returns a session's saved cookies, by domain.
 	Cookies(session string) (map[string][]byte, error)
 	// Progress returns how far the run has come.

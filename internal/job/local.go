@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/skitter/skitter"
@@ -124,6 +125,31 @@ func (j *Local) state(key string) (json.RawMessage, error) {
 		}
 	}
 	return j.lookup(`SELECT value FROM state WHERE key = ?`, key)
+}
+
+// StateUnder implements [Store].
+func (j *Local) StateUnder(prefix string) (map[string]json.RawMessage, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	values := map[string]json.RawMessage{}
+	err := each(j.db.read, func(rows *sql.Rows) error {
+		var key string
+		var value []byte
+		err := rows.Scan(&key, &value)
+		values[key] = value
+		return err
+	}, `SELECT key, value FROM state WHERE key >= ? AND key < ?`, prefix, prefix+"\xff") // which no UTF-8 has
+	for _, b := range []*batch{j.doing, j.open} {
+		if b == nil {
+			continue
+		}
+		for key, value := range b.state {
+			if strings.HasPrefix(key, prefix) {
+				values[key] = value
+			}
+		}
+	}
+	return values, j.db.explain(err)
 }
 
 // lookup returns the one value that a query finds, or nil.

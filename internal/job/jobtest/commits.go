@@ -87,6 +87,16 @@ var commitTests = tests{
 		equal(p, p.state("n"), "")
 	},
 
+	"state is listed by prefix, durable yet or not": func(p *process) {
+		p.start("a", "b")
+		p.page(job.Commit{State: []skitter.StateChange{{Key: "a*/1", Add: 1}, {Key: "a*/é", Add: 2}, {Key: "ab/1", Add: 9}, {Key: "a*0", Add: 9}}})
+		equal(p, p.Sync(), nil)
+		p.page(job.Commit{State: []skitter.StateChange{{Key: "a*/1", Add: 2}, {Key: "b", Add: 9}}})
+		values, err := p.StateUnder("a*/")
+		equal(p, err, nil)
+		equal(p, values, map[string]json.RawMessage{"a*/1": []byte("3"), "a*/é": []byte("2")})
+	},
+
 	"state that cannot be added to fails the whole page": func(p *process) {
 		p.start("a", "b")
 		p.page(job.Commit{State: []skitter.StateChange{{Key: "word", Value: json.RawMessage(`"x"`)}, {Key: "n", Add: 2}, {Key: "n", Add: 3}}})
