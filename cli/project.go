@@ -36,7 +36,9 @@ func (a *app) spidersNamed(names ...string) ([]project.Spider, error) {
 	var chosen []project.Spider
 	for _, name := range names {
 		spider, err := all.Named(name)
-		if spider.Name == "" && project.IsRuleFile(name) {
+		if builtin, ok := project.Builtin(name); ok && spider.Name == "" && (allErr == nil || errors.Is(allErr, project.ErrNone)) {
+			spider, err = builtin, nil
+		} else if spider.Name == "" && project.IsRuleFile(name) {
 			if _, missing := os.Stat(name); missing == nil || allErr != nil {
 				spider = project.LoadSpider(name)
 				err = spider.Err
