@@ -5,6 +5,7 @@ import (
 	"github.com/skitter/skitter/cli"
 	_ "github.com/skitter/skitter/internal/sdk/embedded"
 	_ "github.com/skitter/skitter/plugin/browser"
+	_ "github.com/skitter/skitter/plugin/kafka"
 	_ "github.com/skitter/skitter/plugin/mysql"
 	_ "github.com/skitter/skitter/plugin/parquet"
 	_ "github.com/skitter/skitter/plugin/postgres"

@@ -1,0 +1,26 @@
+// Package kafka connects crawls to Kafka. A program that imports it gets the feed
+// kafka://BROKER/TOPIC, start requests from the topic in KAFKA_START_URL, and the
+// spider "link", which speaks Scrapy Cluster's messages. See docs/kafka.md.
+package kafka
+
+import (
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extension"
+	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/settings"
+)
+
+var declared = []settings.Definition{
+	{Name: "KAFKA_START_URL", Default: "", Secret: true, Help: "With --keep-alive, the topic from which start requests are taken, as kafka://BROKER/TOPIC."},
+	{Name: "KAFKA_PASSWORD", Default: "", Secret: true, Help: "The password of a Kafka URL that names a user and has none."},
+	{Name: "KAFKA_TIMEOUT", Default: 30 * time.Second, Help: "How long Kafka may take to answer, or to store a batch; a second at least."},
+}
+
+func init() {
+	feed.RegisterRelay("kafka", openFeed)
+	extension.Register(skitter.NewExtension("kafka_start", 50, newSource, declared...))
+	project.RegisterBuiltin(func() skitter.Spider { return &link{Prefix: "demo"} })
+}
