@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/message"
 )
 
 const (
@@ -86,8 +87,8 @@ func (in *inbox) serve(ctx context.Context) error {
 
 // send returns a record of each message that makes no request.
 func (in *inbox) send(batch string, messages []string) (refused []string, err error) {
-	for i, message := range messages {
-		r, err := parseMessage(message)
+	for i, text := range messages {
+		r, err := message.Parse(text)
 		if err == nil {
 			err = in.crawler.SendOnce(fmt.Sprint(batch, ":", i), r)
 		}
@@ -101,7 +102,7 @@ func (in *inbox) send(batch string, messages []string) (refused []string, err er
 		refused = append(refused, encode(struct {
 			Reason  string `json:"reason"`
 			Message string `json:"message"`
-		}{err.Error(), message}))
+		}{err.Error(), text}))
 	}
 	return refused, in.crawler.Sync()
 }

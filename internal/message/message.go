@@ -1,4 +1,5 @@
-package redis
+// Package message reads the start messages of a queue, in scrapy-redis's form.
+package message
 
 import (
 	"cmp"
@@ -18,9 +19,9 @@ const maxMessage = 1 << 20
 
 var methodName = regexp.MustCompile(`^[A-Z]+$`)
 
-// parseMessage reads a URL, or a JSON object whose keys other than url, method and
+// Parse reads a URL, or a JSON object whose keys other than url, method and
 // meta are a form: the body of a POST, and the query of a GET.
-func parseMessage(message string) (*skitter.Request, error) {
+func Parse(message string) (*skitter.Request, error) {
 	if len(message) > maxMessage {
 		return nil, errors.New("it is over 1 MiB")
 	}
