@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/testenv"
 )
 
 // A service is the link spider with its topics and a site. The site's / links to ten
@@ -173,6 +174,16 @@ func TestLinkCountsOutliveKills(t *testing.T) {
 		p.Signal(os.Kill)
 		p.Wait()
 		p = s.start()
+	})
+}
+
+func TestLinkCountsHoldOnAFleet(t *testing.T) {
+	t.Parallel()
+	s := newService(t, "-s", "REDIS_URL="+testenv.Redis(t).URL, "-s", "JOB_LEASE_TIMEOUT=3")
+	workers := []*killtest.Process{s.start(), s.start()}
+	s.steer(func() {
+		workers[0].Signal(os.Kill)
+		workers = append(workers[1:], s.start())
 	})
 }
 

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"regexp"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -132,6 +135,26 @@ func (s *store) Seen(f skitter.Fingerprint) (bool, error) {
 
 // State implements [job.Store].
 func (s *store) State(key string) (json.RawMessage, error) { return s.field(s.prefix+"state", key) }
+
+var globCharacter = regexp.MustCompile(`[][*?\\]`)
+
+// StateUnder implements [job.Store].
+func (s *store) StateUnder(prefix string) (map[string]json.RawMessage, error) {
+	values, pattern := map[string]json.RawMessage{}, globCharacter.ReplaceAllString(prefix, `\$0`)+"*"
+	for cursor := uint64(0); ; {
+		result, err := s.read("HSCAN", s.prefix+"state", strconv.FormatUint(cursor, 10), "MATCH", pattern, "COUNT", "1000")
+		if err != nil {
+			return nil, err
+		}
+		page, err := result.AsScanEntry()
+		for pair := range slices.Chunk(page.Elements, 2) {
+			values[pair[0]] = json.RawMessage(pair[1])
+		}
+		if cursor = page.Cursor; cursor == 0 || err != nil {
+			return values, err
+		}
+	}
+}
 
 // Cookies implements [job.Store].
 func (s *store) Cookies(session string) (map[string][]byte, error) {
