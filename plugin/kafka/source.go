@@ -153,7 +153,6 @@ func (s *source) take(ctx context.Context, records []*kgo.Record) error {
 		r, err := s.parse(string(record.Value))
 		if err != nil {
 			reason := fmt.Sprintf("%.*s", maxReason, err.Error())
-			s.crawler.Logger().Warn("a start message is set aside", "reason", reason, "at", place)
 			r = &skitter.Request{URL: place}
 			r.Refuse(fateBadMessage, reason)
 			rejected = append(rejected, &kgo.Record{Topic: s.rejects, Key: record.Key, Value: record.Value, Headers: []kgo.RecordHeader{

@@ -89,8 +89,7 @@ func TestBadMessagesAreSetAside(t *testing.T) {
 	b.Close()
 	await(t, "word of the lost broker", func() bool { return strings.Contains(p.Stderr(), "cannot be reached") })
 	p.Signal(syscall.SIGTERM)
-	p.Expect(143, "set aside")
-	t.Log(p.Stderr())
+	p.Expect(143, "5 bad message")
 	if why := killtest.Start(t, dir, nil, "job", "why", "job", "kafka://urls/0/1").Expect(0).Stdout(); !strings.Contains(why, "not valid JSON") {
 		t.Error(why)
 	}
