@@ -40,11 +40,20 @@ func (f *fleet) demand() job.Demand {
 	return d
 }
 
-// start returns once some worker has run the spider's Start to its end. Workers
-// take over from one that is lost, and the seen set drops what they repeat.
-func (f *fleet) start(ctx context.Context) {
+// start sees to it that some worker runs the spider's Start to its end, and then calls
+// started. Workers take over from one that is lost, and the seen set drops what they
+// repeat. It watches until ctx ends, since the store may yet lose the end of a Start.
+func (f *fleet) start(ctx context.Context, started func()) {
 	f.ready.Store(true)
-	for !f.Standing().Started && ctx.Err() == nil {
+	for ctx.Err() == nil {
+		if f.Standing().Started {
+			started()
+			select {
+			case <-time.After(idleAgain):
+			case <-ctx.Done():
+			}
+			continue
+		}
 		role, err := f.Claim(ctx, job.StartRole)
 		if err != nil {
 			return // the crawl is closing

@@ -66,15 +66,19 @@ func (f *fleet) openFeeds(ctx context.Context) error {
 	}
 	probing := p.FeedOptions
 	probing.Shared = nil
+	var delivered int64
 	for _, one := range leased {
-		if err := feed.Probe(ctx, []skitter.Feed{one}, e.feedRun(), f, probing); err != nil {
+		last, err := feed.Probe(ctx, one, e.feedRun(), f, probing)
+		if err != nil {
 			return err
 		}
+		delivered = max(delivered, last)
 	}
 	all := &fleetFeeds{fleet: f, leased: leased, failed: make(chan error, len(leased)+1), closing: make(chan struct{})}
 	opened := make(chan struct{})
 	err = f.Begin(job.Listener{
 		Queued: e.frontier.Push, Failed: e.abort, Demand: f.demand, Cookies: e.adoptCookies, Spent: func() int64 { return 0 },
+		Delivered: delivered,
 		Synced: func() {
 			select {
 			case <-opened:
@@ -142,6 +146,7 @@ func (ff *fleetFeeds) serve(ctx, claiming context.Context, name string) error {
 			select {
 			case <-time.After(time.Second):
 			case <-claiming.Done():
+				return ctx.Err()
 			}
 		}
 	}

@@ -112,9 +112,10 @@ func (e *Engine) drive(ctx context.Context) (drained bool) {
 	started := make(chan struct{})
 	var starter sync.WaitGroup
 	starter.Go(func() {
-		defer close(started)
+		announce := sync.OnceFunc(func() { close(started) })
+		defer announce()
 		if e.fleet != nil {
-			e.fleet.start(starting)
+			e.fleet.start(starting, announce)
 		} else {
 			e.start(starting, e.plan.Start, e.frontier.WaitForRoom)
 		}

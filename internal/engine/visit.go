@@ -91,6 +91,10 @@ func (v *visit) interrupted(err error) bool {
 	if !postponed && v.ctx.Err() == nil {
 		return false
 	}
+	if postponed && postpone.After > 0 && v.fleet != nil {
+		v.fleet.Postpone(v.ticket.ID, postpone.After)
+		return true
+	}
 	if postponed {
 		v.ticket.NotBefore = time.Now().Add(postpone.After)
 	}

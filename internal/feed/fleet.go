@@ -36,24 +36,22 @@ func onThisMachine(name string) string {
 	return name + " on " + host
 }
 
-// Probe makes the checks of [Open] and delivers nothing. It passes over a file that
-// is locked, as by another worker of the fleet.
-func Probe(ctx context.Context, feeds []skitter.Feed, run Run, log Log, opts Options) error {
+// Probe makes the checks of [Open] and delivers nothing. It returns the last item that
+// f has, and passes over a file that is locked, as by another worker of the fleet.
+func Probe(ctx context.Context, f skitter.Feed, run Run, log Log, opts Options) (last int64, err error) {
 	opts = opts.withDefaults()
-	plans, err := boundPlans(feeds, run, opts)
+	plans, err := boundPlans([]skitter.Feed{f}, run, opts)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	for _, p := range plans {
-		w, _, err := source{plan: p, run: run, log: log, opts: opts}.open(ctx)
-		if err == nil {
-			err = w.release()
-		}
-		if err != nil && !errors.Is(err, ErrBusy) {
-			return p.wrap(err)
-		}
+	w, last, err := source{plan: plans[0], run: run, log: log, opts: opts}.open(ctx)
+	if err == nil {
+		err = w.release()
 	}
-	return nil
+	if errors.Is(err, ErrBusy) {
+		return 0, nil
+	}
+	return last, plans[0].wrap(err)
 }
 
 // fleetKeeper keeps a local file's cursor beside the file, where it is that

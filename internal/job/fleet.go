@@ -25,6 +25,9 @@ type Fleet interface {
 
 	// Standing returns the fleet's state as last heard.
 	Standing() Standing
+	// Postpone gives a lease back to the fleet, for any worker to take after so long.
+	// Kept, it would hold one of this worker's places and one of its host's.
+	Postpone(id int64, after time.Duration)
 	// Rest says that this worker has nothing to add to the run as it now is.
 	Rest()
 	// Stop asks every worker to close. The first ending is the one that stands.

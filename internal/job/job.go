@@ -97,9 +97,10 @@ type Listener struct {
 	Spent  func() int64
 	Failed func(error) // the store is broken; every later write fails
 
-	// Only a [Fleet] calls these.
-	Demand  func() Demand
-	Cookies func(Cookies) // another worker has changed them
+	// These are only for a [Fleet].
+	Delivered int64 // the newest item that a feed has, which shows whether the job has lost some
+	Demand    func() Demand
+	Cookies   func(Cookies) // another worker has changed them
 }
 
 // Status is how a run stands.

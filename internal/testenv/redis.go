@@ -90,11 +90,11 @@ func (s *Server) awaitInfo(t testing.TB, want string, command ...string) {
 }
 
 // RedisCluster starts three nodes, each with a third of the slots.
-func RedisCluster(t testing.TB) (nodes []*Server) {
+func RedisCluster(t testing.TB, options ...string) (nodes []*Server) {
 	t.Helper()
 	buses := freePorts(t, 3)
 	for i, slots := range [][2]string{{"0", "5460"}, {"5461", "10922"}, {"10923", "16383"}} {
-		nodes = append(nodes, Redis(t, "--cluster-enabled", "yes", "--cluster-port", buses[i]))
+		nodes = append(nodes, Redis(t, append([]string{"--cluster-enabled", "yes", "--cluster-port", buses[i]}, options...)...))
 		nodes[i].Command(t, "CLUSTER", "ADDSLOTSRANGE", slots[0], slots[1])
 		nodes[i].Command(t, "CLUSTER", "MEET", "127.0.0.1", nodes[0].Port(), buses[0])
 	}

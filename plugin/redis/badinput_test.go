@@ -62,6 +62,7 @@ func TestAFullServerLosesNothing(t *testing.T) {
 	server.Command(t, "CONFIG", "SET", "maxmemory", "1")
 	expectAll(workers, 3, "is full")
 	f.job("export", "-O", "part.jsonl").Expect(0)
+	f.start("--keep-alive").Expect(3, "is full")
 	server.Command(t, "CONFIG", "SET", "maxmemory", "0")
 	f.start().Expect(0)
 	equal(t, "items", len(f.lines("out.jsonl")), 101)
@@ -79,7 +80,7 @@ func TestTLSAndAPassword(t *testing.T) {
 	f.start().Expect(2, "refuses the login")
 	f.url = strings.Replace(f.url, "//", "//:p%40ss@", 1)
 	f.start().Expect(0, "items     4")
-	equal(t, "items", f.status().Run.Items, 4)
+	equal(t, "items", strings.Count(f.job("export").Expect(0).Stdout(), "\n"), 4)
 }
 
 func loopbackCertificate(t *testing.T) string {

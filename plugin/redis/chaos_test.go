@@ -21,10 +21,11 @@ const chaosWorkers = 3
 
 // chaos crawls a shop while workers are killed and frozen at random, and upset does
 // something to the server in mid-crawl. Each worker has a file of its own, and all
-// share a database and a list.
+// share a list. TEST_KILLS sets the number of upsets, and TEST_SEED their draws.
 func chaos(t *testing.T, server *testenv.Server, query string, upset func()) {
 	t.Parallel()
-	const products = 240
+	steps := killtest.Kills(t, 6)
+	products := 40 * steps
 	seed, _ := strconv.ParseUint(os.Getenv("TEST_SEED"), 10, 64)
 	random, shop := rand.New(rand.NewPCG(seed, 1)), killtest.NewSite(t, products, 40*time.Millisecond)
 	f := newFleet(t, server, killtest.Rules, shop.URL, "-s", "JOB_LEASE_TIMEOUT=1", "-s", "RETRY_BACKOFF_BASE=20ms", "-s", "CONCURRENT_REQUESTS=3",
@@ -38,11 +39,11 @@ func chaos(t *testing.T, server *testenv.Server, query string, upset func()) {
 		workers = append(workers, start(i))
 	}
 	kills, freezes := 0, 0
-	for step := 1; step <= 6; step++ {
-		f.await("the crawl", func() bool { return shop.Requests() >= step*products/6 })
+	for step := 1; step <= steps; step++ {
+		f.await("the crawl", func() bool { return shop.Requests() >= step*products/steps })
 		time.Sleep(time.Duration(random.IntN(40)) * time.Millisecond)
 		switch i := random.IntN(chaosWorkers); {
-		case step == 3:
+		case step == steps/2:
 			upset()
 		case step == 1 || step > 4 && random.IntN(2) == 0:
 			workers[i].Signal(syscall.SIGSTOP)
@@ -115,7 +116,7 @@ func TestItemsThatTheServerLosesAreNeverSkipped(t *testing.T) {
 	t.Parallel()
 	server, s := testenv.Redis(t, "--appendonly", "no"), (&site{pages: 150, latency: 30 * time.Millisecond}).start(t)
 	f := newFleet(t, server, pageRules, s.url, "-O", "out.jsonl", "-s", "JOB_LEASE_TIMEOUT=1", "-s", "CONCURRENT_REQUESTS=2")
-	worker := f.start()
+	worker := f.start("--keep-alive")
 	f.await("a start", func() bool { return s.asked() > 5 })
 	crash := setBack(t, server)
 	saved := s.asked()
@@ -126,6 +127,37 @@ func TestItemsThatTheServerLosesAreNeverSkipped(t *testing.T) {
 	lines := f.lines("out.jsonl")
 	equal(t, "items", len(lines), s.pages+1)
 	equal(t, "different items", len(slices.Compact(slices.Sorted(slices.Values(lines)))), s.pages+1)
+}
+
+func TestALossThatNoWorkerSawIsFoundByItsFeed(t *testing.T) {
+	t.Parallel()
+	server, s := testenv.Redis(t, "--appendonly", "no"), (&site{pages: 20}).start(t)
+	f := newFleet(t, server, pageRules, s.url, "-O", "out.jsonl")
+	f.start("-s", "CLOSESPIDER_PAGECOUNT=3").Expect(0)
+	crash := setBack(t, server)
+	f.start("-s", "CLOSESPIDER_PAGECOUNT=10").Expect(0)
+	crash()
+	f.start().Expect(3, "has lost items")
+	f.start().Expect(0)
+	lines := f.lines("out.jsonl")
+	equal(t, "items", len(lines), s.pages+1)
+	equal(t, "different items", len(slices.Compact(slices.Sorted(slices.Values(lines)))), s.pages+1)
+}
+
+func TestMessagesWaitUntilAFailoverCannotRenameThem(t *testing.T) {
+	t.Parallel()
+	server, s := testenv.Redis(t), (&site{}).start(t)
+	replica := testenv.Redis(t, "--replicaof", "127.0.0.1", server.Port())
+	f := newFleet(t, server, pageRules, s.url, "--keep-alive", "-O", "out.jsonl")
+	f.await("the replica", func() bool { return strings.Contains(server.Command(t, "INFO", "replication"), "state=online") })
+	worker := f.start()
+	f.await("the first item", func() bool { return len(f.lines("out.jsonl")) == 1 })
+	replica.Command(t, "CLIENT", "PAUSE", "600000", "WRITE")
+	server.Command(t, "RPUSH", "pages:start_urls", s.url+"/a")
+	f.await("a warning", func() bool { return strings.Contains(worker.Stderr(), "replica of Redis is behind") })
+	equal(t, "requests", s.asked(), 1)
+	replica.Command(t, "CLIENT", "UNPAUSE")
+	f.await("its item", func() bool { return len(f.lines("out.jsonl")) == 2 })
 }
 
 func TestPagesThatTheServerLosesAreDoneAgain(t *testing.T) {
@@ -140,7 +172,7 @@ func TestPagesThatTheServerLosesAreDoneAgain(t *testing.T) {
 	s.gate.Unlock()
 	f.await("more pages", func() bool { return s.asked() > saved+10 })
 	crash()
-	expectAll(workers, 0, "waiting for it", "lost its newest writes")
+	expectAll(workers, 0, "lost its newest writes")
 	equal(t, "items", f.status().Run.Items, int64(s.pages+1))
 }
 
@@ -159,4 +191,17 @@ func TestAFrozenWorkerKeepsNoPlaceAndCommitsNothing(t *testing.T) {
 	frozen.Expect(0, "others have taken over")
 	equal(t, "items", f.status().Run.Items, int64(s.pages+1))
 	equal(t, "status", f.status().Run.Status, "finished")
+}
+
+func TestAWorkerSaysForWhomItWaits(t *testing.T) {
+	t.Parallel()
+	s := (&site{}).start(t)
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "JOB_LEASE_TIMEOUT=600", "-s", "ROBOTSTXT_OBEY=false")
+	s.gate.Lock()
+	defer s.gate.Unlock()
+	dead := f.start()
+	f.await("its request", func() bool { return s.asked() == 1 })
+	dead.Signal(os.Kill)
+	worker := f.start()
+	f.await("a warning", func() bool { return strings.Contains(worker.Stderr(), fmt.Sprint("process=", dead.ID())) })
 }

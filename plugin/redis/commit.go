@@ -60,7 +60,7 @@ func (s *store) prepare(c *job.Commit) (*op, error) {
 		o.fillLink(&o.Links[i], &c.Links[o.Links[i].place])
 	}
 	if step := c.Step; step != nil {
-		o.Attempt, o.Slot, o.Priority, o.Wait = attemptOf(step), step.Slot, step.Priority, until(step.NotBefore)
+		o.Attempt, o.Slot, o.Priority, o.Wait = attemptOf(step), step.Slot, rank(step.Priority), until(step.NotBefore)
 	} else if c.Outcome != nil {
 		o.addOutcome(c, entry)
 	}
@@ -109,7 +109,7 @@ func (o *op) fillLink(l *linkOp, link *job.Link) {
 	if refusal != nil {
 		record.RefusedAs, record.RefusedFor = refusal.Fate, refusal.Reason
 	}
-	l.Request, l.Slot, l.Priority, l.Needs = o.blob(encode(record)), r.SlotName(), r.Priority, needsOf(r)
+	l.Request, l.Slot, l.Priority, l.Needs = o.blob(encode(record)), r.SlotName(), rank(r.Priority), needsOf(r)
 	if !link.Unfiltered {
 		mark := markOf(link)
 		if l.Mark = o.blob(string(mark[:])); refusal != nil {

@@ -26,8 +26,9 @@ const (
 // A conn is a client that connects when it is first used.
 type conn struct {
 	address
-	logger    *slog.Logger // with one, it waits out an outage and says so
-	impatient <-chan struct{}
+	logger     *slog.Logger // with one, it waits out an outage and says so
+	impatient  <-chan struct{}
+	durability durability
 
 	connecting sync.Mutex
 	client     valkey.Client
@@ -85,9 +86,6 @@ func (c *conn) try(attempt func(context.Context, valkey.Client) error) error {
 		if err == nil {
 			c.noteUp()
 			return nil
-		}
-		if errors.Is(err, errUnsettled) {
-			continue // the server is there, and the attempt has done its waiting
 		}
 		if !isOutage(err) {
 			return c.explain(err)

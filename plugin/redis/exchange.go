@@ -40,6 +40,7 @@ type exchangeReply struct {
 	Wait    *int64         `json:"wait"`
 	Roles   []string       `json:"roles"`
 	Cookies []cookieChange `json:"cookies"`
+	Silent  *silence       `json:"silent"`
 }
 
 // A grant is a new lease.
@@ -112,6 +113,7 @@ func (s *store) exchange() (out exchangeReply, busy bool, err error) {
 		s.listener.Cookies(job.Cookies{Session: c.Session, Domain: c.Domain, JSON: []byte(c.JSON)})
 	}
 	s.showCounts(out.Run.Counts)
+	s.vigil.note(out.Silent, s.logger)
 	for i, o := range in.Ops {
 		o.result = out.Results[i]
 	}
@@ -232,7 +234,7 @@ func (s *store) rejoin(what loss, batch []*op) error {
 	} else {
 		s.logger.Warn("this worker was silent for over JOB_LEASE_TIMEOUT, and others have taken over its work; joining again")
 	}
-	joined, name, err := s.join()
+	joined, name, err := s.join(0) // the next settling compares the items
 	if err != nil {
 		return err
 	}

@@ -2,27 +2,34 @@ package redis_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/killtest"
 	"github.com/skitter/skitter/internal/testenv"
 )
 
 func TestFourWorkersKeepToOneHostsConcurrency(t *testing.T) {
 	t.Parallel()
-	s := (&site{pages: 120, latency: 30 * time.Millisecond}).start(t)
+	s := (&site{pages: 120, latency: 30 * time.Millisecond, crowd: 4}).start(t)
 	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=4", "-s", "CONCURRENT_REQUESTS=2", "-O", "out.jsonl", "-o", "sqlite:out.db?table=pages")
 	expectAll(f.together(4, s), 0, "items     121")
 	equal(t, "requests at once", s.most, 4)
 	equal(t, "requests", s.asked(), 121)
 	equal(t, "items in the file that all four name", len(f.lines("out.jsonl")), 121)
-	equal(t, "responses in the fleet's stats", f.status().Run.Stats["downloader/response_status_count/200"].(float64) > 121, true)
+	var shown job.Overview
+	if err := json.Unmarshal([]byte(f.job("status", "--json").Expect(0).Stdout()), &shown); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "responses in the fleet's stats", shown.Run.Stats["downloader/response_status_count/200"].(float64) > 121, true)
 }
 
 func TestSilentHostsDoNotHoldAllOfAWorkersLeases(t *testing.T) {
@@ -47,6 +54,7 @@ func TestSilentHostsDoNotHoldAllOfAWorkersLeases(t *testing.T) {
 }
 
 func TestGapsHoldForTheWholeFleet(t *testing.T) {
+	t.Parallel()
 	const gap, pages = 100 * time.Millisecond, 12
 	for name, c := range map[string]struct{ robots, delay string }{
 		"DOWNLOAD_DELAY": {"", "0.1"}, "Crawl-delay": {"User-agent: *\nCrawl-delay: 0.1\n", "0"},
@@ -56,7 +64,7 @@ func TestGapsHoldForTheWholeFleet(t *testing.T) {
 			s := (&site{pages: pages, robots: c.robots}).start(t)
 			f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "DOWNLOAD_DELAY="+c.delay, "-s", "RANDOMIZE_DOWNLOAD_DELAY=false")
 			expectAll(f.together(3, s), 0)
-			if took := s.starts[pages].Sub(s.starts[0]); took < (pages-1)*gap {
+			if took := s.starts[pages].Sub(s.opened); took < (pages-1)*gap {
 				t.Errorf("%d gaps took %v", pages, took)
 			}
 		})
@@ -84,23 +92,30 @@ func TestRetryAfterHoldsEveryWorker(t *testing.T) {
 	}
 }
 
+// Each step of a chain renews a cookie, which its leaves need on whichever worker.
 func TestANewCookieReachesEveryWorker(t *testing.T) {
 	t.Parallel()
-	token, stale := 0, 0
-	s := (&site{pages: 40, latency: 5 * time.Millisecond, special: func(w http.ResponseWriter, r *http.Request) bool {
-		if cookie, err := r.Cookie("token"); token > 0 && (err != nil || cookie.Value != fmt.Sprint(token)) {
-			stale++
+	const steps = 12
+	s := (&site{latency: 20 * time.Millisecond, special: func(w http.ResponseWriter, r *http.Request) bool {
+		var step, token int
+		var leaf string
+		_, _ = fmt.Sscanf(r.URL.Path, "/%d/%s", &step, &leaf) // as far as it goes
+		if cookie, err := r.Cookie("token"); err == nil {
+			token, _ = strconv.Atoi(cookie.Value)
 		}
-		token++
-		http.SetCookie(w, &http.Cookie{Name: "token", Value: fmt.Sprint(token), Path: "/"})
-		return false
+		if token < step {
+			t.Errorf("%s came with the token %d", r.URL.Path, token)
+		}
+		if leaf != "" || step == steps {
+			return false
+		}
+		http.SetCookie(w, &http.Cookie{Name: "token", Value: fmt.Sprint(step + 1), Path: "/"})
+		next := fmt.Sprint("/", step+1)
+		writePage(w, r, "step", next+"/a", next+"/b", next)
+		return true
 	}}).start(t)
-	// The delay lets each page commit before the next is leased, to whichever worker asks first.
-	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1", "-s", "DOWNLOAD_DELAY=0.05", "-s", "RANDOMIZE_DOWNLOAD_DELAY=false")
-	expectAll(f.together(3, s), 0)
-	if stale > s.pages/4 {
-		t.Errorf("%d of %d requests had an old cookie", stale, s.pages)
-	}
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS=1")
+	expectAll(f.together(3, s), 0, fmt.Sprint("items     ", 3*steps+1))
 }
 
 func TestLimitsAndTheVerdictAreTheFleets(t *testing.T) {

@@ -1,7 +1,7 @@
 package redis_test
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -75,12 +75,18 @@ func (f *fleet) job(command string, args ...string) *killtest.Process {
 // status is empty until the job exists.
 func (f *fleet) status() (o job.Overview) {
 	f.Helper()
-	if p := f.job("status", "--json"); p.Wait() == 0 {
-		if err := json.Unmarshal([]byte(p.Stdout()), &o); err != nil {
-			f.Fatal(err)
-		}
+	view, err := job.OpenView(f.url)
+	if _, missing := errors.AsType[*job.RefusedError](err); missing {
+		return o
+	} else if err != nil {
+		f.Fatal(err)
 	}
-	return o
+	defer view.Close()
+	overview, err := view.Status(0)
+	if err != nil {
+		f.Fatal(err)
+	}
+	return *overview
 }
 
 // together starts n workers, and lets the site answer only once all have joined.
@@ -99,6 +105,7 @@ func (f *fleet) together(n int, s *site, args ...string) (workers []*killtest.Pr
 		}
 		return len(f.status().Workers) == n
 	})
+	s.opened = time.Now()
 	return workers
 }
 

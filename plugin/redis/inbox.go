@@ -17,7 +17,8 @@ const (
 
 // An inbox takes start requests from scrapy-redis's key. A batch of messages leaves
 // the server only once its requests are durable in the job. Any worker may finish a
-// batch that another began, and each message is named, so none is sent twice.
+// batch that another began, and each message is named, so none is sent twice. The
+// names settle before they are used, or a failover could have them given anew.
 type inbox struct {
 	*conn
 	crawler skitter.Crawler
@@ -42,7 +43,7 @@ func (in *inbox) Open(ctx context.Context) error {
 	ctx, in.stop = context.WithCancel(ctx)
 	in.running.Go(func() {
 		if err := in.serve(ctx); err != nil && ctx.Err() == nil {
-			in.crawler.Fail(fmt.Errorf("taking start requests from %s: %w", in.keys[0], err))
+			in.crawler.Abort(fmt.Errorf("taking start requests from %s: %w", in.keys[0], err))
 		}
 	})
 	return nil
@@ -65,11 +66,11 @@ func (in *inbox) serve(ctx context.Context) error {
 		if ctx.Err() != nil {
 			size = 0 // it only says what is done
 		}
-		result, err := in.run(messagesScript, in.keys, append([]string{done, newName(), number(size)}, refused...))
+		result, err := in.runSettled(messagesScript, in.keys, append([]string{done, newName(), number(size)}, refused...))
 		if err != nil || size == 0 {
 			return err
 		}
-		batch, err := result.AsStrSlice()
+		batch, _ := result.AsStrSlice() // or nil
 		if done, refused = "", nil; len(batch) > 0 {
 			done = batch[0]
 			refused, err = in.send(done, batch[1:])

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/valkey-io/valkey-go"
 
@@ -85,4 +86,24 @@ func TestNoMessageIsLostOrRepeatedByKills(t *testing.T) {
 		return server.Command(t, "EXISTS", "pages:start_urls", "{pages:start_urls}:taken") == "0" && f.status().Run.Pending == 0 && f.status().Run.Items > messages
 	})
 	equal(t, "items", f.status().Run.Items, messages+1)
+}
+
+func TestAKeyOfAnotherTypeIsASystemError(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, testenv.Redis(t), pageRules, (&site{}).start(t).url, "--keep-alive")
+	f.server.Command(t, "SET", "pages:start_urls", "text")
+	f.start().Expect(3, "not a list, set or sorted set")
+}
+
+func TestAFleetRevisitsEachPageOncePerInterval(t *testing.T) {
+	t.Parallel()
+	const interval = 300 * time.Millisecond
+	s := (&site{}).start(t)
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "--keep-alive", "-s", fmt.Sprint("REVISIT_AFTER=", interval), "-s", "CLOSESPIDER_PAGECOUNT=4")
+	expectAll(f.together(2, s), 0, "items     4")
+	for i := range 3 {
+		if gap := s.starts[i+1].Sub(s.starts[i]); gap < interval-10*time.Millisecond {
+			t.Errorf("visit %d came after %v", i+2, gap)
+		}
+	}
 }

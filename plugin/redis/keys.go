@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/valkey-io/valkey-go"
+
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 )
@@ -44,10 +46,12 @@ type subject struct {
 type loss string
 
 const (
-	lostJob    loss = "job"    // deleted, or forgotten by the server
-	lostLeases loss = "leases" // the worker was silent for too long
-	lostWrites loss = "writes" // the server has gone back in time
-	lostItems  loss = "items"  // and further than feeds had read
+	lostJob     loss = "job"    // deleted, or forgotten by the server
+	lostLeases  loss = "leases" // the worker was silent for too long
+	lostWrites  loss = "writes" // the server has gone back in time
+	lostItems   loss = "items"  // and further than feeds had read
+	otherSpider loss = "spider" // another has just made the job
+	otherArgs   loss = "args"   // or the same one, with other arguments
 )
 
 // A reply is what all scripts answer.
@@ -66,6 +70,10 @@ func (k keys) call(s lua, input, output any, more ...string) error {
 	if err != nil {
 		return err
 	}
+	return decodeReply(result, output)
+}
+
+func decodeReply(result valkey.ValkeyResult, output any) error {
 	text, err := result.ToString()
 	if err != nil {
 		return err

@@ -10,11 +10,12 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// maxPushed bounds the items of one script.
-const maxPushed = 1000
+// What one script pushes at most.
+const maxPushedItems, maxPushedBytes = 16 << 10, 8 << 20
 
 // A list is a feed that adds each item's JSON to the end of a list, as scrapy-redis
-// does. Its cursor is beside the list and moves in the same script.
+// does. Its cursor is beside the list and moves in the same script. Each push
+// settles before the next, which would otherwise hide its loss.
 type list struct {
 	*conn
 	key, cursors, field string
@@ -45,16 +46,17 @@ func (l *list) Cursor(ctx context.Context) (int64, error) {
 
 func (l *list) Write(ctx context.Context, items feed.Items) error {
 	defer context.AfterFunc(ctx, l.giveUp)()
-	args := []string{l.field}
+	args, size := []string{l.field}, 0
 	push := func() error {
-		_, err := l.run(pushScript, []string{l.key, l.cursors}, args)
-		args = args[:1]
+		_, err := l.runSettled(pushScript, []string{l.key, l.cursors}, args)
+		args, size = args[:1], 0
 		return forFeed(err)
 	}
 	for item, err := range items {
-		if args = append(args, number(item.ID), string(item.JSON)); err == nil && len(args) > 2*maxPushed {
+		if err == nil && (len(args) > 2*maxPushedItems || size > maxPushedBytes) {
 			err = push()
 		}
+		args, size = append(args, number(item.ID), string(item.JSON)), size+len(item.JSON)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"math"
 	"slices"
 
 	"github.com/skitter/skitter"
@@ -101,6 +102,9 @@ func endingOf(o *job.Outcome, isStart bool, drops []job.Drop) *endingOp {
 	o.Counts(isStart, func(key string) { e.Counts = append(e.Counts, key) })
 	return e
 }
+
+// rank bounds a priority as one machine's frontier does. A script would round a larger one.
+func rank(priority int) int { return min(max(priority, math.MinInt32), math.MaxInt32) }
 
 func needsOf(r *skitter.Request) []string {
 	if r.ErrbackName == "" {

@@ -144,7 +144,7 @@ func (s *store) findFailed(needs map[string]int64) error {
 				continue
 			}
 			o := &op{
-				Kind: "reopen", ID: row.id, Slot: r.SlotName(), Priority: r.Priority, Needs: needsOf(&r.Request),
+				Kind: "reopen", ID: row.id, Slot: r.SlotName(), Priority: rank(r.Priority), Needs: needsOf(&r.Request),
 				Ending:  endingOf(&job.Outcome{Fate: f.Fate, Status: f.Status, Failed: f.Failed}, r.Parent == 0, nil),
 				Attempt: &attemptRecord{Kind: job.Reopened, URL: r.URL, Status: f.Status, Reason: f.Reason},
 			}
@@ -170,14 +170,16 @@ type joinInput struct {
 	ItemLimit int64    `json:"item_limit,omitempty"`
 	KeepRuns  int      `json:"keep_runs,omitempty"`
 	Feeds     []string `json:"feeds,omitempty"`
+	Delivered int64    `json:"delivered,omitempty"`
 }
 
 // join enters the fleet under a new name.
-func (s *store) join() (joined reply, name string, err error) {
+func (s *store) join(delivered int64) (joined reply, name string, err error) {
 	o := s.options
 	in := joinInput{
 		subject: s.subject(), Format: formatVersion, Spider: o.Spider, Args: encode(o.Args), Key: encode(o.Key),
 		Member: member{PID: os.Getpid()}, Timeout: milliseconds(o.LeaseTimeout), ItemLimit: o.ItemLimit, KeepRuns: o.Keep.Runs, Feeds: o.Feeds,
+		Delivered: delivered,
 	}
 	in.Member.Host, _ = os.Hostname() // it is only shown
 	in.Former, in.Worker = in.Worker, newName()
@@ -192,7 +194,7 @@ func (s *store) join() (joined reply, name string, err error) {
 
 // Begin implements [job.Store].
 func (s *store) Begin(listener job.Listener) error {
-	joined, name, err := s.join()
+	joined, name, err := s.join(listener.Delivered)
 	if err != nil {
 		return err
 	}
@@ -211,7 +213,9 @@ func (s *store) gone(what loss) error {
 	case lostItems:
 		return fmt.Errorf("%s has lost items that feeds may have had; run the same command, and every feed gets the run's items from the first: "+
 			"-O files are rewritten, and other feeds get repeats", s.shown)
-	case "spider":
+	case otherArgs:
+		return job.Refusef("job %s has just been begun with other arguments; give the same, or another %s", s.name, namedBy)
+	case otherSpider:
 		return job.Refusef("job %s belongs to another spider; give each spider its own %s", s.name, namedBy)
 	default:
 		return fmt.Errorf("job %s is no longer the one that this worker joined: it was deleted, or Redis has lost some or all of it", s.name)

@@ -14,10 +14,12 @@ type site struct {
 	pages   int
 	latency time.Duration
 	robots  string
+	crowd   int // leaves wait until it has had so many requests at once
 	// special may answer for a page. It is called under mu.
 	special func(w http.ResponseWriter, r *http.Request) bool
 
 	gate         sync.RWMutex // no request is answered while it is locked
+	opened       time.Time    // when the gate last was, for workers that start together
 	mu           sync.Mutex
 	active, most int
 	starts       []time.Time // but for those of robots.txt
@@ -40,6 +42,11 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(s.latency)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for s.most < s.crowd && r.URL.Path != "/" && r.URL.Path != "/robots.txt" && r.Context().Err() == nil {
+		s.mu.Unlock()
+		time.Sleep(5 * time.Millisecond)
+		s.mu.Lock()
+	}
 	s.active--
 	switch {
 	case r.URL.Path == "/robots.txt":

@@ -28,6 +28,7 @@ type store struct {
 	loops           sync.WaitGroup
 	stats           sharedStats
 	settler         settler
+	vigil           vigil
 
 	mu      sync.Mutex
 	info    job.Run
@@ -121,6 +122,17 @@ func (s *store) Release(id int64) {
 	defer s.mu.Unlock()
 	if l := s.leases[id]; l != nil && !s.lost[id] {
 		l.inHand = false
+	}
+}
+
+// Postpone implements [job.Fleet].
+func (s *store) Postpone(id int64, after time.Duration) {
+	s.mu.Lock()
+	defer s.unlockAndQueue()
+	if !s.dropLost(id) {
+		delete(s.leases, id)
+		s.queue = append(s.queue, &op{Kind: "release", ID: id, Wait: milliseconds(after), worker: s.worker})
+		nudge(s.wake)
 	}
 }
 

@@ -8,10 +8,11 @@ import (
 )
 
 func TestTheSuiteOfEveryStore(t *testing.T) {
+	t.Parallel()
 	for name, start := range map[string]func(*testing.T) *testenv.Server{
 		"Redis":   func(t *testing.T) *testenv.Server { return testenv.Redis(t, "--appendonly", "no") },
 		"Valkey":  func(t *testing.T) *testenv.Server { return testenv.Valkey(t, "--appendonly", "no") },
-		"Cluster": func(t *testing.T) *testenv.Server { return testenv.RedisCluster(t)[0] },
+		"Cluster": func(t *testing.T) *testenv.Server { return testenv.RedisCluster(t, "--appendonly", "no")[0] },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

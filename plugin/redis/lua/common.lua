@@ -38,6 +38,20 @@ local function loadRun()
   return job[1] == input.job and not job[2] and load(prefix .. 'runs', input.run) or nil
 end
 
+-- A job that has lost items which feeds hold takes a new identity, under which every
+-- feed begins afresh.
+---@param id string
+---@return string reply
+local function renew(id)
+  redis.call('HSET', jobKey, 'id', id, 'renewed', input.job)
+  return '{"gone":"items"}'
+end
+
+---@return string reply when there is no run to load
+local function gone()
+  return redis.call('HGET', jobKey, 'renewed') == input.job and '{"gone":"items"}' or '{"gone":"job"}'
+end
+
 ---@return string[] the run's workers whose time has not run out
 local function liveWorkers() return redis.call('ZRANGE', key('workers'), now, '+inf', 'BYSCORE') end
 

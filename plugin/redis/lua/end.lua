@@ -9,7 +9,7 @@ local function othersGoOn()
 end
 
 local run = loadRun()
-if not run then return '{"gone":"job"}' end
+if not run then return gone() end
 local member, ending = input.worker and load(key('members'), input.worker), input.ending
 if member then
   member.ended = true

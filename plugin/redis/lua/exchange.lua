@@ -61,8 +61,16 @@ local function changedCookies(upTo)
   return changed[1] and changed
 end
 
+---@return table|nil the member whose time runs out first, if it has missed many exchanges
+local function silentMember()
+  local first = redis.call('ZRANGE', key('workers'), 0, 0, 'WITHSCORES')
+  local other = first[2] - now < input.timeout - 2000 and load(key('members'), first[1])
+  if not other or now - other.heard < 2000 then return nil end
+  return { name = first[1], host = other.host, pid = other.pid, left = first[2] - now }
+end
+
 local run = loadRun()
-if not run then return '{"gone":"job"}' end
+if not run then return gone() end
 local last = tonumber(redis.call('HGET', replyKey, 'number'))
 if last and last >= input.number then return redis.call('HGET', replyKey, 'reply') end
 if last ~= input.number - 1 then return '{"gone":"writes"}' end
@@ -78,7 +86,7 @@ else
 end
 local job = redis.call('HMGET', jobKey, 'paused', 'cookies')
 local version = run.version
-local reply = { now = now, paused = job[1] and true, run = run }
+local reply = { now = now, paused = job[1] and true, run = run, silent = silentMember() }
 for i, op in ipairs(input.ops or {}) do
   reply.results = reply.results or {}
   reply.results[i] = ops[op.kind](op, run, member) or {}

@@ -63,7 +63,9 @@ end
 
 function ops.release(op, run)
   local lease = redis.call('HGET', leasesKey, op.id)
-  if lease then enqueue(op.id, endLease(run, worker, op.id, lease)) end
+  if not lease then return end
+  local slot, priority = endLease(run, worker, op.id, lease)
+  enqueue(op.id, slot, priority, op.wait)
 end
 
 local function queueDue()

@@ -37,10 +37,14 @@ local function beginSession(run)
   run.limit = input.item_limit and not isComplete(run) and released + input.item_limit or nil
 end
 
-local job = redis.call('HMGET', jobKey, 'id', 'spider', 'latest', 'deleting')
+local job = redis.call('HMGET', jobKey, 'id', 'spider', 'latest', 'deleting', 'args')
 local latest = tonumber(job[3]) or 0
-if job[4] or input.run > latest + 1 or input.former and (job[1] ~= input.job or input.run > latest) then return '{"gone":"job"}' end
+if job[4] or input.run > latest + 1 or input.former and (job[1] ~= input.job or input.run > latest) then return gone() end
 if job[2] and job[2] ~= input.spider then return '{"gone":"spider"}' end
+if job[1] and job[1] ~= input.job and job[5] ~= input.args then return '{"gone":"args"}' end
+if input.delivered and input.delivered > (load(runsKey, latest) or { last_item = 0 }).last_item then
+  return job[1] and renew(input.worker) or gone()
+end
 
 local run = load(runsKey, input.run) or newRun()
 if redis.call('HEXISTS', key('members'), input.worker) == 0 then

@@ -1,7 +1,6 @@
 -- Makes a write that replicas and the disk can be waited for, and says how far the run
 -- had come by then. The witness is the newest item that feeds were allowed: if it is
 -- not as it was, they hold items that the job has lost, whose ids will be given again.
--- The job then takes a new identity, under which every feed begins afresh.
 
 ---@param id integer
 ---@return string
@@ -11,11 +10,10 @@ local function digest(id)
 end
 
 local run = loadRun()
-if not run then return '{"gone":"job"}' end
+if not run then return gone() end
 local witness = input.witness
 if witness and witness.id > (run.trimmed_item or 0) and digest(witness.id) ~= witness.digest then
-  redis.call('HSET', jobKey, 'id', input.new_job)
-  return '{"gone":"items"}'
+  return renew(input.new_job)
 end
 if input.worker and (tonumber(redis.call('HGET', key('reply:' .. input.worker), 'number')) or -1) < input.number then
   return '{"gone":"writes"}'

@@ -1,4 +1,4 @@
--- Returns the batch of messages in hand, its name first. They move from the queue
+-- Returns the batch of messages in hand, its name first, or nil. They move from the queue
 -- KEYS[1] to the list KEYS[2], and stay there until some worker names the batch as done
 -- in ARGV[1]; the messages that it could not use, from ARGV[4] on, then go to KEYS[3].
 -- ARGV[2] is a name for the next batch, and ARGV[3] its greatest size.
@@ -8,7 +8,8 @@ if redis.call('LINDEX', taken, 0) == ARGV[1] then
   for i = 4, #ARGV do redis.call('RPUSH', refused, ARGV[i]) end
   redis.call('DEL', taken)
 end
-if redis.call('EXISTS', taken) == 0 and ARGV[3] ~= '0' then
+if ARGV[3] == '0' then return nil end
+if redis.call('EXISTS', taken) == 0 then
   local kind, messages = redis.call('TYPE', queue).ok, {}
   if kind == 'list' then
     messages = redis.call('LPOP', queue, ARGV[3])
@@ -20,6 +21,8 @@ if redis.call('EXISTS', taken) == 0 and ARGV[3] ~= '0' then
   elseif kind ~= 'none' then
     return redis.error_reply('WRONGTYPE ' .. queue .. ' is a ' .. kind .. ', not a list, set or sorted set')
   end
-  if messages[1] then redis.call('RPUSH', taken, ARGV[2], unpack(messages)) end
+  if not messages[1] then return nil end
+  redis.call('RPUSH', taken, ARGV[2], unpack(messages))
 end
+redis.call('LSET', taken, 0, redis.call('LINDEX', taken, 0)) -- a write of its own, which this worker can wait for
 return redis.call('LRANGE', taken, 0, -1)
