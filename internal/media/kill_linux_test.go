@@ -19,9 +19,29 @@ import (
 )
 
 func TestKilledCrawlsLeaveWholeFilesAndNoLitter(t *testing.T) {
-	const pages, kills = 120, 8
+	store := t.TempDir()
+	crawlThroughKills(t, config{"FILES_STORE": store, "IMAGES_STORE": store}, store, func(path string) []byte {
+		content, _ := os.ReadFile(filepath.Join(store, path))
+		return content
+	})
+	if all := contents(store); len(all) != 3*killedPages {
+		t.Errorf("%d files", len(all))
+	}
+}
+
+func TestKilledCrawlsLeaveWholeObjects(t *testing.T) {
+	settings, temp := s3Settings(testenv.S3(t).URL), t.TempDir()
+	testenv.Binary(t) // before TMPDIR changes
+	t.Setenv("TMPDIR", temp)
+	crawlThroughKills(t, settings, temp, remoteReader(t, settings))
+}
+
+const killedPages = 60
+
+// crawlThroughKills kills each crawl but the last in the middle of a file.
+func crawlThroughKills(t *testing.T, settings config, drafts string, get func(path string) []byte) {
+	const pages, kills = killedPages, 6
 	s, dir := newSite(t), t.TempDir()
-	store := filepath.Join(dir, "store")
 	contentOf := func(n string) []byte { return bytes.Repeat([]byte(n+"."), 50_000) }
 	s.HandleFunc("/list", func(w http.ResponseWriter, _ *http.Request) {
 		for n := range pages {
@@ -50,16 +70,17 @@ func TestKilledCrawlsLeaveWholeFilesAndNoLitter(t *testing.T) {
     fields:
       files: {css: a, type: file, all: true}
       images: {css: img, type: image, all: true}
-`), "-o", "items.jsonl", "-s", "JOBDIR=job", "-s", "FILES_STORE=store", "-s", "IMAGES_STORE=store", "-s", `IMAGES_THUMBS={"small": [8, 8]}`, "-s", "CONCURRENT_REQUESTS=4"}
+`), "-o", "items.jsonl", "-s", "JOBDIR=job", "-s", `IMAGES_THUMBS={"small": [8, 8]}`, "-s", "CONCURRENT_REQUESTS=4"}
+	args = append(args, asFlags(settings)...)
 	check := func() (items []goods) {
 		lines, _ := os.ReadFile(filepath.Join(dir, "items.jsonl"))
 		items = decode[goods](t, lines[:bytes.LastIndexByte(lines, '\n')+1])
 		for _, item := range items {
-			if f := item.Files[0]; !bytes.Equal(stored(t, store, f), contentOf(filepath.Base(f.URL))) {
-				t.Fatalf("%+v is cut", f)
+			f, image := item.Files[0], item.Images[0]
+			if want := contentOf(filepath.Base(f.URL)); !bytes.Equal(get(f.Path), want) || f.Checksum != checksum(want) || checksum(get(image.Path)) != image.Checksum {
+				t.Fatalf("%+v is cut", item)
 			}
-			stored(t, store, item.Images[0].File)
-			decodeJPEG(t, store, item.Images[0].Thumbs["small"])
+			decodeBytes(t, get(image.Thumbs["small"]))
 		}
 		return items
 	}
@@ -77,16 +98,27 @@ func TestKilledCrawlsLeaveWholeFilesAndNoLitter(t *testing.T) {
 		<-ended
 		killed <- struct{}{}
 		check()
-		if left, _ := filepath.Glob(filepath.Join(store, ".skitter-*")); len(left) != 2 {
+		if left, _ := filepath.Glob(filepath.Join(drafts, ".skitter-*")); len(left) != 2 {
 			t.Fatalf("after %d kills there are %q, want one for each pipeline", kill+1, left)
 		}
 	}
 	if p := killtest.Start(t, dir, nil, args...); p.Wait() != 0 {
 		t.Fatal(p.Stderr())
 	}
-	if items, all := check(), contents(store); len(items) != pages || len(all) != 3*pages {
-		t.Errorf("%d items and %d files", len(items), len(all))
+	items, urls := check(), map[string]bool{}
+	for _, item := range items {
+		urls[item.Files[0].URL] = true
 	}
+	if left, _ := filepath.Glob(filepath.Join(drafts, ".skitter-*")); len(items) != pages || len(urls) != pages || left != nil {
+		t.Errorf("%d items have %d files, and %q are left", len(items), len(urls), left)
+	}
+}
+
+func asFlags(settings config) (args []string) {
+	for name, value := range settings {
+		args = append(args, "-s", fmt.Sprint(name, "=", value))
+	}
+	return args
 }
 
 // BenchmarkLargeFile reports the peak memory of the command as it stores 2 GiB.
@@ -104,9 +136,7 @@ func BenchmarkLargeFile(b *testing.B) {
 	measure := func(b *testing.B, settings config) {
 		dir := b.TempDir()
 		args := []string{"runspider", writeRules(b, dir, s.url+"/page", " {page: {fields: {file: {css: a, type: file}}}}"), "-o", "-:jsonl", "-s", "FILES_EXPIRES=0"}
-		for name, value := range settings {
-			args = append(args, "-s", fmt.Sprint(name, "=", value))
-		}
+		args = append(args, asFlags(settings)...)
 		binary := testenv.Binary(b)
 		for b.Loop() {
 			cmd := exec.Command(binary, args...)

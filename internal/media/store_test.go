@@ -79,14 +79,22 @@ func storeTwice(t *testing.T, settings config) {
 	if second.Images[0].Thumbs = nil; !reflect.DeepEqual(first, second) || s.count("/large.bin")+s.count("/a.png") != 2 {
 		t.Errorf("%+v, then %+v, with %v", first, second, s.hits)
 	}
+	get := remoteReader(t, settings)
+	if !bytes.Equal(get(first.Files[0].Path), large) || first.Files[0].Checksum != checksum(large) ||
+		checksum(get(first.Images[0].Path)) != first.Images[0].Checksum || decodeBytes(t, get(thumb)).Bounds().Dx() != 10 {
+		t.Errorf("the store does not hold %+v", first)
+	}
+}
+
+func remoteReader(t *testing.T, settings config) func(path string) []byte {
 	all := crawl.DefaultSettings()
 	all.SetMap(settings, 0)
 	store, prefix, err := feed.OpenStore(all.String("FILES_STORE"), all)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer store.Close()
-	get := func(path string) []byte {
+	t.Cleanup(func() { store.Close() })
+	return func(path string) []byte {
 		body, err := store.Get(t.Context(), prefix+path)
 		if err != nil {
 			t.Fatal(path, err)
@@ -94,10 +102,6 @@ func storeTwice(t *testing.T, settings config) {
 		defer body.Close()
 		content, _ := io.ReadAll(body)
 		return content
-	}
-	if !bytes.Equal(get(first.Files[0].Path), large) || first.Files[0].Checksum != checksum(large) ||
-		checksum(get(first.Images[0].Path)) != first.Images[0].Checksum || decodeBytes(t, get(thumb)).Bounds().Dx() != 10 {
-		t.Errorf("the store does not hold %+v", first)
 	}
 }
 
