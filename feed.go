@@ -82,6 +82,9 @@ type FeedItem struct {
 	Key     string // what identifies the item, or "" if it has no key
 	Request int64  // the job's number for the request that gave the item
 	JSON    []byte // one compact object, its fields in order; read only
+	// Partial says that an errback gave the item, after a failure other than 404 or
+	// 410. What it lacks is unknown, not gone, so it should replace no earlier item.
+	Partial bool
 }
 
 // A FeedEncoder is a file format of your own: a header, the items, a footer,

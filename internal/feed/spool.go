@@ -27,6 +27,7 @@ type spool struct {
 type spooled struct {
 	Type, Key string
 	Request   int64
+	Partial   bool
 }
 
 type spoolWriter struct{ *spool }
@@ -51,7 +52,7 @@ func openSpool(ctx context.Context, src source) (writer, int64, error) {
 func (w spoolWriter) write(_ context.Context, items []Item) error {
 	var lines []byte
 	for _, item := range items {
-		head, err := json.Marshal(spooled{item.Type, item.Key, item.Request})
+		head, err := json.Marshal(spooled{item.Type, item.Key, item.Request, item.Partial})
 		if err != nil {
 			return err
 		}
@@ -98,7 +99,7 @@ func (s *spool) Items(after int64, limit int) (items []Item, err error) {
 			return nil, fmt.Errorf("reading the spool: %w", err)
 		}
 		end += int64(len(line) + len(object))
-		items = append(items, Item{ID: end, Type: head.Type, Key: head.Key, Request: head.Request, JSON: bytes.TrimSuffix(object, []byte("\n"))})
+		items = append(items, Item{ID: end, Type: head.Type, Key: head.Key, Request: head.Request, Partial: head.Partial, JSON: bytes.TrimSuffix(object, []byte("\n"))})
 	}
 	return items, nil
 }

@@ -88,7 +88,7 @@ func (b *batch) write(w *rowWriter, run int) {
 			orNull(row.FinalURL), blobIf(row.Final != nil, row.Final), row.items, orNull(row.firstItem), drops)
 	})
 	insert(w, "items", b.items, func(row *itemRow, to []any) []any {
-		return append(to, row.ID, int64(run), row.request, row.Type, orNull(row.Key), blobIf(row.Key != "", &row.Identity), string(row.JSON))
+		return append(to, row.ID, int64(run), row.request, row.Type, orNull(row.Key), blobIf(row.Key != "", &row.Identity), string(row.JSON), row.Partial)
 	})
 	for key, value := range b.state {
 		w.exec(`REPLACE INTO state VALUES (?, ?)`, key, string(value))

@@ -91,6 +91,7 @@ type Item struct {
 	Key      string              // a JSON object, or empty
 	Identity skitter.Fingerprint // of Key and its scope
 	JSON     []byte
+	Partial  bool     // as in [skitter.FeedItem]
 	Counts   []string // as a commit's, but raised only if the item is logged
 
 	ID int64 // verdict: 0 if the run already has this key

@@ -79,7 +79,7 @@ func readItems(db querier, after, last int64, limit int) ([]feed.Item, error) {
 	size := 0
 	err := each(db, func(rows *sql.Rows) error {
 		var item feed.Item
-		if err := rows.Scan(&item.ID, &item.Type, &item.Key, &item.Request, &item.JSON); err != nil {
+		if err := rows.Scan(&item.ID, &item.Type, &item.Key, &item.Request, &item.JSON, &item.Partial); err != nil {
 			return err
 		}
 		items = append(items, item)
@@ -87,7 +87,7 @@ func readItems(db querier, after, last int64, limit int) ([]feed.Item, error) {
 			return errEnough
 		}
 		return nil
-	}, `SELECT id, type, coalesce(key, ''), request, json FROM items WHERE id > ? AND id <= ? ORDER BY id LIMIT ?`, after, last, limit)
+	}, `SELECT id, type, coalesce(key, ''), request, json, partial FROM items WHERE id > ? AND id <= ? ORDER BY id LIMIT ?`, after, last, limit)
 	if errors.Is(err, errEnough) {
 		err = nil
 	}

@@ -81,7 +81,8 @@ CREATE TABLE items (
   type     TEXT NOT NULL,
   key      TEXT,  -- JSON
   identity BLOB,  -- the key's hash
-  json     TEXT NOT NULL
+  json     TEXT NOT NULL,
+  partial  INTEGER NOT NULL DEFAULT 0  -- whether it stands in for a page that failed
 );
 
 -- What is left of the last run's trimmed requests and items, so that none is repeated.

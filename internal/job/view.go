@@ -2,6 +2,7 @@ package job
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"time"
 
@@ -115,6 +116,11 @@ type RequestRecord struct {
 	Ended    time.Time    `json:"ended,omitzero"`
 	Items    int          `json:"item_count"`
 	Drops    []Drop       `json:"drops,omitempty"`
+}
+
+// IsRemoval reports whether a request's end says that its page is no more.
+func IsRemoval(fate skitter.Fate, status int) bool {
+	return fate == skitter.FateHTTPError && (status == http.StatusNotFound || status == http.StatusGone)
 }
 
 // Pending stands for the fate of a request that has none yet.

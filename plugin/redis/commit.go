@@ -50,7 +50,7 @@ func (s *store) prepare(c *job.Commit) (*op, error) {
 		o.Counts[key]++
 	}
 	for _, item := range c.Items {
-		i := itemOp{Type: item.Type, Key: item.Key, JSON: o.blob(string(item.JSON)), Counts: item.Counts}
+		i := itemOp{Type: item.Type, Key: item.Key, JSON: o.blob(string(item.JSON)), Partial: item.Partial, Counts: item.Counts}
 		if item.Key != "" {
 			i.Identity = o.blob(string(item.Identity[:]))
 		}

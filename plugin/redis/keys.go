@@ -122,6 +122,7 @@ func (k keys) items(run int, after, last int64, limit int) ([]feed.Item, error) 
 		f := entry.FieldValues
 		items = append(items, feed.Item{
 			ID: parseNumber(entry.ID[:len(entry.ID)-len("-0")]), Type: f["type"], Key: f["key"], Request: parseNumber(f["request"]), JSON: []byte(f["json"]),
+			Partial: f["partial"] == "1",
 		})
 	}
 	return items, err

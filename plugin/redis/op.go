@@ -71,6 +71,7 @@ type itemOp struct {
 	Key      string   `json:"key"`
 	Identity blob     `json:"identity,omitempty"`
 	JSON     blob     `json:"json"`
+	Partial  bool     `json:"partial,omitempty"`
 	Counts   []string `json:"counts,omitempty"`
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skitter/skitter"
@@ -21,26 +22,27 @@ type batch struct {
 	items  feed.Items
 	fields *column.Survey
 	slots  []*slot            // of each field
-	keys   map[string]*keying // by the names of the key's fields
+	keys   map[string]*keying // by whether items are partial, and the names of their key's fields
 	names  []byte             // scratch
 	last   int64
 }
 
 // A keying is how the items with one set of key fields are upserted.
 type keying struct {
-	fields []string // in the items; none for items without a key
-	index  []*slot  // the unique columns that find their rows
+	fields  []string // in the items; none for items without a key
+	index   []*slot  // the unique columns that find their rows
+	partial bool     // the items add rows, and replace none
 	pending
 }
 
 func (b *batch) keying(item feed.Item) *keying {
-	b.names = b.names[:0]
+	b.names = strconv.AppendBool(b.names[:0], item.Partial)
 	for name := range format.Members([]byte(item.Key)) {
 		b.names = append(append(b.names, name...), 0)
 	}
 	k := b.keys[string(b.names)]
 	if k == nil {
-		k = &keying{}
+		k = &keying{partial: item.Partial}
 		for name := range format.Members([]byte(item.Key)) {
 			k.fields = append(k.fields, string(name))
 		}

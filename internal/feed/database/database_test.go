@@ -24,6 +24,7 @@ func TestDatabases(t *testing.T) {
 			t.Run("column types", s.testTypes)
 			t.Run("late fields and wider values", s.testGrowth)
 			t.Run("upsert", s.testUpsert)
+			t.Run("partial items", s.testPartial)
 			t.Run("keys", s.testKeys)
 			t.Run("the user's own table", s.testOwnTable)
 			t.Run("values that do not fit", s.testMisfits)
@@ -68,6 +69,15 @@ func (s *subject) testUpsert(t *testing.T) {
 	job.MustDeliver(t, overwrite)
 	s.want(t, "SELECT sku, price, offer, mine, _run FROM products WHERE sku IS NOT NULL ORDER BY sku", "a|3|NULL|kept|2; b|2|NULL|kept|1; c|4|NULL|NULL|2")
 	s.want(t, "SELECT _run FROM products WHERE note = 'no key' ORDER BY _run", "1; 2")
+}
+
+func (s *subject) testPartial(t *testing.T) {
+	job := feedtest.NewKeyedJob("sku", `{"sku":"a","price":1}`, `{"sku":"b","price":2}`)
+	job.MustDeliver(t, s.feed("patchy"))
+	job.Again(`{"sku":"b","price":null}`)
+	job.AddPartial(`{"sku":"a","price":null}`, `{"sku":"c","price":null}`)
+	job.MustDeliver(t, s.feed("patchy"))
+	s.want(t, "SELECT sku, price, _run FROM patchy ORDER BY sku", "a|1|1; b|NULL|2; c|NULL|2")
 }
 
 func (s *subject) testKeys(t *testing.T) {

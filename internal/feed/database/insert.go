@@ -151,6 +151,9 @@ func (in *inserter) statement(k *keying) string {
 	for _, c := range k.index {
 		key = append(key, t.quote(c.name))
 	}
+	if k.partial {
+		return statement + t.unlessPresent(key)
+	}
 	return statement + t.upsert(key, in.columns)
 }
 

@@ -110,6 +110,14 @@ func (d *Dialect) upsert(key, columns []string) string {
 	return " ON CONFLICT (" + strings.Join(key, ", ") + ") DO UPDATE SET " + strings.Join(set, ", ")
 }
 
+// unlessPresent returns what follows the values so that a row with the same key stays.
+func (d *Dialect) unlessPresent(key []string) string {
+	if d.OnDuplicateKey {
+		return " ON DUPLICATE KEY UPDATE " + key[0] + " = " + key[0] // IGNORE would also let values be cut
+	}
+	return " ON CONFLICT (" + strings.Join(key, ", ") + ") DO NOTHING"
+}
+
 // A tableName is a table's name as the user gave it.
 type tableName struct{ schema, name string }
 

@@ -50,6 +50,16 @@ func (j *Job) Add(itemType string, items ...string) {
 	}
 }
 
+// AddPartial appends items as an errback gives them.
+func (j *Job) AddPartial(items ...string) {
+	j.Add("item", items...)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for i := range items {
+		j.items[len(j.items)-1-i].Partial = true
+	}
+}
+
 // key returns those of an item's fields that Run.Key names.
 func (j *Job) key(item string) string {
 	var members []string

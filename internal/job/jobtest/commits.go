@@ -58,6 +58,17 @@ var commitTests = tests{
 		equal(p, p.Progress().Pending, 1)
 	},
 
+	"an item stays partial": func(p *process) {
+		p.start("a")
+		both := items("1", "2")
+		both[1].Partial = true
+		p.page(job.Commit{Items: both})
+		equal(p, p.logged(), list("1 2"))
+		got, err := p.Items(0, 2)
+		p.must(err)
+		equal(p, []bool{got[0].Partial, got[1].Partial}, []bool{false, true})
+	},
+
 	"a key is logged once, and items without one always": func(p *process) {
 		p.start("a", "b")
 		first := p.page(job.Commit{Items: items("1", "2", "1")})

@@ -62,7 +62,8 @@ local function addItems(op, run)
       run.last_item = run.last_item + 1
       ids[i], fate.first_item, fate.items = run.last_item, fate.first_item or run.last_item, (fate.items or 0) + 1
       -- Its time tells it from one that is logged under the same id after a loss.
-      redis.call('XADD', key('items'), run.last_item .. '-0', 'type', item.type, 'key', item.key, 'request', op.id or 0, 'at', now, 'json', bytes(op, item.json))
+      redis.call('XADD', key('items'), run.last_item .. '-0', 'type', item.type, 'key', item.key, 'request', op.id or 0, 'at', now, 'json', bytes(op, item.json),
+        'partial', item.partial and 1 or 0)
       add(run.counts, 'item_scraped_count', 1)
       addEach(run.counts, item.counts, 1)
     end
