@@ -105,8 +105,7 @@ func (c Comparison) takeIn(old *ledger, number int) (*ledger, error) {
 				return nil
 			}
 			delete(r.items, id)
-			from, _ := r.pages.sourceOf(item.Request)
-			return next.add(&entry{ID: id, Key: json.RawMessage(item.Key), Item: item.JSON, Source: from})
+			return next.add(&entry{ID: id, Key: json.RawMessage(item.Key), Item: item.JSON, Source: r.pages.sourceOf(item.Request)})
 		})
 	}
 	if err != nil {
@@ -123,10 +122,9 @@ type run struct {
 }
 
 type indexed struct {
-	id   int64
-	hash uint64
-	// partial marks an errback's item, whose missing fields are no news.
-	partial bool
+	id      int64
+	hash    uint64
+	partial bool // its missing fields are no news
 }
 
 func (c Comparison) read(number int) (*run, error) {
@@ -136,8 +134,7 @@ func (c Comparison) read(number int) (*run, error) {
 	}
 	r := &run{pages: p, items: map[identity]indexed{}, seed: maphash.MakeSeed()}
 	return r, c.eachItem(number, func(item feed.Item) error {
-		_, done := p.sourceOf(item.Request)
-		r.items[c.identify(item)] = indexed{item.ID, maphash.Bytes(r.seed, c.compared(item.JSON)), !done}
+		r.items[c.identify(item)] = indexed{item.ID, maphash.Bytes(r.seed, c.compared(item.JSON)), item.Partial}
 		return nil
 	})
 }

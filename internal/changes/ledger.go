@@ -54,7 +54,9 @@ func loadLedger(blobs Blobs) (*ledger, error) {
 	return l, err
 }
 
-func (l *ledger) chunkName(n int) string { return ledgerName + strconv.Itoa(l.Side) + ":" + strconv.Itoa(n) }
+func (l *ledger) chunkName(n int) string {
+	return ledgerName + strconv.Itoa(l.Side) + ":" + strconv.Itoa(n)
+}
 
 func (l *ledger) each(visit func(*entry) error) error {
 	for n := range l.Chunks {

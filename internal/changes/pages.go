@@ -3,7 +3,6 @@ package changes
 import (
 	"cmp"
 	"hash/fnv"
-	"net/http"
 	"regexp"
 	"slices"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-const maxTrail = 16
+const maxTrail, maxVia = 16, 4
 
 // A source is where an item came from. Its hashes are stored, so their formulas are
 // part of the ledger's format.
@@ -19,8 +18,16 @@ type source struct {
 	Page uint64 `json:"page"`
 	// Listed says that the page gave other items too, so this one may have moved on.
 	Listed bool `json:"listed,omitempty"`
-	// Trail has the series of the pages that led to it, the nearest maxTrail.
+	// Via has the pages between a list and it, if each led nowhere else, as a product's
+	// leads to its stock. The failure of another in their series hides only another item.
+	Via []step `json:"via,omitempty"`
+	// Trail has the series of the pages before those, the nearest maxTrail.
 	Trail []uint64 `json:"trail,omitempty"`
+}
+
+type step struct {
+	Page   uint64 `json:"page"`
+	Series uint64 `json:"series"`
 }
 
 // particulars are what tells the pages of one series apart: numbers, and the
@@ -35,21 +42,32 @@ func hash(callback, url string) uint64 {
 
 // pages is what a run saw of the site.
 type pages struct {
-	requests []request // by id
-	// clear says of each page that was asked for whether its answer settles what is on it.
-	clear    map[uint64]bool
-	troubled map[uint64]bool // series with a page that did not
+	requests  []request         // by id
+	answers   map[uint64]answer // by page
+	troubled  map[uint64]bool   // series with a page that is unclear
+	branching map[uint64]bool   // series with a page that gave a link and something more
 }
 
+// An answer is what came of a page. Of several, the greatest holds.
+type answer uint8
+
+const (
+	unasked answer = iota
+	empty          // removed, or without items
+	read
+	unclear // failed or skipped, or with an invalid item
+)
+
 type request struct {
-	id           int64
-	page, series uint64
-	trail        []uint64 // shared with its parent where that has the same
-	listed, done bool
+	step
+	id, parent int64
+	trail      []uint64 // shared with its parent where that has the same
+	gave       int32    // items, dropped or not, counted up to 2
+	hasChild   bool
 }
 
 func readPages(view job.View, run int) (*pages, error) {
-	p := &pages{clear: map[uint64]bool{}, troubled: map[uint64]bool{}}
+	p := &pages{answers: map[uint64]answer{}, troubled: map[uint64]bool{}, branching: map[uint64]bool{}}
 	var tooDeep []request
 	for after := int64(0); ; {
 		records, err := view.Requests(run, after, readAtOnce)
@@ -72,8 +90,8 @@ func readPages(view job.View, run int) (*pages, error) {
 		}
 	}
 	for _, r := range tooDeep {
-		if _, reached := p.clear[r.page]; !reached { // by a shorter way
-			p.clear[r.page], p.troubled[r.series] = false, true
+		if p.answers[r.Page] == unasked { // else a shorter way reached it
+			p.answers[r.Page], p.troubled[r.Series] = unclear, true
 		}
 	}
 	return p, nil
@@ -81,11 +99,15 @@ func readPages(view job.View, run int) (*pages, error) {
 
 func (p *pages) add(record *job.RequestRecord) request {
 	r := request{
-		id: record.ID, page: hash(record.Callback, record.URL), series: hash(record.Callback, particulars.ReplaceAllString(record.URL, "")),
-		listed: record.Items+len(record.Drops) > 1, done: record.Fate == skitter.FateDone,
+		id: record.ID, parent: record.Parent, gave: int32(min(record.Items+len(record.Drops), 2)),
+		step: step{hash(record.Callback, record.URL), hash(record.Callback, particulars.ReplaceAllString(record.URL, ""))},
 	}
 	if parent := p.find(record.Parent); parent != nil {
-		r.trail = extended(parent.trail, parent.series)
+		r.trail = extended(parent.trail, parent.Series)
+		if parent.gave > 0 || parent.hasChild {
+			p.branching[parent.Series] = true
+		}
+		parent.hasChild = true
 	}
 	p.requests = append(p.requests, r)
 	return r
@@ -99,14 +121,16 @@ func extended(trail []uint64, series uint64) []uint64 {
 }
 
 func (p *pages) judge(r request, record *job.RequestRecord) {
-	removed := record.Fate == skitter.FateHTTPError && (record.Status == http.StatusNotFound || record.Status == http.StatusGone)
-	isClear := removed || r.done && !slices.ContainsFunc(record.Drops, func(d job.Drop) bool { return d.Invalid })
-	if before, asked := p.clear[r.page]; !asked || before {
-		p.clear[r.page] = isClear
+	done, a := record.Fate == skitter.FateDone, unclear
+	if job.IsRemoval(record.Fate, record.Status) || done && !slices.ContainsFunc(record.Drops, func(d job.Drop) bool { return d.Invalid }) {
+		if a = empty; r.gave > 0 {
+			a = read
+		}
 	}
+	p.answers[r.Page] = max(p.answers[r.Page], a)
 	// A page that is only another name for one that was seen hides nothing but itself.
-	if !isClear && record.Fate != skitter.FateDuplicate && (!r.done || record.Items == 0) {
-		p.troubled[r.series] = true
+	if a == unclear && record.Fate != skitter.FateDuplicate && (!done || record.Items == 0) {
+		p.troubled[r.Series] = true
 	}
 }
 
@@ -117,25 +141,42 @@ func (p *pages) find(id int64) *request {
 	return nil
 }
 
-func (p *pages) sourceOf(id int64) (s source, done bool) {
+func (p *pages) sourceOf(id int64) source {
 	r := p.find(id)
 	if r == nil {
-		return s, false
+		return source{}
 	}
-	s = source{Page: r.page, Listed: r.listed, Trail: r.trail}
-	if r.listed {
-		s.Trail = extended(r.trail, r.series)
+	if r.gave > 1 {
+		return source{Page: r.Page, Listed: true, Trail: extended(r.trail, r.Series)}
 	}
-	return s, r.done
+	var via []step
+	for top := r; !p.branching[r.Series] && len(via) <= maxVia; via = append(via, top.step) {
+		parent := p.find(top.parent)
+		if parent == nil {
+			break
+		} else if p.branching[parent.Series] {
+			return source{Page: r.Page, Via: via, Trail: top.trail}
+		}
+		top = parent
+	}
+	return source{Page: r.Page, Trail: r.trail}
 }
 
 // ruleOut reports whether an item from s would have been seen if it were still there.
+// That its page gave other items settles nothing: many requests may share a URL, as
+// those to an API do, and the item's own may never have been sent.
 func (p *pages) ruleOut(s source) bool {
-	if isClear, asked := p.clear[s.Page]; asked && (!isClear || !s.Listed) {
-		return isClear
-	}
-	if len(s.Trail) == maxTrail && len(p.troubled) > 0 {
+	switch own := p.answers[s.Page]; {
+	case own == unclear:
+		return false
+	case own == empty && !s.Listed:
+		return true
+	case len(s.Trail) == maxTrail && len(p.troubled) > 0:
 		return false
 	}
-	return !slices.ContainsFunc(s.Trail, func(series uint64) bool { return p.troubled[series] })
+	return !slices.ContainsFunc(s.Trail, func(series uint64) bool { return p.troubled[series] }) &&
+		!slices.ContainsFunc(s.Via, func(via step) bool {
+			a := p.answers[via.Page]
+			return a == unclear || a != unasked && p.troubled[via.Series]
+		})
 }
