@@ -37,8 +37,9 @@ type SpiderMiddleware interface {
 // that is cut off is done again, so side effects happen at least once; feeds are
 // for what must happen exactly once.
 type Pipeline interface {
-	// Process returns the item to pass on, or [*DropItem] to discard it. Any other
-	// error makes the item invalid. It is called concurrently.
+	// Process returns the item to pass on, or [*DropItem] to discard it.
+	// [*Postpone] puts its whole page back, and any other error makes the item invalid.
+	// It is called concurrently.
 	Process(p *Page, item any) (any, error)
 }
 

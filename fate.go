@@ -74,8 +74,8 @@ type Redirect struct {
 
 func (r *Redirect) Error() string { return "redirect to " + r.URL }
 
-// Postpone is the error by which a downloader middleware or a callback puts
-// the request back at the head of its queue as if it had not been tried.
+// Postpone is the error by which a downloader middleware, a callback or a pipeline
+// puts the request back at the head of its queue as if it had not been tried.
 type Postpone struct {
 	After time.Duration
 }

@@ -75,7 +75,7 @@ type Options struct {
 	DontCache        bool `json:"dont_cache,omitempty"`
 	DontMergeCookies bool `json:"dont_merge_cookies,omitempty"` // neither send nor keep the jar's cookies
 	DontObeyRobots   bool `json:"dont_obey_robots,omitempty"`
-	DontSkip         bool `json:"dont_skip,omitempty"`     // under DELTAFETCH_ENABLED
+	DontSkip         bool `json:"dont_skip,omitempty"`     // under DELTAFETCH_ENABLED; set on a page in hand, it has the next run come back
 	DontThrottle     bool `json:"dont_throttle,omitempty"` // AutoThrottle learns nothing from it
 	ResetDepth       bool `json:"reset_depth,omitempty"`
 

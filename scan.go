@@ -19,7 +19,8 @@ import (
 //	skitter:"required,url,html,key"
 //
 // A field takes its first match's text, or with html its markup; a slice takes
-// every match. With url it takes the match's href or src, else its text, made absolute.
+// every match. With url it takes the match's href or src, else its text, made absolute,
+// as a [File] or an [Image] always does.
 // Numbers, [encoding/json.Number], bool and [time.Time] are read as in rule
 // spiders, and an [encoding.TextUnmarshaler] reads its own. A nested struct's
 // queries start at its match. After jsonpath, any other type is decoded as JSON.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/skitter/skitter"
 )
@@ -30,7 +31,8 @@ type session struct {
 	gate sync.RWMutex
 	// renewing makes the pages that expire together wait for one login.
 	renewing sync.Mutex
-	failure  error // of a login; a wrong password is tried only once
+	failure  error        // of a login; a wrong password is tried only once
+	renewals atomic.Int64 // raised while the gate is shut
 
 	asked askedSet
 }
@@ -56,11 +58,14 @@ func sessionComponents(l *login, secrets secrets) []skitter.Component {
 func isFetch(r *skitter.Request) bool { return r.CallbackName == "" }
 
 func (s *session) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
-	if isFetch(r) {
+	if isFetch(r) && r.Stream == nil {
 		return next(ctx, r)
 	}
 	s.gate.RLock()
 	defer s.gate.RUnlock()
+	if r.Stream != nil {
+		return next(ctx, r)
+	}
 	if len(r.Redirects) > 0 && !s.isCurrent(r) {
 		// If it points at the form, that would now send us on to some other page, and
 		// this one would be lost.
@@ -96,27 +101,54 @@ func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 		reason := fmt.Sprintf("the page matches login's expired even after %d retries; if it is not for this user, add it to deny", r.Retries)
 		return failPage(p, bag, &skitter.Refusal{Fate: skitter.FateFailed, Reason: reason})
 	}
-	if err := s.renew(p); err != nil {
-		if p.Context().Err() == nil {
-			s.crawler.Fail(err)
-		}
-		return &skitter.Postpone{} // the job keeps it for a run that can log in
+	if err := s.renew(p, func() bool { return p.Protocol != outdated && s.isCurrent(r) }); err != nil {
+		return err
 	}
 	return &skitter.Retry{Reason: "the login had expired", Priority: 1, Force: true}
 }
 
-// renew logs in, unless that has been done since p was asked for.
-func (s *session) renew(p *skitter.Page) error {
+// WhileLoggedIn repeats the fetch of a file of p's until it has not met an expired login.
+// The pipelines that download look for this method.
+func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response, error)) (*skitter.Response, error) {
+	retries := s.crawler.Settings().Int("RETRY_TIMES") + loginRetries
+	for range 1 + retries {
+		before := s.renewals.Load()
+		isCurrent := func() bool { return s.renewals.Load() == before }
+		resp, err := fetch()
+		if err != nil {
+			return nil, err
+		}
+		mayHaveStrayed := len(resp.Request.Redirects) > 0 && !isCurrent() // by way of the form, as in Download
+		if len(resp.Body) == 0 || !mayHaveStrayed && !s.login.expired.isIn(resp) {
+			return resp, nil
+		}
+		s.crawler.Stats().Inc("login/expired", 1)
+		if err := s.renew(p, isCurrent); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("it matches login's expired even after %d retries", retries)
+}
+
+// renew logs in, if the login that expired is still the current one. If that fails, it
+// ends the crawl and postpones p, which the job keeps for a run that can log in.
+func (s *session) renew(p *skitter.Page, isCurrent func() bool) error {
 	s.renewing.Lock()
 	defer s.renewing.Unlock()
-	if s.failure != nil || p.Protocol == outdated || !s.isCurrent(p.Request) {
-		return s.failure
+	if s.failure == nil && isCurrent() {
+		s.gate.Lock()
+		defer s.gate.Unlock()
+		s.failure = s.login.perform(p.Context(), s.crawler)
+		s.asked.clear()
+		s.renewals.Add(1)
 	}
-	s.gate.Lock()
-	defer s.gate.Unlock()
-	s.failure = s.login.perform(p.Context(), s.crawler)
-	s.asked.clear()
-	return s.failure
+	if s.failure == nil {
+		return nil
+	}
+	if p.Context().Err() == nil {
+		s.crawler.Fail(s.failure)
+	}
+	return &skitter.Postpone{}
 }
 
 // An askedSet has the URLs at which the first download of a request has lately

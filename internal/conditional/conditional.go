@@ -93,9 +93,10 @@ func (m *middleware) keep(r *skitter.Request, p *page) {
 	}
 }
 
-// isPlainGet leaves out rendered pages, whose scripts may find news in an old document.
+// isPlainGet leaves out rendered pages, whose scripts may find news in an old document,
+// and streams, which a kept body cannot stand in for.
 func isPlainGet(r *skitter.Request) bool {
-	return r.Method == http.MethodGet && r.Render == nil && !r.DontCache && strings.HasPrefix(r.URL, "http") &&
+	return r.Method == http.MethodGet && r.Render == nil && r.Stream == nil && !r.DontCache && strings.HasPrefix(r.URL, "http") &&
 		r.Header["If-None-Match"] == nil && r.Header["If-Modified-Since"] == nil && r.Header["Range"] == nil
 }
 

@@ -133,15 +133,16 @@ func (d *delta) skips(entry *job.Entry) *job.Outcome {
 }
 
 // mark adds to a page's commit what the next run needs to know of it. A page that
-// lost an item is not marked, so that the item gets another chance.
-func (d *delta) mark(entry *job.Entry, c *job.Commit) {
+// lost an item is not marked, so that the item gets another chance, nor is one that
+// set DontSkip while it was in hand.
+func (d *delta) mark(entry *job.Entry, c *job.Commit, dontSkip bool) {
 	if d == nil || c.Outcome.Fate != skitter.FateDone || len(c.Items) == 0 {
 		return
 	}
 	if len(c.Links) > 0 {
 		c.State = append(c.State, skitter.StateChange{Key: deltaListing + entry.Request.CallbackName, Value: []byte("true")})
 	}
-	if d.concerns(entry) && len(c.Drops) == 0 {
+	if d.concerns(entry) && len(c.Drops) == 0 && !dontSkip {
 		mark, _ := json.Marshal(deltaMark{Run: d.engine.RunNumber(), At: time.Now().Unix()}) // numbers always encode
 		c.State = append(c.State, skitter.StateChange{Key: deltaKey(entry.Request), Value: mark})
 		d.engine.Stats().Inc("deltafetch/stored", 1)

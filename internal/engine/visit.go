@@ -192,7 +192,9 @@ func (v *visit) conclude(page *skitter.Page, err error, outcome job.Outcome) {
 	c := &job.Commit{Outcome: &outcome}
 	var out yield
 	if err == nil {
-		out, err = v.gather(page, c)
+		if out, err = v.gather(page, c); err != nil && v.interrupted(err) {
+			return
+		}
 	}
 	if asked, ok := errors.AsType[*skitter.Retry](err); ok {
 		retry := asked

@@ -33,12 +33,16 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 	var out yield
 	for _, value := range output.Items {
 		value, item, err := v.refine(page, value)
+		if _, postponed := errors.AsType[*skitter.Postpone](err); postponed {
+			return yield{}, err
+		}
 		if err != nil {
 			noteEmptyKey(page, err)
 			_, onPurpose := errors.AsType[*skitter.DropItem](err)
 			out.dropped = append(out.dropped, droppedItem{value, err, !onPurpose})
 			continue
 		}
+		item.Partial = c.Outcome.Fate != skitter.FateDone && !job.IsRemoval(c.Outcome.Fate, c.Outcome.Status)
 		out.kept, c.Items = append(out.kept, value), append(c.Items, item)
 	}
 	for _, err := range output.Invalid {
@@ -58,7 +62,7 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 		c.Links[i] = v.link(r)
 	}
 	c.State = output.State
-	v.delta.mark(v.entry, c)
+	v.delta.mark(v.entry, c, page.Request.DontSkip)
 	if len(c.Items) > 0 && skitter.Connected[skitter.ItemScraped](v.Signals()) {
 		c.Durable = v.announceScraped(page.Response, c.Items, out.kept)
 	}

@@ -165,8 +165,8 @@ func TestPathsStayInTheStore(t *testing.T) {
 
 type Book struct {
 	Title   string         `json:"title" css:"h1"`
-	Cover   *skitter.Image `json:"cover" css:"img.cover" skitter:"url"`
-	Samples []skitter.File `json:"samples" css:"a.sample" skitter:"url"`
+	Cover   *skitter.Image `json:"cover" css:"img.cover"`
+	Samples []skitter.File `json:"samples" css:"a.sample"`
 }
 
 func TestScannedFields(t *testing.T) {

@@ -6,6 +6,7 @@
 package media
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,23 +126,30 @@ func (m *pipeline[T]) Process(p *skitter.Page, item any) (_ any, err error) {
 	}
 	var mu sync.Mutex
 	var group sync.WaitGroup
+	var postponed error
 	results, turns := make(map[wish]T, len(wanted)), make(chan struct{}, perItem)
 	for _, want := range wanted {
 		turns <- struct{}{}
 		group.Go(func() {
 			defer func() { <-turns }()
-			got := m.get(p, want)
+			got, err := m.get(p, want)
 			mu.Lock()
 			defer mu.Unlock()
 			results[want] = got
+			if isPostponed(err) {
+				postponed = err
+			} else if _, mayPass := errors.AsType[setback](err); mayPass {
+				p.Request.DontSkip = true
+			}
 		})
 	}
 	group.Wait()
-	return m.finder.fill(item, results), p.Context().Err()
+	return m.finder.fill(item, results), cmp.Or(p.Context().Err(), postponed)
 }
 
-// get returns what came of a wish, and acts on it only if no other item has.
-func (m *pipeline[T]) get(p *skitter.Page, want wish) T {
+// get returns what came of a wish, and acts on it only if no other item has. The result
+// tells of the error too.
+func (m *pipeline[T]) get(p *skitter.Page, want wish) (T, error) {
 	url, err := p.Resolve(want.url)
 	if err != nil {
 		url = want.url
@@ -174,14 +182,20 @@ func (m *pipeline[T]) get(p *skitter.Page, want wish) T {
 	if err != nil {
 		file.Status, file.Error = "failed", err.Error()
 	}
-	return got
+	return got, err
+}
+
+// isPostponed reports whether a login has failed, which ends the crawl.
+func isPostponed(err error) bool {
+	_, postponed := errors.AsType[*skitter.Postpone](err)
+	return postponed
 }
 
 func (m *pipeline[T]) report(p *skitter.Page, url string, upToDate bool, err error) {
 	if _, broken := errors.AsType[storeError](err); broken && p.Context().Err() == nil {
 		m.crawler.Abort(err)
 	}
-	if p.Context().Err() != nil {
+	if p.Context().Err() != nil || isPostponed(err) {
 		return // the page will be done again
 	}
 	stats := m.crawler.Stats()

@@ -2,10 +2,13 @@ package media_test
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/skitter/skitter"
@@ -68,6 +71,101 @@ func TestRuleSpider(t *testing.T) {
 		}
 		if got.Photo.Width != 30 || got.Name == "1" && got.Extra != nil {
 			t.Errorf("%+v", got)
+		}
+	}
+}
+
+// A club's login lasts for three files. Its form sends on whoever is logged in.
+type club struct {
+	*site
+	sync.Mutex
+	logins, left, mostLogins int
+}
+
+func newClub(t *testing.T) *club {
+	c := &club{site: newSite(t), mostLogins: 1000}
+	isMember := func(r *http.Request) bool {
+		return r.Header.Get("Cookie") == fmt.Sprint("login=", c.logins) && c.left > 0
+	}
+	const form = "<html><form method=post action=/login><input type=password name=p></form>"
+	c.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
+		c.Lock()
+		defer c.Unlock()
+		if r.Method == http.MethodPost && c.logins < c.mostLogins {
+			c.logins, c.left = c.logins+1, 3
+			w.Header().Set("Set-Cookie", fmt.Sprint("login=", c.logins))
+		} else if isMember(r) {
+			http.Redirect(w, r, "/home", http.StatusFound)
+		} else {
+			io.WriteString(w, form)
+		}
+	})
+	c.HandleFunc("/doc/{n}", func(w http.ResponseWriter, r *http.Request) {
+		c.Lock()
+		defer c.Unlock()
+		if isMember(r) {
+			c.left--
+			io.WriteString(w, r.URL.Path)
+		} else if r.PathValue("n") < "5" {
+			http.Redirect(w, r, "/login", http.StatusFound)
+		} else {
+			w.WriteHeader(http.StatusForbidden)
+			io.WriteString(w, form)
+		}
+	})
+	c.serve("/list", []byte("<html><a href=/doc/1></a><a href=/doc/2></a><a href=/doc/3></a><a href=/doc/4></a><a href=/doc/5></a><a href=/doc/6></a><a href=/doc/7></a>"))
+	return c
+}
+
+func TestFilesOutlastALogin(t *testing.T) {
+	c, dir := newClub(t), t.TempDir()
+	file, err := rules.Load(writeRules(t, t.TempDir(), c.url+"/list", `
+  list: {fields: {files: {css: a, type: file, all: true}}}
+login: {url: `+c.url+`/login, form: {p: x}, expired: "input[type=password]"}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := config{"FILES_STORE": dir, "JOBDIR": filepath.Join(t.TempDir(), "job")}
+	c.mostLogins = 1
+	items, result, err := try[goods](t, file.Spider(), settings)
+	if !errors.Is(err, crawl.ErrSpider) || items != nil || result.Pending != 1 {
+		t.Fatalf("when the second login fails: %v, %+v, %+v", err, items, result)
+	}
+	c.Lock()
+	c.mostLogins = 1000
+	c.Unlock()
+	for i, f := range run(t, file.Spider(), settings)[0].Files {
+		if content := string(stored(t, dir, f)); content != fmt.Sprint("/doc/", i+1) {
+			t.Errorf("%s holds %q", f.URL, content)
+		}
+	}
+}
+
+func TestALoginFormIsNotTakenForAFile(t *testing.T) {
+	c := newClub(t)
+	wantFailed(t, run(t, c.emitting(filesAt("/doc/1")), config{"FILES_STORE": t.TempDir()})[0].Files[0], "login form")
+}
+
+func TestDeltaFetchComesBackForAFileThatFailed(t *testing.T) {
+	s := newSite(t)
+	s.serve("/list", []byte("<a href=/page/busy></a><a href=/page/gone></a>"))
+	s.HandleFunc("/page/{file}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "<a href=/%s></a>", r.PathValue("file")) })
+	s.HandleFunc("/gone", http.NotFound)
+	s.HandleFunc("/busy", func(w http.ResponseWriter, _ *http.Request) {
+		if s.count("/busy") == 1 {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		io.WriteString(w, "content")
+	})
+	file, err := rules.Load(writeRules(t, t.TempDir(), s.url+"/list", " {list: {follow: {css: a, to: page}}, page: {fields: {files: {css: a, type: file, all: true}}}}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := config{"FILES_STORE": t.TempDir(), "JOBDIR": filepath.Join(t.TempDir(), "job"), "DELTAFETCH_ENABLED": true, "RETRY_TIMES": 0}
+	for night, want := range []int{2, 1, 0} {
+		if items, _, err := try[goods](t, file.Spider(), settings, crawl.Again()); err != nil || len(items) != want {
+			t.Errorf("run %d: %+v, %v", night+1, items, err)
 		}
 	}
 }

@@ -114,6 +114,7 @@ func (known planner) field(declared reflect.StructField) (*field, error) {
 	if err := f.readTags(declared.Tag); err != nil {
 		return nil, err
 	}
+	f.isURL = f.isURL || isDownload(declared.Type)
 	if err := f.compileType(declared.Type, known); err != nil {
 		return nil, err
 	}
@@ -123,6 +124,14 @@ func (known planner) field(declared reflect.StructField) (*field, error) {
 		}
 	}
 	return f, nil
+}
+
+// isDownload goes by name, since the package of File and Image imports this one.
+func isDownload(t reflect.Type) bool {
+	for t.Name() == "" && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice) {
+		t = t.Elem()
+	}
+	return t.String() == "skitter.File" || t.String() == "skitter.Image"
 }
 
 func (known planner) group(f *field, declared reflect.StructField) (_ *field, err error) {
