@@ -17,6 +17,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/rules"
 )
 
 // A nightly is a site that tests edit, and a job that crawls it again and again.
@@ -25,6 +26,7 @@ import (
 type nightly struct {
 	t         *testing.T
 	base, dir string
+	spider    skitter.Spider // at first the nightly itself
 
 	mu    sync.Mutex
 	pages map[string]string
@@ -33,7 +35,7 @@ type nightly struct {
 
 func newNightly(t *testing.T, pages map[string]string) *nightly {
 	n := &nightly{t: t, dir: t.TempDir(), pages: pages}
-	n.base = serve(t, n)
+	n.base, n.spider = serve(t, n), n
 	return n
 }
 
@@ -90,7 +92,7 @@ func (n *nightly) run(edits map[string]string, opts ...crawl.Option) night {
 	n.sent = nil
 	n.mu.Unlock()
 	path := filepath.Join(n.dir, "changes.jsonl")
-	result, err := crawl.Run(n.t.Context(), n, append([]crawl.Option{
+	result, err := crawl.Run(n.t.Context(), n.spider, append([]crawl.Option{
 		crawl.Set("JOBDIR", filepath.Join(n.dir, "job")), crawl.Again(), crawl.Set("CHANGES_FILE", path), crawl.Set("CHANGES_IGNORE_FIELDS", "at"),
 		crawl.Set("RETRY_ENABLED", false), crawl.Set("MAX_FAILED_SHARE", 1),
 	}, opts...)...)
@@ -224,14 +226,83 @@ func TestDeltaFetchRepeatsABadRun(t *testing.T) {
 	n.want(n.run(map[string]string{"/p/d": "d=4"}, delta).changes, "new a=1; new b=2; new c=3; new d=4")
 }
 
-func TestIncrementalCrawlsNeedAStoredJob(t *testing.T) {
+func TestEachRunMayHaveItsOwnChangeFile(t *testing.T) {
+	n := smallShop(t)
+	for run, want := range []int{4, 0} {
+		n.run(nil, crawl.Set("CHANGES_FILE", filepath.Join(n.dir, "nights", "%(name)s-%(run)02d.jsonl")))
+		text, err := os.ReadFile(filepath.Join(n.dir, "nights", fmt.Sprintf("nightly-%02d.jsonl", run+1)))
+		if err != nil || strings.Count(string(text), "\n") != want {
+			t.Errorf("run %d: %s, %v", run+1, text, err)
+		}
+	}
+}
+
+func TestIncrementalCrawlsAreCheckedBeforeTheyBegin(t *testing.T) {
+	changesTo := func(name string) []crawl.Option {
+		return []crawl.Option{crawl.Set("CHANGES_FILE", name), crawl.Set("JOBDIR", t.TempDir())}
+	}
 	for want, opts := range map[string][]crawl.Option{
 		"DELTAFETCH_ENABLED remembers": {crawl.Set("DELTAFETCH_ENABLED", true)},
 		"--changes compares":           {crawl.Set("CHANGES_FILE", "c.jsonl")},
-		"cannot write":                 {crawl.Set("CHANGES_FILE", filepath.Join(t.TempDir(), "no", "c.jsonl")), crawl.Set("JOBDIR", t.TempDir())},
+		"cannot write":                 changesTo(filepath.Join(os.DevNull, "c.jsonl")),
+		"c.csv: it is one plain file":  changesTo("c.csv"),
+		".gz: it is one plain file":    changesTo("c.jsonl.gz"),
+		`did you mean "time"`:          changesTo("%(tiem)s.jsonl"),
+		"is a feed too":                append(changesTo("c.jsonl"), crawl.Output("./c.jsonl")),
 	} {
 		if _, err := crawl.New(&nightly{}, opts...); !errors.Is(err, crawl.ErrUsage) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestChangesOfItemsFromSeveralPages(t *testing.T) {
+	const spider = `
+name: stock
+start_urls: ["BASE/"]
+key: [sku]
+pages:
+  list:
+    follow: a.next
+    each: li
+    fields: {sku: a}
+    then: {css: a, to: product}
+  product:
+    fields: {seller: a}
+    then: {css: a, to: seller}
+  seller:
+    fields: {price: {css: b, required: REQUIRED}}
+`
+	list := func(skus ...string) (page string) {
+		for _, sku := range skus {
+			page += fmt.Sprintf("<li><a href=/p/%s>%[1]s</a></li>", sku)
+		}
+		return page
+	}
+	const next = "<a class=next href=/list/2></a>"
+	for _, required := range []string{"true", "false"} {
+		pages := map[string]string{"/": list("1", "2", "3") + next, "/list/2": list("4", "5"), "/seller/1": "<b>1</b>", "/seller/5": "<b>5</b>"}
+		for sku, seller := range map[string]string{"1": "1", "2": "1", "3": "1", "4": "1", "5": "5"} {
+			pages["/p/"+sku] = "<a href=/seller/" + seller + ">s</a>"
+		}
+		n := newNightly(t, pages)
+		file, err := rules.Parse("stock.yaml", []byte(strings.NewReplacer("BASE", n.base, "REQUIRED", required).Replace(spider)))
+		must(t, err)
+		n.spider = file.Spider()
+		n.run(nil)
+		// 4 is behind the list that failed, though its seller's page was read for others.
+		n.want(n.run(map[string]string{"/list/2": "!500"}).changes, "")
+		// One product's failure says nothing of another.
+		n.want(n.run(map[string]string{"/": list("1", "2") + next, "/list/2": list("4", "5"), "/p/2": "!500"}).changes, "gone 3=1")
+		n.want(n.run(map[string]string{"/p/2": pages["/p/1"], "/seller/5": "!500"}).changes, "")
+		if got := n.run(map[string]string{"/seller/5": "!404"}); required == "false" {
+			n.want(got.changes, "changed 5= price 5")
+		}
+	}
+}
+
+func TestItemsBehindALoneFailedPageAreNotGone(t *testing.T) {
+	n := newNightly(t, map[string]string{"/": "/index/1", "/index/1": "/hats", "/hats": "a=1 /p/b", "/p/b": "b=1"})
+	n.run(nil)
+	n.want(n.run(map[string]string{"/": "/index/2", "/index/2": "!500"}).changes, "")
 }

@@ -6,27 +6,43 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/skitter/skitter/internal/changes"
 	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 )
 
 // checkChanges refuses, before any request, a change feed that could not be written.
 func (e *Engine) checkChanges() error {
 	s := e.Settings()
-	path := e.spiderFile("CHANGES_FILE")
 	switch {
-	case path == "":
+	case s.String("CHANGES_FILE") == "":
 		return nil
 	case !e.plan.Stored:
 		return errors.New("--changes compares the runs of a stored job; set JOBDIR, and give --again each time")
 	case s.Int("JOB_KEEP_ITEMS") > 0 || s.Int("JOB_KEEP_REQUESTS") > 0:
 		return errors.New("--changes needs the whole of a run; leave out JOB_KEEP_ITEMS and JOB_KEEP_REQUESTS")
 	}
+	path, err := e.changesFile(feed.Run{Job: "job", Spider: e.plan.Spider.Name(), Args: e.plan.Args})
+	if err != nil {
+		return fmt.Errorf("--changes: %w", err)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
+		return feed.CheckCreatable(path)
+	}
 	return checkWritable("--changes", path)
+}
+
+func (e *Engine) changesFile(run feed.Run) (string, error) {
+	name := e.Settings().String("CHANGES_FILE")
+	if name == "" || name == "-" {
+		return name, nil
+	}
+	return feed.LinesFile(name, run, e.plan.Feeds)
 }
 
 // checkWritable refuses a flag's file that could not be replaced at the run's end.
@@ -46,9 +62,9 @@ func checkWritable(flag, path string) error {
 
 // writeChanges replaces the change feed with all that the run has found so far.
 func (e *Engine) writeChanges(ctx context.Context, ending job.Ending) error {
-	path := e.spiderFile("CHANGES_FILE")
+	path, err := e.changesFile(e.feedRun())
 	if path == "" || isInterruption(ending.Reason) && !ending.Status.Complete() {
-		return nil
+		return err
 	}
 	if e.fleet != nil { // workers take turns, since they share the job's ledger and perhaps the file
 		role, err := e.fleet.Claim(ctx, "the changes")
@@ -74,7 +90,7 @@ func (e *Engine) writeChanges(ctx context.Context, ending job.Ending) error {
 	}
 	if path == "-" {
 		err = write(e.plan.FeedOptions.Stdout)
-	} else {
+	} else if err = disk.MkdirAll(disk.OS{}, filepath.Dir(path), 0o777); err == nil {
 		err = disk.Replace(disk.OS{}, path, 0o666, write)
 	}
 	if err != nil {

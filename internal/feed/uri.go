@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -161,6 +162,28 @@ func fillRun(uri string, params map[string]string, run Run, inURL bool) (string,
 		return pad(value, m[2])
 	})
 	return filled, errors.Join(errs...)
+}
+
+// LinesFile returns the path of a file of JSON lines that is not a feed, but is named
+// like one, and must not be any of feeds.
+func LinesFile(name string, run Run, feeds []skitter.Feed) (string, error) {
+	extension, compression := extensions(name)
+	format, _ := findFormat(extension)
+	if schemeOf(name) != "" || compression != "" || format != "" && format != "jsonl" && format != "json" || strings.Contains(name, "%(batch_") {
+		return "", Refusef("%s: it is one plain file of JSON lines; name it like changes.jsonl", redact(name))
+	}
+	filled, err := fillRun(name, nil, run, false)
+	if err != nil {
+		return "", err
+	}
+	place := func(path string) string {
+		absolute, _ := filepath.Abs(path)
+		return realPath(absolute)
+	}
+	if slices.ContainsFunc(feeds, func(f skitter.Feed) bool { return place(f.URI) == place(name) }) {
+		return "", Refusef("%s is a feed too; give each a place of its own", name)
+	}
+	return fillBatch(filled, 0, run.Started), nil
 }
 
 // fillBatch fills in what fillRun left. Batches count from 0.
