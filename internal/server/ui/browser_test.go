@@ -67,6 +67,11 @@ pages:
 	p.see(".outcome", `"sku":"`+demo.ProductNumber(1).SKU)
 	p.click("preview p.sku", "")
 	p.write(kb.ArrowDown)
+	p.click(".choice", ".price")
+	p.see(".copy", "      sku: p.sku      price: p.price")
+	p.click("button", "Try")
+	p.see(".outcome", `"price":`)
+	p.click("preview p.price", "")
 	p.see(".choice", ".price")
 	p.photograph("editor-pick")
 
@@ -104,6 +109,7 @@ func (p *person) download() (rows []string) {
 		p.t.Fatal(err)
 	}
 	p.click("button", "Download")
+	p.paste("input[name=fields]", "name, sku")
 	p.click("dialog button", "Download")
 	var files []string
 	for start := time.Now(); len(files) == 0; time.Sleep(50 * time.Millisecond) {
@@ -136,7 +142,7 @@ func TestEditsAreNeverLost(t *testing.T) {
 
 	create(t, "PUT", file, object{"text": original + "# theirs\n"})
 	p.click("button", "Save")
-	p.see("dialog", "saved elsewhere")
+	p.see("dialog p", "saved elsewhere")
 	if saved := send(t, "GET", file, nil).Text; !strings.HasSuffix(saved, "# theirs\n") {
 		t.Errorf("replaced without asking by %q", saved)
 	}

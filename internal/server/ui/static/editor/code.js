@@ -69,11 +69,21 @@ export function codeArea(text, changed) {
   return {
     element: h("div", "code", h("div", "sheet", copy, area)),
     text: () => area.value,
+    /** Whether some text is selected, or the cursor is where a selector is missing. */
+    awaitsValue: () => area.selectionStart !== area.selectionEnd ||
+      (/(?<!fields)(:|\s-|[,[])\s*$/.test(beforeCursor()) && /^ *([\n#,}\]]|$)/.test(area.value.slice(area.selectionStart))),
     /**
      * Puts a value at the cursor, after the space that a key needs.
      * @param {string} value
      */
-    insert: (value) => type((beforeCursor().endsWith(":") ? " " : "") + value),
+    insert: (value) => type((/[:-]$/.test(beforeCursor()) ? " " : "") + value),
+    /** @param {{line: number, typed: string}} addition to the end of a line, from 1 */
+    append({ line, typed }) {
+      const at = area.value.split("\n", line).join("\n").length;
+      area.setSelectionRange(at, at);
+      type(typed);
+      copy.children[line]?.scrollIntoView({ block: "nearest" });
+    },
     /** @param {number[]} lines that have mistakes, from 1 */
     mark: (lines) => [...copy.children].forEach((row, i) => row.classList.toggle("mistaken", lines.includes(i + 1))),
     /** @type {(line: number, column: number) => void} */

@@ -28,10 +28,7 @@ export async function editorPage(visit) {
     draw();
     checkSoon();
   });
-  const trial = trialPane({
-    project: () => project.value, text: code.text, insert: code.insert,
-    tried: (url, kind) => note(address(here(), { version, url, kind })),
-  }, visit);
+  const trial = trialPane({ project: () => project.value, code, tried: (url, kind) => note(address(here(), { version, url, kind })) }, visit);
 
   async function check() {
     const outline = /** @type {Outline} */ (await call("POST", "/editor/check", { text: code.text() }, signal));

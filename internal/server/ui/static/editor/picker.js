@@ -6,12 +6,11 @@ import { number } from "../lib/format.js";
 import { paced } from "../lib/live.js";
 import { button, empty, notice } from "../parts/basics.js";
 import { previewFrame } from "./frame.js";
-import { scalar } from "./yaml.js";
 
 const uses = { field: "This one", "item field": "In each item", all: "All like it", json: "JSONPath" };
 
 /**
- * @param {{each: () => string, insert: (value: string) => void}} draft
+ * @param {{each: () => string, use: (choice: Choice) => void}} draft
  * @param {AbortSignal} signal
  */
 export function picker(draft, signal) {
@@ -41,8 +40,7 @@ export function picker(draft, signal) {
   /** @type {(choice: Choice, isFirst: boolean) => HTMLElement} */
   function row(choice, isFirst) {
     const show = () => frame.markMatches(choice.elements);
-    const onclick = () => draft.insert(choice.use === "json" ? `{json: ${scalar(choice.selector)}}` : scalar(choice.selector));
-    return h("button", { type: "button", class: "choice", title: "Put it at the cursor", onclick, onfocus: show, onpointerenter: show },
+    return h("button", { type: "button", class: "choice", title: "Put it in the draft", onclick: () => draft.use(choice), onfocus: show, onpointerenter: show },
       h("span", "muted", isFirst && uses[choice.use]), h("code", "", choice.selector), h("span", "muted wide", choice.text), h("span", "count", number(choice.matches)));
   }
 
@@ -60,7 +58,7 @@ export function picker(draft, signal) {
     show(preview) {
       id = preview ?? "";
       if (!id) return fill(element, empty("This page is too large to show", "Its items and links are in the other tabs."));
-      fill(choices, h("p", "muted", "Click an element, or move to it with the arrow keys. Then choose a selector to put it at the cursor."));
+      fill(choices, h("p", "muted", "Click an element, or move to it with the arrow keys. Then choose a selector: it becomes a new field, unless the cursor is after a key that has no value yet."));
       frame.show(id);
       if (!frame.element.isConnected) fill(element, frame.element, tools, choices);
     },

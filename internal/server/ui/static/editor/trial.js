@@ -3,15 +3,15 @@
 import { call, messageOf } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { count, number, readPairs } from "../lib/format.js";
-import { busy, button, empty, field, notice, options, table } from "../parts/basics.js";
+import { busy, button, empty, field, notice, options, table, toast } from "../parts/basics.js";
 import { openDialog } from "../parts/dialog.js";
 import { itemTable } from "../parts/items.js";
 import { tabs } from "../parts/tabs.js";
 import { picker } from "./picker.js";
-import { eachOf } from "./yaml.js";
+import { eachOf, newField, scalar } from "./yaml.js";
 
 /**
- * @param {{project: () => string, text: () => string, insert: (value: string) => void, tried: (url: string, kind: string) => void}} draft
+ * @param {{project: () => string, code: ReturnType<typeof import("./code.js").codeArea>, tried: (url: string, kind: string) => void}} draft
  * @param {Visit} visit
  */
 export function trialPane(draft, { query, signal }) {
@@ -21,7 +21,7 @@ export function trialPane(draft, { query, signal }) {
   const outcome = h("div", { class: "outcome", role: "status" });
   const [items, links, errors] = [0, 1, 2].map(() => h("div", "stack tight", empty("Nothing has been tried yet", "")));
   let [triedKind, chosenKind, args] = ["", query.get("kind") ?? "", ""];
-  const page = picker({ each: () => eachOf(draft.text(), triedKind), insert: draft.insert }, signal);
+  const page = picker({ each: () => eachOf(draft.code.text(), triedKind), use }, signal);
   const results = tabs({
     page: { label: "Page", element: page.element }, items: { label: "Items", element: items },
     links: { label: "Links", element: links }, errors: { label: "Errors", element: errors },
@@ -31,10 +31,20 @@ export function trialPane(draft, { query, signal }) {
 
   const run = () => busy(submit, async () => {
     fill(outcome, h("span", "muted", "Fetching…"));
-    const request = { project: draft.project(), text: draft.text(), url: url.value.trim(), kind: chosenKind, args: readPairs(args), preview: page.id() };
+    const request = { project: draft.project(), text: draft.code.text(), url: url.value.trim(), kind: chosenKind, args: readPairs(args), preview: page.id() };
     show(await call("POST", "/editor/try", request, signal));
     draft.tried(request.url, request.kind);
   }).catch((error) => fill(outcome, notice("bad", messageOf(error).replace(/^draft:(\d+):\d+/gm, "Line $1"))));
+
+  /** @param {Choice} choice goes to the cursor if a value is missing there, and else becomes a field */
+  function use(choice) {
+    const selector = scalar(choice.selector);
+    const value = choice.use === "json" ? `{json: ${selector}}` : selector;
+    if (draft.code.awaitsValue()) return draft.code.insert(value);
+    const addition = newField(draft.code.text(), triedKind, fieldName(choice.selector), choice.use === "all" ? `{css: ${selector}, all: true}` : value);
+    if (addition) draft.code.append(addition);
+    else toast("Put the cursor where the selector is to go, such as after price:, and choose it again.", "bad");
+  }
 
   /** @param {Trial} trial */
   function show(trial) {
@@ -89,4 +99,14 @@ export function trialPane(draft, { query, signal }) {
   setKinds([]);
 
   return { element: h("section", "pane", h("form", { class: "row", onsubmit }, url, kind, button("Arguments", askForArguments), submit), outcome, results.element), run, setKinds };
+}
+
+/**
+ * A first name for a field: the last that its selector has, and a class or id before a tag.
+ * @type {(selector: string) => string}
+ */
+function fieldName(selector) {
+  const bare = selector.replace(/:(?!:)[\w-]+(\(.*?\))?/g, (part) => (part.startsWith(":attr") ? part : ""));
+  const last = (/** @type {RegExp} */ pattern) => [...bare.matchAll(pattern)].at(-1)?.[1];
+  return (last(/(?:[.#(]|[=[]["']?)(\p{L}[\p{L}\d_-]*)/gu) ?? last(/(\p{L}[\p{L}\d_-]*)/gu) ?? "field").replaceAll("-", "_");
 }
