@@ -153,6 +153,39 @@ func TestEditsAreNeverLost(t *testing.T) {
 	}
 }
 
+func TestMendingOrAcceptingARedesign(t *testing.T) {
+	var class atomic.Value
+	class.Store("price")
+	shop := site(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		for i := range 20 {
+			fmt.Fprintf(w, `<li><b>Lamp %d</b> <span class=%s>%d.50</span></li>`, i, class.Load(), 100+i)
+		}
+	}))
+	server := serve(t)
+	rules := fmt.Sprintf("name: shop\nstart_urls: [%s/]\npages:\n  page:\n    each: li\n    fields: {name: b, price: .price}\n", shop)
+	create(t, "PUT", server+"/api/v1/projects/prices/files/spiders/shop.yaml", object{"text": rules})
+	p := signIn(t, server)
+	p.write("n")
+	p.click("dialog button", "Start")
+	p.see(".status", "finished")
+	class.Store("amount")
+	p.click("button", "Run again")
+	p.see(".status", "spider error")
+	p.see(".notice", "span.amount")
+	p.photograph("alarm")
+	p.click("button", "Mend the spider")
+	p.click("button", "Try")
+	p.click("preview .amount", "")
+	p.click(".choice", ".amount")
+	p.see(".toast", "Put the cursor") // as the fields are in braces
+
+	eval[bool](p, "history.back(), true")
+	p.click("button", "Accept the change")
+	p.click("dialog button", "Start")
+	p.see(".status", "finished")
+	p.see(".notice", "Accepted: field price")
+}
+
 func TestHostilePageStaysInert(t *testing.T) {
 	server := serve(t)
 	neighbour := site(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("the page reached its neighbour's %s", r.URL) }))

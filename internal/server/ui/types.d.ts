@@ -26,7 +26,7 @@ interface Run extends Spec {
 interface WholeRun extends Run { stats: Item | null; fates: Record<string, number> | null; history: Sample[] | null; checks: Checks | null }
 interface FillRate { field: string; selector?: string; filled: number; of: number; rate: number; was: number | null }
 interface ItemType { name: string; items: number; was: number | null; fields: FillRate[] | null }
-interface Checks { types: ItemType[] | null; warnings: string[] | null; alarms: { message: string }[] | null }
+interface Checks { types: ItemType[] | null; warnings: string[] | null; alarms: { message: string; url?: string }[] | null; accepted?: boolean }
 
 interface Problem { kind: string; message: string; url: string; count: number }
 interface CrawlRequest {

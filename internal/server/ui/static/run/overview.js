@@ -1,4 +1,5 @@
 import { address } from "../lib/address.js";
+import { api } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { count, dateTime, number, percent, words, writePairs } from "../lib/format.js";
 import { bar } from "../parts/basics.js";
@@ -20,7 +21,7 @@ export function overviewPanel() {
       redraw(fillRates, [run.checks, hasEnded(run)], () => run.checks?.types?.length
         ? run.checks.types.map(drawType)
         : h("p", "muted", hasEnded(run) ? "No fields were measured." : "They come with the items."));
-      redraw(record, facts(run).map(([, value]) => String(value)), () => facts(run).map(([name, value]) => value && [h("dt", "", name), h("dd", "", value)]));
+      redraw(record, [run.status, facts(run).map(([, value]) => String(value))], () => facts(run).map(([name, value]) => value && [h("dt", "", name), h("dd", "", value)]));
     },
   };
 }
@@ -58,6 +59,9 @@ function facts(run) {
     run.started ? ["Started", dateTime(run.started)] : ["Created", dateTime(run.created)],
     ["Ended", run.ended && dateTime(run.ended)],
     ["Reason", run.reason && words(run.reason) + (run.exit_value === null ? "" : `, exit status ${run.exit_value}`)],
+    ["Files", run.started && h("span", "row",
+      h("a", { href: api`/runs/${run.id}/report?format=html`, download: `${run.spider}-report.html` }, "report"),
+      run.schedule && run.status === "finished" && h("a", { href: api`/runs/${run.id}/changes`, download: true }, "changes since the last run"))],
     ["Webhook", delivery(run.webhook)],
     ["Command", delivery(run.command)],
   ];

@@ -1,12 +1,13 @@
 // One run, live.
 
 import { address, go, note, setTitle } from "../lib/address.js";
-import { api, call, get } from "../lib/api.js";
+import { api, call, get, getProjects } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { compact, number } from "../lib/format.js";
 import { follow } from "../lib/live.js";
 import { bar, button, notice } from "../parts/basics.js";
 import { confirmThen } from "../parts/dialog.js";
+import { askForRun, startRun } from "../parts/start.js";
 import { elapsed, hasEnded, runButtons, shareDone, statusBadge, statusText } from "../parts/status.js";
 import { tabs } from "../parts/tabs.js";
 import { askForDownload } from "./download.js";
@@ -16,6 +17,8 @@ import { logPanel } from "./log.js";
 import { overviewPanel } from "./overview.js";
 import { statsPanel } from "./stats.js";
 import { whyPanel } from "./why.js";
+
+const mask = "***"; // stands for a secret in a record
 
 /** @param {Visit} visit */
 export async function runPage(visit) {
@@ -42,7 +45,7 @@ export async function runPage(visit) {
     setTitle(`${run.spider}, ${statusText(run)}`);
     redraw(badge, [run.status, run.stopping], () => statusBadge(run));
     redraw(buttons, [run.status, run.stopping, items > 0], () => actions(run));
-    redraw(notices, [run.error, run.checks?.alarms, run.checks?.warnings], () => troubles(run));
+    redraw(notices, [hasEnded(run), run.error, run.checks?.alarms, run.checks?.warnings], () => [troubles(run), remedies(run)]);
     fill(figures, mainFigures(run));
     sections.count("items", items ? compact(items) : "");
     sections.count("errors", errors ? compact(errors) : "", "bad");
@@ -76,9 +79,27 @@ function actions(run) {
 /** @type {(run: WholeRun) => Child} */
 const troubles = ({ error, checks }) => [
   error && notice("bad", error),
-  checks?.alarms?.map(({ message }) => !error?.includes(message) && notice("bad", message)),
+  checks?.alarms?.map(({ message }) => !error?.includes(message) && notice(checks.accepted ? "warn" : "bad", checks.accepted ? `Accepted: ${message}` : message)),
   checks?.warnings?.map((warning) => notice("warn", warning)),
 ];
+
+/**
+ * The two ways on from an alarm.
+ * @type {(run: WholeRun) => Child}
+ */
+function remedies(run) {
+  if (!hasEnded(run) || !run.checks?.alarms?.length || run.checks.accepted) return null;
+  const { project, spider, settings, priority } = run;
+  const accept = () => run.schedule
+    ? confirmThen("Accept the change?", "The schedule runs now, and later runs are compared with that one.", "Run it", () => startRun(api`/schedules/${run.schedule ?? ""}/run?accept=true`))
+    : askForRun({ project, spider, settings, priority, args: Object.fromEntries(Object.entries(run.args ?? {}).filter(([, value]) => value !== mask)) }, true);
+  async function mend() {
+    const file = (await getProjects()).find((p) => p.name === project)?.spiders.find((s) => s.name === spider)?.file;
+    if (!file) throw new Error(`${spider} has no rule file here. Mend its source, and deploy it again.`);
+    go(address(["editor", project, ...file.split("/")], { url: run.checks?.alarms?.[0].url ?? "" }));
+  }
+  return h("div", "row", button("Mend the spider", mend), button("Accept the change", accept));
+}
 
 /** @type {(run: Run) => Child} */
 function mainFigures(run) {
