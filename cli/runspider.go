@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +27,9 @@ func (a *app) runspiderCommand() *cobra.Command {
 		Args: takes("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := rules.Load(args[0])
-			if err != nil {
+			if errors.Is(err, fs.ErrNotExist) && !project.IsRuleFile(args[0]) {
+				return fmt.Errorf("%w; runspider takes a rule file, and crawl the name of a project's spider", err)
+			} else if err != nil {
 				return err
 			}
 			spider, err := rows.spider(cmd.Context(), project.Spider{Rules: file, New: file.Spider})

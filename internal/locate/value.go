@@ -139,7 +139,7 @@ func targets(s Sample) []target {
 		if slices.Contains([]string{"head", "title", "meta", "link", "script", "style"}, element.Name()) {
 			hidden = costHidden
 		}
-		if fit := m.fit(element.Text()); fit < noFit {
+		if fit := m.fit(element.Text()); fit < noFit && element.Name() != "head" { // whose text is only its title's
 			for e := range ancestorsAmong(found, element) {
 				if e.cost += costWrapper; len(e.element.Text()) > len(element.Text())+maxWrapperText {
 					e.cost += noFit

@@ -33,7 +33,11 @@ func (s *Shell) find(_ context.Context, text string) error {
 	var selectors []string
 	column := 0
 	for _, suggestion := range found {
-		selectors, column = append(selectors, suggestion.CSS), max(column, len([]rune(suggestion.CSS)))
+		// A bare list cannot say which match it is, and a field takes the first.
+		if suggestion.Index == 0 || selectors == nil {
+			selectors = append(selectors, suggestion.CSS)
+		}
+		column = max(column, len([]rune(suggestion.CSS)))
 	}
 	if s.width == 0 {
 		return s.print(selectors)

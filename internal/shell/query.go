@@ -80,8 +80,10 @@ func (s *Shell) query(line string) error {
 		err = s.show(found, found.GetAll())
 	}
 	// A misspelt command reads as a selector that is wrong or finds nothing.
-	if name, rest, _ := strings.Cut(line, " "); found.Len() == 0 && s.width > 0 && len(name) > 2 && !slices.Contains(languages, name) {
-		if nearest := suggest.Nearest(name, commandNames()); nearest != "" {
+	if name, rest, _ := strings.Cut(line, " "); found.Len() == 0 && len(name) > 2 && !slices.Contains(languages, name) {
+		if nearest := suggest.Nearest(name, commandNames()); nearest != "" && err != nil && s.width == 0 {
+			return fmt.Errorf("%w\ndid you mean: %s %s", err, nearest, rest)
+		} else if nearest != "" {
 			s.note("Did you mean: %s %s", nearest, rest)
 		}
 	}
