@@ -27,6 +27,16 @@ type checkFlags struct {
 	list, asJSON, record, offline, force bool
 }
 
+func (f *checkFlags) check() error {
+	if f.junit == "-" && f.asJSON {
+		return errors.New("--json has standard output; give --junit a file")
+	}
+	if err := disk.CheckOutput(f.junit, ".xml"); err != nil {
+		return fmt.Errorf("--junit: %w", err)
+	}
+	return nil
+}
+
 func (a *app) checkCommand() *cobra.Command {
 	var f checkFlags
 	cmd := &cobra.Command{
@@ -44,7 +54,7 @@ The exit status is 1 if a contract fails, or if there is none.`,
 	flags.StringArrayVarP(&f.args, "arg", "a", nil, "give the spiders an argument, as `NAME=VALUE` (repeats)")
 	flags.BoolVarP(&f.list, "list", "l", false, "list the contracts, and try none")
 	flags.BoolVar(&f.asJSON, "json", false, "print one JSON array of results")
-	flags.StringVar(&f.junit, "junit", "", "also write the results to `FILE` as JUnit XML")
+	flags.StringVar(&f.junit, "junit", "", "write the results as JUnit XML to `FILE`, a name that ends in .xml, or - for standard output")
 	flags.BoolVar(&f.record, "record", false, "save the pages and the items of each contract that holds")
 	flags.BoolVar(&f.force, "force", false, "let --record replace earlier recordings")
 	flags.BoolVar(&f.offline, "offline", false, "use the recorded pages, and fail if their items or requests have changed")
@@ -56,6 +66,9 @@ The exit status is 1 if a contract fails, or if there is none.`,
 }
 
 func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
+	if err := f.check(); err != nil {
+		return err
+	}
 	suites, err := a.suites(names, f.args)
 	if err != nil {
 		return err
@@ -76,7 +89,7 @@ func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
 				return interrupt.explain(nil)
 			}
 		}
-		if all = append(all, results...); err == nil && !f.asJSON {
+		if all = append(all, results...); err == nil && !f.asJSON && f.junit != "-" {
 			err = a.printLines(describeContracts(results, f.list))
 		}
 		if err != nil {
@@ -86,7 +99,9 @@ func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
 	if f.asJSON {
 		err = a.printJSON(all)
 	}
-	if f.junit != "" && err == nil {
+	if f.junit == "-" {
+		err = contract.WriteJUnit(a.stdout, all)
+	} else if f.junit != "" && err == nil {
 		err = disk.Replace(disk.OS{}, f.junit, 0o666, func(w io.Writer) error { return contract.WriteJUnit(w, all) })
 	}
 	if err != nil || f.list {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skitter/skitter/internal/disk"
 	"github.com/skitter/skitter/internal/report"
 )
 
@@ -18,9 +19,12 @@ fates, hosts, errors and sample items. It goes to standard output unless -O name
 		Example: "  skitter job report job -O report.html\n  skitter job report job --run 3 --json",
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().StringVarP(&path, "overwrite-output", "O", "", "replace `FILE` with the report: JSON if it ends in .json, else HTML")
+	cmd.Flags().StringVarP(&path, "overwrite-output", "O", "", "replace `FILE` with the report: a name that ends in .html or .json")
 	cmd.MarkFlagsMutuallyExclusive("json", "overwrite-output")
 	return onJob(cmd, func(j storedJob, _ []string) error {
+		if err := disk.CheckOutput(path, ".html", ".json"); err != nil {
+			return withStatus(statusUsage, err)
+		}
 		r, err := report.Read(j.View, j.Run.Number)
 		switch {
 		case err != nil:

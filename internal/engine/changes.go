@@ -34,7 +34,7 @@ func (e *Engine) checkChanges() error {
 	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
 		return feed.CheckCreatable(path)
 	}
-	return checkWritable("--changes", path)
+	return e.checkOutput("--changes", path)
 }
 
 func (e *Engine) changesFile(run feed.Run) (string, error) {
@@ -45,19 +45,21 @@ func (e *Engine) changesFile(run feed.Run) (string, error) {
 	return feed.LinesFile(name, run, e.plan.Feeds)
 }
 
-// checkWritable refuses a flag's file that could not be replaced at the run's end.
-func checkWritable(flag, path string) error {
+// checkOutput refuses a flag's file that could not be replaced at the run's end, or that a feed writes.
+func (e *Engine) checkOutput(flag, path string, extensions ...string) error {
+	if err := disk.CheckOutput(path, extensions...); err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
 	if path == "" || path == "-" {
 		return nil
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s: %s is not a regular file; name one, or - for standard output", flag, path)
+	file, err := filepath.Abs(path)
+	for _, feed := range e.plan.Feeds {
+		if other, _ := filepath.Abs(e.withSpiderName(feed.URI)); other == file {
+			return fmt.Errorf("%s: %s would replace the items there; name another file", flag, path)
+		}
 	}
-	probe, err := os.CreateTemp(filepath.Dir(path), ".skitter-*")
-	if err != nil {
-		return fmt.Errorf("%s: cannot write %s: %w", flag, path, errors.Unwrap(err))
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return err
 }
 
 // writeChanges replaces the change feed with all that the run has found so far.

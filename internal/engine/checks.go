@@ -54,7 +54,11 @@ func (e *Engine) conclude(ending job.Ending) job.Ending {
 
 // spiderFile returns the path in a setting, with the spider's name filled in.
 func (e *Engine) spiderFile(setting string) string {
-	return strings.ReplaceAll(e.Settings().String(setting), "%(name)s", strings.ReplaceAll(e.plan.Spider.Name(), "/", "_"))
+	return e.withSpiderName(e.Settings().String(setting))
+}
+
+func (e *Engine) withSpiderName(path string) string {
+	return strings.ReplaceAll(path, "%(name)s", strings.ReplaceAll(e.plan.Spider.Name(), "/", "_"))
 }
 
 // writeReport tells of the run as the job would, and so needs no stored one.

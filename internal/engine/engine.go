@@ -117,7 +117,7 @@ func New(plan Plan) (*Engine, error) {
 	if e.delta, err = newDelta(e); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(e.checkChanges(), checkWritable("--report", e.spiderFile("REPORT_FILE"))); err != nil {
+	if err := errors.Join(e.checkChanges(), e.checkOutput("--report", e.spiderFile("REPORT_FILE"), ".html", ".json")); err != nil {
 		return nil, err
 	}
 	if e.network, err = newNetwork(e, config.Pages); err != nil {
