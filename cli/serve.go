@@ -132,7 +132,9 @@ func (a *app) completeServer(c *server.Config, args []string) (err error) {
 	if p.Self, err = os.Executable(); err != nil {
 		return err
 	}
-	p.Settings, err = pairs("-s", a.global.set)
+	if p.Settings, err = pairs("-s", a.global.set); p.Settings["JOBDIR"] != "" {
+		return errors.New("each run has a job of its own in the data folder; name that with --data, in place of JOBDIR")
+	}
 	return err
 }
 
@@ -150,6 +152,11 @@ func (a *app) serve(ctx context.Context, config server.Config) error {
 		return err
 	}
 	defer log.Close()
+	if folder := config.Projects.Folder; folder != nil {
+		if err := folder.Apply(s); err != nil { // the runs that wait have their own version of it
+			log.Warn("the project's settings cannot be read", "error", err)
+		}
+	}
 	config.Log, config.Runs.RedisURL = log.Logger, strings.TrimSpace(s.String("REDIS_URL"))
 	service, err := server.Open(config)
 	if err != nil {

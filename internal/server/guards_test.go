@@ -3,25 +3,36 @@
 package server_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skitter/skitter/internal/server/api"
+	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/scrapyd"
+	"github.com/skitter/skitter/internal/server/ui"
 )
 
 func everyRoute() []string {
 	lines := []string{"GET /crawl.json", "POST /crawl.json"}
 	for pattern := range (&api.API{}).Routes() {
+		lines = append(lines, pattern)
+	}
+	for pattern := range (&ui.Editor{}).Routes() {
 		lines = append(lines, pattern)
 	}
 	for pattern := range (&scrapyd.API{}).Routes() {
@@ -116,7 +127,41 @@ func TestRefusalsToStart(t *testing.T) {
 	command(t, 2, "needs a token", "serve", "--addr", ":0")
 	command(t, 2, "another server is using", "serve", "--addr", "127.0.0.1:0", "--data", s.data)
 	command(t, 2, "not a server's data folder", "serve", "--addr", "127.0.0.1:0", "--data", s.dir)
+	for has, flags := range map[string]string{
+		"needs a token": "--allow-host crawl.example", "go together": "--tls-cert cert.pem", "above 0": "--max-queue 0", "http or https": "--webhook hook",
+		"in place of JOBDIR": "-s JOBDIR=job", "REDIS_URL is not a URL": "-s REDIS_URL=nowhere", "DOWNLOAD_DELAY": "-s DOWNLOAD_DELEY=1",
+	} {
+		command(t, 2, has, append([]string{"serve", "--addr", "127.0.0.1:0"}, strings.Fields(flags)...)...)
+	}
+	s.write("token", "short")
+	command(t, 2, "at least 12", "serve", "--addr", "127.0.0.1:0", "--token-file", filepath.Join(s.dir, "token"))
 	command(t, 2, "choose another with --addr", "serve", "--addr", strings.TrimPrefix(s.url, "http://"))
+}
+
+func TestWhatIsTooLargeIsRefused(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	const upload = "/api/v1/projects/p/versions"
+	for _, path := range []string{upload, "/addversion.json"} {
+		body, _ := io.Pipe() // the refusal comes before any of it is asked for
+		r, err := http.NewRequest(http.MethodPost, s.url+path, body)
+		must(t, err)
+		r.ContentLength = projects.MaxUpload + 1
+		r.Header.Set("Expect", "100-continue")
+		response, err := (&http.Transport{ExpectContinueTimeout: time.Minute}).RoundTrip(r)
+		must(t, err)
+		if response.Body.Close(); response.StatusCode != http.StatusRequestEntityTooLarge {
+			t.Errorf("%s answered %s", path, response.Status)
+		}
+	}
+	var bomb bytes.Buffer
+	archive := zip.NewWriter(&bomb)
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "skitter.yaml", Method: zip.Deflate, UncompressedSize64: 1 << 30})
+	must(t, errors.Join(err, archive.Close()))
+	s.want("POST "+upload, bomb.String(), 413, "may unpack to 512 MiB")
+	s.want("POST "+upload, zipOf(t, slices.Repeat([]string{"a", ""}, 10_001)...), 413, "up to 10000 files")
+	s.want("PUT /api/v1/projects/shop/files/spiders/a.yaml", `{"text":"`+strings.Repeat("#", 1<<20+1)+`"}`, 413, "1 MiB")
+	s.want("POST /api/v1/runs", `{"project":"shop","spider":"shop","args":{"base":"`+strings.Repeat("x", 256<<10)+`"}}`, 400, "256 KiB")
 }
 
 func TestNothingLeavesTheDataFolder(t *testing.T) {
@@ -149,7 +194,7 @@ func TestNothingLeavesTheDataFolder(t *testing.T) {
 	s.want("GET /api/v1/projects/p", "", 404, "")
 
 	// An argument can stand in a setting, and in a URL.
-	s.want(upload, zipOf(t, "skitter.yaml", "", "spiders/a.yaml", strings.Replace(s.rules(), "args:", "settings: {REPORT_FILE: '${to}'}\nargs:\n  to: r.json", 1)), 201, "")
+	s.want(upload, zipOf(t, "skitter.yaml", "IMAGES_MIN_WIDTH: 10", "spiders/a.yaml", strings.Replace(s.rules(), "args:", "settings: {REPORT_FILE: '${to}'}\nargs:\n  to: r.json", 1)), 201, "")
 	s.submit("report", `,"project":"p","args":{"to":"`+outside+`/r.json"}`)
 	if r := s.await("report", records.SpiderError); !strings.Contains(r.Error, "could reach outside") {
 		t.Errorf("got %+v", r.Run)

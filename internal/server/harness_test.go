@@ -168,6 +168,11 @@ func (s *service) run(id string) records.Whole {
 	return decode[records.Whole](s.t, s.want("GET /api/v1/runs/"+id, "", 200, ""))
 }
 
+func (s *service) runs(query string) []records.Run {
+	s.t.Helper()
+	return decode[struct{ Runs []records.Run }](s.t, s.want("GET /api/v1/runs?"+query, "", 200, "")).Runs
+}
+
 func (s *service) await(id string, status records.Status) (r records.Whole) {
 	s.t.Helper()
 	until(s.t, id+" is "+string(status), func() bool { r = s.run(id); return r.Status == status || r.Status.Ended() })

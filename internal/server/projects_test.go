@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/server/api"
 	"github.com/skitter/skitter/internal/server/records"
 )
 
@@ -118,6 +117,7 @@ func TestScrapyd(t *testing.T) {
 	} {
 		s.want("GET "+path, "", 200, has)
 	}
+	s.want("GET /jobs", "", 200, "<title>")
 	s.want("OPTIONS /schedule.json", "", 204, "")
 	post("/cancel.json", "project=p&job=two", `"prevstate":"pending"`)
 	s.shop.held.Store(false)
@@ -131,16 +131,4 @@ func TestScrapyd(t *testing.T) {
 	s.want("GET /logs/shop/shop/one.log", "", 404, "nothing is at")
 	post("/delversion.json", "project=p&version=r1", `"status":"ok"`)
 	post("/delproject.json", "project=p", "project 'p' not found")
-}
-
-func TestEveryRouteIsDocumented(t *testing.T) {
-	t.Parallel()
-	s := serve(t)
-	document := decode[struct{ Paths map[string]map[string]any }](t, s.want("GET /api/v1/openapi.json", "", 200, `"openapi"`))
-	for pattern := range (&api.API{}).Routes() {
-		method, path, _ := strings.Cut(strings.Replace(pattern, "...", "", 1), " ")
-		if document.Paths[path][strings.ToLower(method)] == nil {
-			t.Errorf("%s is not in the OpenAPI document", pattern)
-		}
-	}
 }

@@ -57,6 +57,7 @@ func TestARunFromStartToDeletion(t *testing.T) {
 	s.want("GET /api/v1/runs?spider=other", "", 200, `{"runs":[],"total":0}`)
 	s.want("DELETE /api/v1/runs/a", "", 204, "")
 	s.want("GET /api/v1/runs/a", "", 404, "not found")
+	s.want("GET /api/v1/runs?before=a", "", 404, "not found")
 	s.want("PUT /api/v1/runs", "", 405, "GET or POST")
 }
 
@@ -65,7 +66,7 @@ func TestFailuresAreTold(t *testing.T) {
 	s := serve(t)
 	for more, has := range map[string]string{
 		`"args":{"bse":"x"}`: `did you mean \"base\"`, `"settings":{"DOWNLOAD_DELEY":1}`: "DOWNLOAD_DELAY", `"settings":{"DOWNLOAD_DELAY":"soon"}`: "soon",
-		`"id":"../up"`: "cannot be a run's id", `"spyder":1`: "unknown field",
+		`"id":"../up"`: "cannot be a run's id", `"spyder":1`: "unknown field", `"args":{"password":"***"}`: "stands for a secret",
 	} {
 		s.want("POST /api/v1/runs", `{"project":"shop","spider":"shop",`+more+"}", 400, has)
 	}

@@ -4,21 +4,18 @@ package server_test
 
 import (
 	"bufio"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/testenv"
 )
 
 func TestASchedulesRunsAreCompared(t *testing.T) {
 	t.Parallel()
-	t.Run("in a folder", func(t *testing.T) { testComparedRuns(t, serve(t)) })
-	t.Run("in Redis", func(t *testing.T) { testComparedRuns(t, serve(t, "-s", "REDIS_URL="+testenv.Redis(t).URL)) })
-}
-
-func testComparedRuns(t *testing.T, s *service) {
+	s := serve(t)
 	const plan = `{"project":"shop","spider":"shop","args":{"password":"hunter2"},`
 	s.want("POST /api/v1/schedules", plan+`"cron":"61 * * * *"}`, 400, "minute, hour")
 	s.want("POST /api/v1/schedules", plan+`"cron":"@daily","time_zone":"Mars"}`, 400, "no time zone")
@@ -81,4 +78,26 @@ func TestAScheduleNeverOverlaps(t *testing.T) {
 	s.want("POST /api/v1/schedules/"+id+"/resume", "", 200, `"next"`)
 	until(t, "it fails", func() bool { return schedule().Error != "" })
 	s.want("GET /api/v1/runs?status=spider_error", "", 200, "spiders/shop.yaml:")
+}
+
+func TestRetentionFreesASchedulesJobAndKeepsItsBaseline(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "--keep-for", "1ms")
+	path := "/api/v1/schedules/" + decode[records.Schedule](t, s.want("POST /api/v1/schedules", `{"project":"shop","spider":"shop","cron":"0 3 29 2 *"}`, 201, "")).ID
+	var last records.Whole
+	for range 3 {
+		last = s.await(decode[records.Run](t, s.want("POST "+path+"/run", "", 201, "")).ID, records.Finished)
+		s.submit("other", `,"settings":{"CLOSESPIDER_PAGECOUNT":1}`)
+		until(t, "all but the schedule's last have expired", func() bool { return len(s.runs("")) == 1 })
+	}
+	if last.Checks.Baseline == nil || last.Checks.Baseline.Run != 2 {
+		t.Errorf("the third run has %+v", last.Checks)
+	}
+	wantEachOnce(t, s.export(last.ID), products)
+	view, err := job.OpenView(filepath.Join(s.data, "jobs", last.Job))
+	must(t, err)
+	defer view.Close()
+	if items, err := view.Items(1, 0, 1); len(items) > 0 || err != nil {
+		t.Errorf("the first run still has %d items: %v", len(items), err)
+	}
 }

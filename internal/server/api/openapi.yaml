@@ -397,6 +397,7 @@ components:
             content: {type: string, description: Of its version}
             job: {type: string, description: "Its folder in the data folder's jobs/, which a schedule's runs share"}
             redis: {type: boolean, description: "The job is not a folder, but has that name at the server's REDIS_URL"}
+            outside: {type: boolean, description: "Its workers were started by hand. The server shows, pauses and resumes it, and has no log of it"}
             job_run: {type: integer, description: Its number in that job}
     WholeRun:
       allOf:
@@ -404,6 +405,7 @@ components:
         - properties:
             stats: {type: object}
             fates: {$ref: "#/components/schemas/Counts"}
+            workers: {type: array, items: {type: object}, description: "Of a job in Redis, as `skitter job status` lists them"}
             history:
               type: array
               description: Up to 120 samples of its progress, spread over the whole run

@@ -50,7 +50,11 @@ func (a *API) listRuns(w http.ResponseWriter, r *http.Request) error {
 	if page.Total, err = a.Records.Count(filter); err != nil {
 		return err
 	}
-	filter.Before = query.Get("before")
+	if filter.Before = query.Get("before"); filter.Before != "" {
+		if _, err := a.Records.Run(filter.Before); err != nil {
+			return err // an empty page would pass for the last
+		}
+	}
 	if page.Runs, err = a.Records.Runs(filter, int(limit)+1); len(page.Runs) > int(limit) {
 		page.Runs, page.Next = page.Runs[:limit], page.Runs[limit-1].ID
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/reply"
 )
 
@@ -63,10 +64,11 @@ type Run struct {
 	Webhook  *Delivery `json:"webhook,omitempty"`
 	Command  *Delivery `json:"command,omitempty"`
 
-	Content string `json:"content"`         // of its version
-	Job     string `json:"job"`             // its name; a schedule's runs share one
-	Redis   bool   `json:"redis,omitempty"` // the job is kept there
-	JobRun  int    `json:"job_run"`         // 0 until it has had a process
+	Content string `json:"content"`           // of its version
+	Job     string `json:"job"`               // its name; a schedule's runs share one
+	Redis   bool   `json:"redis,omitempty"`   // the job is kept there
+	Outside bool   `json:"outside,omitempty"` // its workers were started by hand, and the server only shows it
+	JobRun  int    `json:"job_run"`           // 0 until it has had a process
 }
 
 // Progress is a run's main figures.
@@ -101,6 +103,7 @@ type Details struct {
 	Fates   map[skitter.Fate]int64 `json:"fates"`
 	History []Sample               `json:"history"`
 	Checks  *skitter.Checks        `json:"checks"`
+	Workers []job.Worker           `json:"workers,omitempty"` // of a job in Redis
 }
 
 // A Sample is a run's progress at one moment.

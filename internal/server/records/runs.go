@@ -108,6 +108,11 @@ func (s *Store) Count(f Filter) (int, error) {
 	return one[int](s.db, nil, "SELECT count(*)"+from, args...)
 }
 
+// OldestJobRun returns the least number that a run on record has in a job, or 0.
+func (s *Store) OldestJobRun(name string) (int, error) {
+	return one[int](s.db, nil, `SELECT record ->> 'job_run' FROM runs WHERE job = ? AND record ->> 'job_run' > 0 ORDER BY seq LIMIT 1`, name)
+}
+
 // Queue returns up to limit waiting runs in their order: those that were cut off, and
 // then by priority and age.
 func (s *Store) Queue(limit int) ([]Run, error) {
@@ -125,11 +130,13 @@ func (s *Store) Owing() ([]Run, error) {
 }
 
 // Expired returns the ids of the runs that ended before a time, or that have keep
-// later ones of their spider. A run that owes a delivery has not expired.
+// later ones of their spider. A run that owes a delivery has not expired, and nor has a
+// schedule's last, whose job has what the next is compared with.
 func (s *Store) Expired(keep int, before time.Time) ([]string, error) {
 	return all[string](s.db, `SELECT json_quote(id) FROM (
-			SELECT id, ended, owing, row_number() OVER (PARTITION BY project, spider ORDER BY ended DESC, seq DESC) AS place FROM runs WHERE ended NOT NULL
-		) WHERE NOT owing AND (?1 > 0 AND place > ?1 OR ended < ?2)`, keep, before.UnixMilli())
+			SELECT id, seq, ended, owing, row_number() OVER (PARTITION BY project, spider ORDER BY ended DESC, seq DESC) AS place FROM runs WHERE ended NOT NULL
+		) WHERE NOT owing AND (?1 > 0 AND place > ?1 OR ended < ?2)
+		AND seq NOT IN (SELECT max(seq) FROM runs WHERE started AND schedule IN (SELECT id FROM schedules) GROUP BY schedule)`, keep, before.UnixMilli())
 }
 
 // A Tally is how many runs of a spider have one status.

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -55,6 +56,9 @@ func (m *Manager) Check(ctx context.Context, spec records.Spec) (c Checked, err 
 	if size(spec.Args)+size(spec.Settings) > maxInputs {
 		return c, reply.Invalid("a run's arguments and settings may come to %d KiB", maxInputs>>10)
 	}
+	if err := cmp.Or(checkUnmasked(spec.Args), checkUnmasked(spec.Settings)); err != nil {
+		return c, err
+	}
 	if c.version, err = m.Projects.Find(ctx, spec.Project, spec.Version); err != nil {
 		return c, err
 	}
@@ -86,10 +90,10 @@ func shownArgs(spider project.Listing, args reply.Texts) (reply.Texts, error) {
 		names = append(names, declared.Name)
 		value, given := args[declared.Name]
 		switch {
-		case given && (declared.Secret || holdsSecret(settings.Definition{Default: ""}, value)):
+		case given && declared.Secret:
 			shown[declared.Name] = Mask
 		case given:
-			shown[declared.Name] = value
+			shown[declared.Name] = shownValue(value)
 		case declared.Required && os.Getenv(declared.Env) == "":
 			return nil, fmt.Errorf("spider %s needs the argument %q", spider.Name, declared.Name)
 		}
@@ -129,6 +133,24 @@ func (m *Manager) shownSettings(given reply.Texts) (reply.Texts, error) {
 		}
 	}
 	return shown, nil
+}
+
+// shownValue masks an argument that holds a secret, as a URL with a password does.
+func shownValue(value string) string {
+	if holdsSecret(settings.Definition{Default: ""}, value) {
+		return Mask
+	}
+	return value
+}
+
+// checkUnmasked refuses a mask that was copied from a record, which would be taken for the secret.
+func checkUnmasked(values reply.Texts) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if values[name] == Mask {
+			return reply.Invalid("%s is %s, which only stands for a secret; give its value", name, Mask)
+		}
+	}
+	return nil
 }
 
 // holdsSecret reports whether a setting with this value would not be shown whole.

@@ -10,8 +10,10 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -38,7 +40,7 @@ type Config struct {
 	MaxQueue     int
 	KeepRuns     int           // of each spider; 0 is all
 	KeepFor      time.Duration // 0 is for ever
-	RedisURL     string        // where jobs are kept, if not in the data folder
+	RedisURL     string        // where the jobs of runs without a schedule are kept, and those of outside workers
 	Webhook      string        // is told of each run that ends
 	OnSuccess    string        // a shell command for each run that ends well
 }
@@ -47,6 +49,9 @@ type Config struct {
 type Manager struct {
 	Config
 	Counters Counters
+
+	redis     *url.URL   // or nil
+	following sync.Mutex // held while an outside run's record is brought up to date
 
 	mu        sync.Mutex // held while a run changes its status
 	processes map[string]*worker.Process
@@ -57,10 +62,21 @@ type Manager struct {
 
 // New returns a manager, in which the runs that the last server left running wait again.
 func New(config Config) (*Manager, error) {
-	m := &Manager{Config: config, processes: map[string]*worker.Process{}, wake: make(chan struct{}, 1)}
+	redis, err := parseRedisURL(config.RedisURL)
+	if err != nil {
+		return nil, err
+	}
+	m := &Manager{Config: config, redis: redis, processes: map[string]*worker.Process{}, wake: make(chan struct{}, 1)}
+	if redis != nil {
+		if err := m.checkRedis(); isRefusal(err) { // one that is only down is waited for
+			return nil, fmt.Errorf("REDIS_URL: %w", err)
+		}
+	}
 	left, err := m.Records.Runs(records.Filter{Statuses: []records.Status{records.Running}}, records.All)
 	for _, r := range left {
-		err = errors.Join(err, m.settle(r, cutOff))
+		if !r.Outside {
+			err = errors.Join(err, m.settle(r, cutOff))
+		}
 	}
 	return m, errors.Join(err, os.MkdirAll(m.jobDir(""), 0o700), os.MkdirAll(m.dir(""), 0o700))
 }
@@ -108,10 +124,11 @@ func (m *Manager) Submit(ctx context.Context, req Request) (records.Run, error) 
 	}
 	r := records.Run{
 		ID: req.ID, Spec: checked.Shown, Schedule: req.Schedule, RerunOf: req.RerunOf, Status: records.Created, Created: now(),
-		Content: checked.version.Content, Job: NewID(), Accept: req.Accept, Redis: m.RedisURL != "",
+		Content: checked.version.Content, Job: NewID(), Accept: req.Accept, Redis: m.redis != nil,
 	}
 	if r.Version = checked.version.Name; r.Schedule != "" {
-		r.Job = checked.sharedJob(r.Schedule)
+		// Only in a folder can a run be left unfinished, for the next to begin afresh.
+		r.Job, r.Redis = checked.sharedJob(r.Schedule), false
 	}
 	err = m.Projects.Hold(checked.version, func() error { return m.enqueue(r, checked.Secrets) })
 	return r, err
@@ -154,6 +171,9 @@ func (m *Manager) Rerun(ctx context.Context, id string) (records.Run, error) {
 	if err != nil {
 		return r, err
 	}
+	if r.Outside {
+		return r, reply.Conflict("run '%s' was started outside the server; give its workers --again", id)
+	}
 	spec, err := Reveal(r.Spec, m.secretsFile(r))
 	if err != nil {
 		return r, err
@@ -171,6 +191,11 @@ func (m *Manager) Cancel(id string, force bool) (records.Run, error) {
 }
 
 func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, error) {
+	if r, _ := m.Records.Run(id); r.Outside && as == records.Paused {
+		return m.steerOutside(r, true)
+	} else if r.Outside {
+		return r, reply.Conflict("run '%s' was started outside the server; pause it here, or stop its workers", id)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var asked records.Status
@@ -194,11 +219,19 @@ func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, e
 			stopSoon(p)
 		}
 	}
+	if err == nil && r.Redis && asked == "" {
+		if err := m.setFleetPaused(r, true); err != nil {
+			m.Log.Warn("cannot pause the workers that may have joined a run", "run", r.ID, "error", err)
+		}
+	}
 	return r, err
 }
 
 // Resume queues a paused run again, or one that a system error stopped.
 func (m *Manager) Resume(id string) (records.Run, error) {
+	if r, _ := m.Records.Run(id); r.Outside {
+		return m.steerOutside(r, false)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	defer m.nudge()

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
@@ -27,7 +25,7 @@ const (
 // They go on at the next start.
 func (m *Manager) Serve(ctx context.Context) {
 	var chores sync.WaitGroup
-	for _, chore := range []func(context.Context){m.callWebhooks, m.callCommands, m.expire} {
+	for _, chore := range []func(context.Context){m.callWebhooks, m.callCommands, m.expire, m.showOutside} {
 		chores.Go(func() { chore(ctx) })
 	}
 	for ctx.Err() == nil {
@@ -65,11 +63,34 @@ func (m *Manager) startWaiting() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	waiting, err := m.Records.Queue(m.MaxProcesses - len(m.processes))
+	var unreachable error // Redis is tried once for all
 	for _, r := range waiting {
+		if r.Redis && m.redis != nil {
+			if unreachable == nil {
+				unreachable = m.setFleetPaused(r, false)
+			}
+			if unreachable != nil {
+				err = errors.Join(err, m.keepWaiting(r, unreachable))
+				continue
+			}
+		}
 		if startErr := m.start(r); startErr != nil {
 			err = errors.Join(err, m.settle(r, exit{status: 3, message: "it could not be started: " + startErr.Error()}))
 		}
 	}
+	return err
+}
+
+// keepWaiting says, once, why a run is not started yet.
+func (m *Manager) keepWaiting(r records.Run, why error) error {
+	if r.Error != "" {
+		return nil
+	}
+	m.Log.Warn("a run waits for Redis", "run", r.ID, "error", why)
+	_, err := m.Records.UpdateRun(r.ID, nil, func(r *records.Run) error {
+		r.Error = "it waits for Redis: " + why.Error()
+		return nil
+	})
 	return err
 }
 
@@ -107,7 +128,7 @@ func (m *Manager) start(r records.Run) error {
 		return err
 	}
 	if _, err := m.Records.UpdateRun(r.ID, nil, func(r *records.Run) error {
-		r.Status, r.Reason, r.PID = records.Running, "", p.PID()
+		r.Status, r.Reason, r.Error, r.PID = records.Running, "", "", p.PID()
 		return nil
 	}); err != nil {
 		p.Kill()
@@ -133,25 +154,11 @@ func (m *Manager) launch(r records.Run, location string) (launch worker.Launch, 
 		Spider: r.Spider, Args: spec.Args, Settings: spec.Settings, Job: location, Number: r.JobRun, Lock: m.jobDir(r.Job) + ".lock",
 		Accept: r.Accept,
 	}
-	if r.Schedule != "" {
+	if err == nil && r.Schedule != "" {
 		launch.Run.Changes = m.ChangesFile(r)
+		launch.Run.Oldest, err = m.Records.OldestJobRun(r.Job)
 	}
 	return launch, err
-}
-
-// jobAt returns where r's job is kept.
-func (m *Manager) jobAt(r records.Run) (string, error) {
-	if !r.Redis {
-		return m.jobDir(r.Job), nil
-	}
-	u, err := url.Parse(m.RedisURL)
-	if err != nil || u.Host == "" {
-		return "", reply.Conflict("the run's job is kept in Redis, and the server has no valid REDIS_URL")
-	}
-	query := u.Query()
-	query.Set("job", r.Job)
-	u.RawQuery = query.Encode()
-	return u.String(), nil
 }
 
 func (m *Manager) watch(r records.Run, p *worker.Process) {

@@ -33,7 +33,7 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 		if len(details.History) == 0 {
 			details.History = append(details.History, records.Sample{At: r.Started})
 		}
-		details.Stats, details.Fates = stands.Stats, stands.Fates
+		details.Stats, details.Fates, details.Workers = stands.Stats, stands.Fates, o.Workers
 		details.History = extend(details.History, records.Sample{At: now(), Progress: *progress})
 		summary, err := report.Read(view, r.JobRun)
 		if err == nil {
@@ -45,7 +45,9 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 		if progress != nil {
 			r.Progress = *progress
 		}
-		change(r, stands)
+		if change(r, stands); r.Status.Ended() {
+			details.Workers = nil
+		}
 		return nil
 	})
 	if err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,12 +35,17 @@ func (m *Manager) Read(r records.Run, read func(job.View, *job.Overview) error) 
 		defer view.Close()
 		o, err = view.Status(r.JobRun)
 	}
-	if _, absent := errors.AsType[*job.RefusedError](err); absent {
-		return ErrNotBegun
-	} else if err != nil {
-		return err
+	if err == nil && r.Outside && outsideID(o) != r.ID {
+		err = job.Refusef("job %s was deleted, and another has its name", r.Job)
 	}
-	if r.Status.Ended() {
+	switch {
+	case isRefusal(err) && r.Progress == records.Progress{}:
+		return ErrNotBegun
+	case isRefusal(err):
+		return reply.Refuse(http.StatusGone, "the run's job can no longer be read: %v", err)
+	case err != nil:
+		return err
+	case r.Schedule != "" && r.Status.Ended():
 		// The next run of a shared job lets go of what a limit held back.
 		o.Run.Items = min(o.Run.Items, r.Progress.Items)
 	}

@@ -3,9 +3,11 @@ package runs
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"time"
 
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 )
@@ -25,17 +27,30 @@ func (m *Manager) Delete(id string) error {
 		return reply.Conflict("the server's command has yet to take the items of run '%s'", id)
 	}
 	// The files go first: a crash then leaves a record that can be deleted again.
-	if n, err := m.Records.Count(records.Filter{Job: r.Job}); err != nil {
+	if err := m.deleteJob(r); err != nil {
 		return err
-	} else if n == 1 {
-		if err := errors.Join(os.RemoveAll(m.jobDir(r.Job)), os.RemoveAll(m.jobDir(r.Job)+".lock")); err != nil {
-			return err
-		}
 	}
 	if err := os.RemoveAll(m.dir(r.ID)); err != nil {
 		return err
 	}
 	return m.Records.DeleteRun(r.ID)
+}
+
+// deleteJob removes r's job if that is the server's, and no other run's. A shared
+// job drops the items of deleted runs when its next run begins.
+func (m *Manager) deleteJob(r records.Run) error {
+	if r.Outside {
+		return m.checkForgettable(r)
+	}
+	if n, err := m.Records.Count(records.Filter{Job: r.Job}); err != nil || n > 1 {
+		return err
+	}
+	if r.Redis && m.redis != nil {
+		if err := m.steer(r, job.Remote.Delete); err != nil {
+			return err
+		}
+	}
+	return errors.Join(os.RemoveAll(m.jobDir(r.Job)), os.RemoveAll(m.jobDir(r.Job)+".lock"))
 }
 
 // expire deletes the runs that are past keeping, as others end and as time passes.
@@ -50,8 +65,12 @@ func (m *Manager) expire(ctx context.Context) {
 		}
 		ids, err := m.Records.Expired(m.KeepRuns, before)
 		for _, id := range ids {
-			if ctx.Err() == nil {
-				err = errors.Join(err, m.Delete(id))
+			if ctx.Err() != nil {
+				break
+			}
+			// One that is still in use is tried again.
+			if failure := m.Delete(id); !reply.Is(failure, http.StatusConflict) && !reply.Is(failure, http.StatusNotFound) {
+				err = errors.Join(err, failure)
 			}
 		}
 		return err

@@ -27,13 +27,16 @@ func abandon(location string, latest *job.Overview, spider skitter.Spider) error
 
 // remainingLimits makes the limits on items and pages count for the whole run, as a
 // crawl counts them for each process.
-func remainingLimits(spider skitter.Spider, opts []crawl.Option, done job.RunRecord) (more []crawl.Option) {
+func remainingLimits(spider skitter.Spider, opts []crawl.Option, latest *job.Overview) (more []crawl.Option) {
 	s, err := crawl.SettingsOf(spider, opts...)
 	if err != nil {
 		return nil // the crawl reports it
 	}
-	pages, _ := done.Stats[job.CountTried].(int64)
-	for name, spent := range map[string]int64{"CLOSESPIDER_ITEMCOUNT": done.Items, "CLOSESPIDER_PAGECOUNT": pages} {
+	pages, _ := latest.Run.Stats[job.CountTried].(int64)
+	if len(latest.Workers) > 0 {
+		pages = 0 // a fleet that has not been empty is still counting them
+	}
+	for name, spent := range map[string]int64{"CLOSESPIDER_ITEMCOUNT": latest.Run.Items, "CLOSESPIDER_PAGECOUNT": pages} {
 		if limit := s.Int(name); limit > 0 {
 			more = append(more, crawl.Set(name, max(1, limit-int(spent))))
 		}

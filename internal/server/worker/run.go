@@ -11,6 +11,7 @@ import (
 
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/settings"
 )
 
 // A Run orders one crawl, or the rest of it.
@@ -19,12 +20,18 @@ type Run struct {
 	Args, Settings map[string]string
 	Job            string // where it is kept
 	Number         int    // of this run in the job
+	Oldest         int    // if above 1, the job's runs before it have been deleted
 	Changes        string // where to write them, if anywhere
 	Accept         bool   // it becomes the baseline
 	Lock           string // the file that the job's one worker holds
 }
 
 func (w *worker) crawl(ctx context.Context) error {
+	if w.Run.Oldest > 1 {
+		if err := w.base.Set("JOB_KEEP_RUNS", w.Run.Number-w.Run.Oldest+1, settings.Command); err != nil {
+			return err
+		}
+	}
 	spider, opts, err := w.prepare(w.Run.Spider, w.Run.Args)
 	if err != nil {
 		return err
@@ -57,7 +64,7 @@ func (w *worker) crawl(ctx context.Context) error {
 		return systemError(err)
 	}
 	if latest.Run.Number == w.Run.Number {
-		return w.host.Crawl(ctx, spider, append(opts, remainingLimits(spider, opts, latest.Run)...))
+		return w.host.Crawl(ctx, spider, append(opts, remainingLimits(spider, opts, latest)...))
 	}
 	if latest.Run.Number > 0 && latest.Run.Status != job.Finished {
 		if err := abandon(w.Run.Job, latest, spider); err != nil {

@@ -1,0 +1,178 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/server/records"
+	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/server/worker"
+)
+
+// noProject stands for that of an outside job whose spider the server lacks.
+const noProject = "redis"
+
+// showOutside keeps a record of each run that workers started by hand make in Redis.
+// For these the job is the truth, and the record follows it.
+func (m *Manager) showOutside(ctx context.Context) {
+	if m.redis == nil {
+		return
+	}
+	if folder := m.Projects.Folder; folder != nil {
+		_, _ = m.Projects.Find(ctx, folder.Name(), "") // so that its spiders are on record
+	}
+	for failing := false; ctx.Err() == nil; {
+		began := time.Now()
+		err := m.followAll()
+		if err != nil && !failing {
+			m.Log.Warn("cannot read the jobs in Redis; trying again", "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-time.After(max(sampleEvery, min(10*time.Since(began), retryEvery))):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// followAll looks at the jobs that are named for a spider, or in the server's URL.
+func (m *Manager) followAll() error {
+	if err := m.checkRedis(); err != nil {
+		return err
+	}
+	projects, err := m.Records.Projects()
+	if err != nil {
+		return err
+	}
+	names, projectOf := m.redis.Query()["job"], map[string]string{}
+	for _, project := range projects {
+		v, _ := m.Records.Version(project, "") // it may just have been deleted
+		for _, spider := range v.Spiders {
+			names, projectOf[spider.Name] = append(names, spider.Name), cmp.Or(projectOf[spider.Name], project)
+		}
+	}
+	unended, err := m.Records.Runs(records.Filter{Statuses: []records.Status{records.Running, records.Paused}}, records.All)
+	if err != nil {
+		return err
+	}
+	following := map[string]records.Run{}
+	for _, r := range unended {
+		if r.Outside {
+			following[r.ID] = r
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		latest, err := worker.Latest(m.inRedis(name))
+		if err != nil {
+			return err
+		} else if latest.Run.Number == 0 {
+			continue
+		}
+		r, err := m.recordOutside(name, cmp.Or(projectOf[latest.Spider], noProject), latest)
+		if following[r.ID] = r; err != nil {
+			return err
+		}
+	}
+	for _, r := range following {
+		err = errors.Join(err, m.follow(r))
+	}
+	return err
+}
+
+// outsideID differs between jobs that have had one name.
+func outsideID(o *job.Overview) string {
+	sum := sha256.Sum256([]byte(o.Job))
+	return fmt.Sprintf("redis-%x-%d", sum[:6], o.Run.Number)
+}
+
+func (m *Manager) recordOutside(name, project string, o *job.Overview) (records.Run, error) {
+	r, err := m.Records.Run(outsideID(o))
+	if !reply.Is(err, http.StatusNotFound) {
+		return r, err
+	}
+	began := o.Run.Started.UTC()
+	r = records.Run{
+		ID: outsideID(o), Spec: records.Spec{Project: project, Spider: o.Spider, Args: reply.Texts{}, Settings: reply.Texts{}},
+		Status: records.Running, Created: began, Started: began, Job: name, JobRun: o.Run.Number, Redis: true, Outside: true,
+	}
+	for name, value := range o.Args { // a job keeps no argument that is declared secret
+		r.Args[name] = shownValue(value)
+	}
+	return r, m.Records.AddRuns(r)
+}
+
+// follow brings an outside run's record up to date.
+func (m *Manager) follow(r records.Run) error {
+	m.following.Lock()
+	defer m.following.Unlock()
+	status, reason, failure, ended := records.Cancelled, "deleted", "", now()
+	err := m.Read(r, func(_ job.View, o *job.Overview) error {
+		status, reason, failure = outsideStatus(o)
+		ended = cmp.Or(o.Run.Updated, ended).UTC()
+		return nil
+	})
+	if err != nil && !errors.Is(err, ErrNotBegun) && !reply.Is(err, http.StatusGone) {
+		return err
+	}
+	if status == r.Status && reason == r.Reason && status != records.Running {
+		return nil
+	}
+	_, err = m.sample(r, func(r *records.Run, _ *job.RunRecord) {
+		if r.Status, r.Reason, r.Error, r.Ended = status, reason, failure, ended; !status.Ended() {
+			r.Ended = time.Time{}
+		}
+	})
+	return err
+}
+
+func outsideStatus(o *job.Overview) (status records.Status, reason, failure string) {
+	switch run := o.Run; {
+	case run.Status == job.Killed:
+		return records.SystemError, "system_error", "all its workers have gone silent; start one, and the run goes on"
+	case run.Status == job.Running && o.Paused:
+		return records.Paused, "paused", ""
+	case run.Status == job.Running, run.Status == job.Crawled && len(o.Workers) > 0:
+		return records.Running, "", ""
+	case run.Error != "":
+		return records.SpiderError, run.Reason, run.Error
+	case run.Status == job.Finished:
+		return records.Finished, run.Reason, ""
+	}
+	return records.Paused, o.Run.Reason, ""
+}
+
+// steerOutside pauses or resumes the workers of an outside run.
+func (m *Manager) steerOutside(r records.Run, paused bool) (records.Run, error) {
+	err := m.Read(r, func(view job.View, o *job.Overview) error {
+		if len(o.Workers) == 0 || o.Runs != r.JobRun {
+			return reply.Conflict("run '%s' has no workers; it was started outside the server, and only their command starts them", r.ID)
+		}
+		return view.(job.Remote).SetPaused(paused)
+	})
+	if err == nil {
+		err = m.follow(r)
+	}
+	if err != nil {
+		return r, err
+	}
+	return m.Records.Run(r.ID)
+}
+
+// checkForgettable refuses to delete a record that would only be made again.
+func (m *Manager) checkForgettable(r records.Run) error {
+	if m.redis == nil {
+		return nil
+	}
+	latest, err := worker.Latest(m.inRedis(r.Job))
+	if err == nil && outsideID(latest) == r.ID {
+		return reply.Conflict("run '%s' is the last of the job %s in Redis, which is not the server's; `skitter job delete` removes that", r.ID, r.Job)
+	}
+	return err
+}
