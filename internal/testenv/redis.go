@@ -59,11 +59,11 @@ func (s *Server) Command(t testing.TB, args ...string) string {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	request := fmt.Sprintf("*%d\r\n", len(args))
+	request := fmt.Appendf(nil, "*%d\r\n", len(args))
 	for _, arg := range args {
-		request += fmt.Sprintf("$%d\r\n%s\r\n", len(arg), arg)
+		request = fmt.Appendf(request, "$%d\r\n%s\r\n", len(arg), arg)
 	}
-	fmt.Fprint(conn, request)
+	fmt.Fprintf(conn, "%s", request)
 	reply := bufio.NewReader(conn)
 	line, err := reply.ReadString('\n')
 	if err != nil || line[0] == '-' {

@@ -33,7 +33,10 @@ func pythonDocs(t testing.TB) (pages []page) {
 
 func TestTreesEqualOracleOnPythonDocs(t *testing.T) {
 	pages := pythonDocs(t)
-	for _, p := range pages {
+	for i, p := range pages {
+		if testenv.Race && i%25 != 0 {
+			continue // one goroutine has no race to find, and .ci/run tries them all without the detector
+		}
 		want, err := dumpOracle(p.src, Options{})
 		if err != nil {
 			t.Fatalf("%s: %v", p.path, err)
@@ -42,7 +45,6 @@ func TestTreesEqualOracleOnPythonDocs(t *testing.T) {
 			t.Errorf("%s: the trees differ", p.path)
 		}
 	}
-	t.Logf("%d pages", len(pages))
 }
 
 // BenchmarkPythonDocs parses all the pages once per operation.
