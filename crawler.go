@@ -63,6 +63,7 @@ type Crawler interface {
 }
 
 // A CookieJar holds one session's cookies, which the job saves.
+// Only skitter implements it, and may add methods.
 type CookieJar interface {
 	// Cookies returns those that a request for url would carry.
 	Cookies(url string) []*http.Cookie
@@ -80,6 +81,7 @@ type CookieJar interface {
 
 // A Slot paces the requests to one host. The gap between their starts is the
 // largest of its delays; jitter never takes it below the floor.
+// Only skitter implements it, and may add methods.
 type Slot interface {
 	// Delay returns the delay in force, floor aside.
 	Delay() time.Duration

@@ -1,0 +1,8 @@
+// Package surface is the test that no release breaks a user's program, rule file or script.
+//
+// surface.txt has a line for each thing that is promised: every exported name with its
+// type, command, flag, setting, rule key and route. The test fails if one is gone or has
+// changed, and asks for go generate ./internal/surface when there is a new one.
+package surface
+
+//go:generate go test . -count 1 -update
