@@ -155,3 +155,18 @@ func words(alphabet string, longest int) []string {
 	}
 	return all
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add("User-agent: *\nDisallow: /a*b$\nAllow: /%7e\nCrawl-delay: 1.5\nSitemap: /s.xml", "skitter/1", "/a/b")
+	f.Add("\ufeffuser-agent : bot # x\rdisallow:/é\r\n", "Bot", "/é?q")
+	f.Fuzz(func(t *testing.T, file, agent, path string) {
+		rules := Parse([]byte(file)).For(agent)
+		if delay := rules.CrawlDelay(); delay < 0 || delay > 24*time.Hour {
+			t.Errorf("a delay of %v", delay)
+		}
+		url, err := weburl.Parse("http://a.test/" + path)
+		if err == nil && !rules.Allows(url) && !strings.Contains(strings.ToLower(file), "dis") {
+			t.Errorf("%s is forbidden by no rule", url)
+		}
+	})
+}

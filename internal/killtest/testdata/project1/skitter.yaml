@@ -1,0 +1,2 @@
+CHECK_DIR: checks
+HTTPCACHE_DIR: ./httpcache
