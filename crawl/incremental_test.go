@@ -247,7 +247,7 @@ func TestIncrementalCrawlsAreCheckedBeforeTheyBegin(t *testing.T) {
 		"cannot write":                 changesTo(filepath.Join(os.DevNull, "c.jsonl")),
 		"c.csv: it is one plain file":  changesTo("c.csv"),
 		".gz: it is one plain file":    changesTo("c.jsonl.gz"),
-		`did you mean "time"`:          changesTo("%(tiem)s.jsonl"),
+		`did you mean "time"`:          changesTo("%(tyme)s.jsonl"),
 		"is a feed too":                append(changesTo("c.jsonl"), crawl.Output("./c.jsonl")),
 	} {
 		if _, err := crawl.New(&nightly{}, opts...); !errors.Is(err, crawl.ErrUsage) || !strings.Contains(err.Error(), want) {

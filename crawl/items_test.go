@@ -13,12 +13,12 @@ func TestItemsInAMapKeepTheirDigits(t *testing.T) {
 		p.Emit(map[string]int64{"id": 1<<53 + 1})
 		return nil
 	}}
-	var got string
+	var got []any
 	for item, err := range crawl.Items[map[string]any](t.Context(), spider) {
 		must(t, err)
-		got += fmt.Sprint(item["id"])
+		got = append(got, item["id"])
 	}
-	if got != "9007199254740993" {
+	if fmt.Sprint(got) != "[9007199254740993]" {
 		t.Errorf("got %s", got)
 	}
 }

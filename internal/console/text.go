@@ -11,7 +11,9 @@ import (
 func Printable(text string) string { return escape(text, "") }
 
 // PrintableLines is Printable for text whose lines and tabs are its own.
-func PrintableLines(text string) string { return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t") }
+func PrintableLines(text string) string {
+	return escape(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t")
+}
 
 func escape(text, allowed string) string {
 	var out strings.Builder

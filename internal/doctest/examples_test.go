@@ -126,12 +126,12 @@ func (f folder) run(script string) (output, problem string) {
 }
 
 func (f folder) checkSettings(names *regexp.Regexp, text string) (problem string) {
-	script := ""
+	var all []string
 	for _, name := range names.FindAllStringSubmatch(text, -1) {
-		script += " " + name[1]
+		all = append(all, name[1])
 	}
-	if script != "" {
-		_, problem = f.run("skitter settings" + script)
+	if all != nil {
+		_, problem = f.run("skitter settings " + strings.Join(all, " "))
 	}
 	return problem
 }

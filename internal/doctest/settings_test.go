@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func TestSettingsReference(t *testing.T) {
 			s.Help += " One of `" + strings.Join(s.Choices, "`, `") + "`."
 		}
 		value := "`" + strings.Trim(string(s.Value), `"`) + "`"
-		if strings.Contains("`` `[]` `{}` `null`", value) {
+		if slices.Contains([]string{"``", "`[]`", "`{}`", "`null`"}, value) {
 			value = ""
 		}
 		fmt.Fprintf(&want, "| `%s` | %s | %s |\n", s.Name, value, cell.Replace(s.Help))

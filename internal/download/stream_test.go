@@ -45,15 +45,15 @@ func TestSinkGetsPlainBytes(t *testing.T) {
 		t.Run(test.coding, func(t *testing.T) {
 			var packed, sink bytes.Buffer
 			z := test.pack(&packed)
-			io.WriteString(z, plain)
+			_, _ = io.WriteString(z, plain)
 			z.Close()
 			c, url := clientAndServer(t, func(w http.ResponseWriter, r *http.Request) {
 				w.Header().Set("Content-Encoding", test.coding)
 				if r.URL.Path == "/cut" {
-					w.Write(packed.Bytes()[:packed.Len()/2])
+					_, _ = w.Write(packed.Bytes()[:packed.Len()/2])
 					return
 				}
-				w.Write(packed.Bytes())
+				_, _ = w.Write(packed.Bytes())
 			})
 			resp := mustDo(t, c, Request{URL: url, Sink: into(&sink)})
 			if sink.String() != plain || resp.Streamed != int64(packed.Len()) {
@@ -73,7 +73,7 @@ func TestSinkOutlastsTheTimeoutWhileItFlows(t *testing.T) {
 			piece = piece[:1]
 		}
 		for start := time.Now(); time.Since(start) < timeout*3/2 && r.Context().Err() == nil; time.Sleep(20 * time.Millisecond) {
-			w.Write(piece)
+			_, _ = w.Write(piece)
 			w.(http.Flusher).Flush()
 		}
 	})

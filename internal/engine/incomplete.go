@@ -20,7 +20,7 @@ func (v *visit) checkComplete(page *skitter.Page) error {
 		lacked = cmp.Or(lacked, page.Rendering.Refused)
 	}
 	if lacked == "" || !out.Missed || out.Retry != nil || slices.ContainsFunc(out.Items, func(item any) bool { return hasContent(item, page.URL) }) {
-		return nil
+		return nil //nolint:nilerr // the page has asked for its Retry itself
 	}
 	err := fmt.Errorf("the rendered page gave no item, and went without %s", lacked)
 	if len(out.Requests) == 0 {

@@ -18,14 +18,14 @@ import (
 
 func cutShort(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Length", "100")
-	io.WriteString(w, "the first half, which is long")
+	_, _ = io.WriteString(w, "the first half, which is long")
 }
 
 func TestFilesGoThroughTheMiddlewares(t *testing.T) {
 	s, dir := newSite(t), t.TempDir()
 	s.HandleFunc("/page/", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Set-Cookie", "user=ann; Path=/") })
 	s.HandleFunc("/mine.TXT", func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, r.Header.Get("Cookie")+" "+r.Referer())
+		_, _ = io.WriteString(w, r.Header.Get("Cookie")+" "+r.Referer())
 	})
 	s.Handle("/moved.pdf", http.RedirectHandler("/target", http.StatusFound))
 	s.serve("/target", []byte("arrived"))
@@ -34,12 +34,12 @@ func TestFilesGoThroughTheMiddlewares(t *testing.T) {
 			cutShort(w, r)
 			return
 		}
-		io.WriteString(w, "whole")
+		_, _ = io.WriteString(w, "whole")
 	})
 	s.HandleFunc("/packed.php", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Encoding", "gzip")
 		z := gzip.NewWriter(w)
-		io.WriteString(z, "plain")
+		_, _ = io.WriteString(z, "plain")
 		z.Close()
 	})
 	s.serve("/large.tar.gz", make([]byte, 5000))
@@ -104,7 +104,7 @@ func TestOneDownloadServesManyItemsUntilItExpires(t *testing.T) {
 		if r.Header.Get("If-None-Match") != "" {
 			t.Error("a file was asked for on a condition")
 		}
-		io.WriteString(w, "terms")
+		_, _ = io.WriteString(w, "terms")
 	})
 	s.HandleFunc("/gone", http.NotFound)
 	many := s.emitting(filesAt("/terms.txt", "/terms.txt#again", "/gone"))
@@ -131,7 +131,7 @@ func TestOneDownloadServesManyItemsUntilItExpires(t *testing.T) {
 	}
 	crawlWith(config{}, 1)
 	old := time.Now().AddDate(0, 0, -91)
-	os.Chtimes(filepath.Join(dir, first.Path), old, old)
+	_ = os.Chtimes(filepath.Join(dir, first.Path), old, old)
 	crawlWith(config{"FILES_EXPIRES": 92}, 1)
 	crawlWith(config{}, 2)
 	cache, job := t.TempDir(), filepath.Join(t.TempDir(), "job")

@@ -48,7 +48,7 @@ func newSite(t testing.TB) *site {
 }
 
 func (s *site) serve(path string, body []byte) {
-	s.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { w.Write(body) })
+	s.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) })
 }
 
 // count returns the requests for a path, or all of them for "".
@@ -165,7 +165,7 @@ func wantFailed(t testing.TB, f skitter.File, cause string) {
 
 // contents lists the files in dir, and any hidden folder.
 func contents(dir string) (paths []string) {
-	fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && path != "." && (!entry.IsDir() || path[0] == '.') {
 			paths = append(paths, path)
 		}
@@ -185,6 +185,6 @@ func picture(width, height int) image.Image {
 
 func pngOf(width, height int) []byte {
 	var out bytes.Buffer
-	png.Encode(&out, picture(width, height))
+	_ = png.Encode(&out, picture(width, height))
 	return out.Bytes()
 }

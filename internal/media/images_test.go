@@ -48,7 +48,7 @@ func corners(p image.Image) (names string) {
 
 func jpegOf(width, height int, orientation byte) []byte {
 	var out bytes.Buffer
-	jpeg.Encode(&out, picture(width, height), nil)
+	_ = jpeg.Encode(&out, picture(width, height), nil)
 	exif := []byte("\xff\xe1\x00\x1eExif\x00\x00II*\x00\x08\x00\x00\x00\x01\x00\x12\x01\x03\x00\x01\x00\x00\x00" + string(orientation) + "\x00\x00\x00")
 	return slices.Concat(out.Bytes()[:2], exif, out.Bytes()[2:])
 }
@@ -56,8 +56,8 @@ func jpegOf(width, height int, orientation byte) []byte {
 func TestImagesAreStoredUprightAndOnWhite(t *testing.T) {
 	s, dir := newSite(t), t.TempDir()
 	var asGIF, asBMP bytes.Buffer
-	gif.Encode(&asGIF, picture(128, 64), nil)
-	bmp.Encode(&asBMP, decodeBytes(t, jpegOf(128, 64, 1)))
+	_ = gif.Encode(&asGIF, picture(128, 64), nil)
+	_ = bmp.Encode(&asBMP, decodeBytes(t, jpegOf(128, 64, 1)))
 	bodies := [][]byte{pngOf(128, 64), asGIF.Bytes(), asBMP.Bytes()}
 	for orientation := range byte(8) {
 		bodies = append(bodies, jpegOf(128, 64, orientation+1))

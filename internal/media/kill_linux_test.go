@@ -56,12 +56,12 @@ func crawlThroughKills(t *testing.T, settings config, drafts string, get func(pa
 	halfSent, killed := make(chan struct{}), make(chan struct{})
 	s.HandleFunc("/file/{n}", func(w http.ResponseWriter, r *http.Request) {
 		content := contentOf(r.PathValue("n"))
-		w.Write(content[:len(content)/2])
+		_, _ = w.Write(content[:len(content)/2])
 		if countdown.Add(-1) == 0 {
 			halfSent <- struct{}{}
 			<-killed
 		}
-		w.Write(content[len(content)/2:])
+		_, _ = w.Write(content[len(content)/2:])
 	})
 	args := []string{"runspider", writeRules(t, dir, s.url+"/list", `
   list:
@@ -130,7 +130,7 @@ func BenchmarkLargeFile(b *testing.B) {
 		w.Header().Set("Content-Length", strconv.Itoa(size))
 		block := []byte(strings.Repeat("0123456789abcdef", 1<<16))
 		for range size / len(block) {
-			w.Write(block)
+			_, _ = w.Write(block)
 		}
 	})
 	measure := func(b *testing.B, settings config) {

@@ -91,26 +91,28 @@ func newClub(t *testing.T) *club {
 	c.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
 		c.Lock()
 		defer c.Unlock()
-		if r.Method == http.MethodPost && c.logins < c.mostLogins {
+		switch {
+		case r.Method == http.MethodPost && c.logins < c.mostLogins:
 			c.logins, c.left = c.logins+1, 3
 			w.Header().Set("Set-Cookie", fmt.Sprint("login=", c.logins))
-		} else if isMember(r) {
+		case isMember(r):
 			http.Redirect(w, r, "/home", http.StatusFound)
-		} else {
-			io.WriteString(w, form)
+		default:
+			_, _ = io.WriteString(w, form)
 		}
 	})
 	c.HandleFunc("/doc/{n}", func(w http.ResponseWriter, r *http.Request) {
 		c.Lock()
 		defer c.Unlock()
-		if isMember(r) {
+		switch {
+		case isMember(r):
 			c.left--
-			io.WriteString(w, r.URL.Path)
-		} else if r.PathValue("n") < "5" {
+			_, _ = io.WriteString(w, r.URL.Path)
+		case r.PathValue("n") < "5":
 			http.Redirect(w, r, "/login", http.StatusFound)
-		} else {
+		default:
 			w.WriteHeader(http.StatusForbidden)
-			io.WriteString(w, form)
+			_, _ = io.WriteString(w, form)
 		}
 	})
 	c.serve("/list", []byte("<html><a href=/doc/1></a><a href=/doc/2></a><a href=/doc/3></a><a href=/doc/4></a><a href=/doc/5></a><a href=/doc/6></a><a href=/doc/7></a>"))
@@ -156,7 +158,7 @@ func TestDeltaFetchComesBackForAFileThatFailed(t *testing.T) {
 		if s.count("/busy") == 1 {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
-		io.WriteString(w, "content")
+		_, _ = io.WriteString(w, "content")
 	})
 	file, err := rules.Load(writeRules(t, t.TempDir(), s.url+"/list", " {list: {follow: {css: a, to: page}}, page: {fields: {files: {css: a, type: file, all: true}}}}"))
 	if err != nil {

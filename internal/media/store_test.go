@@ -28,7 +28,7 @@ func wantRefused(t *testing.T, settings config, kind error, words string) {
 
 func TestBadSettingsAreFoundBeforeTheFirstRequest(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
-	os.WriteFile(file, nil, 0o600)
+	_ = os.WriteFile(file, nil, 0o600)
 	for words, settings := range map[string]config{
 		"cannot write in the folder": {"FILES_STORE": file},
 		"not a directory":            {"IMAGES_STORE": file + "/below"},
@@ -48,7 +48,7 @@ func TestAnItemIsNotLostForWantOfAStore(t *testing.T) {
 		if s.count("/a") == 1 {
 			os.RemoveAll(dir)
 		}
-		io.WriteString(w, "content")
+		_, _ = io.WriteString(w, "content")
 	})
 	for _, store := range []string{"", dir} {
 		items, result, err := try[goods](t, s.emitting(filesAt("/a")), config{"JOBDIR": job, "FILES_STORE": store})
@@ -88,7 +88,7 @@ func storeTwice(t *testing.T, settings config) {
 
 func remoteReader(t *testing.T, settings config) func(path string) []byte {
 	all := crawl.DefaultSettings()
-	all.SetMap(settings, 0)
+	_ = all.SetMap(settings, 0)
 	store, prefix, err := feed.OpenStore(all.String("FILES_STORE"), all)
 	if err != nil {
 		t.Fatal(err)
@@ -125,7 +125,7 @@ func TestS3(t *testing.T) {
 	s := newSite(t)
 	s.HandleFunc("/a", func(w http.ResponseWriter, _ *http.Request) {
 		server.Crash()
-		io.WriteString(w, "content")
+		_, _ = io.WriteString(w, "content")
 	})
 	items, result, err := try[goods](t, s.emitting(filesAt("/a")), with("JOBDIR", job))
 	if !errors.Is(err, crawl.ErrSystem) || !strings.Contains(err.Error(), "gave up after") || items != nil || result.Pending != 1 {
@@ -143,7 +143,7 @@ func TestCrawlsShareAFolder(t *testing.T) {
 		if _, _, err := try[goods](t, s.emitting(filesAt("/b")), config{"FILES_STORE": dir}); err != nil {
 			t.Error(err)
 		}
-		io.WriteString(w, "content")
+		_, _ = io.WriteString(w, "content")
 	})
 	if stored(t, dir, run(t, s.emitting(filesAt("/a")), config{"FILES_STORE": dir})[0].Files[0]); len(contents(dir)) != 2 {
 		t.Errorf("the store holds %q", contents(dir))
