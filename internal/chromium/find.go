@@ -37,9 +37,9 @@ func Find() (string, error) {
 	return "", ErrNotFound
 }
 
-// Flags returns those that make a browser headless and keep it from using the
+// quietFlags returns those that make a browser headless and keep it from using the
 // network for purposes of its own.
-func Flags() []string {
+func quietFlags() []string {
 	flags := []string{
 		"--headless", "--disable-gpu", "--mute-audio", "--hide-scrollbars", "--no-first-run", "--no-default-browser-check",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-pings",

@@ -44,7 +44,7 @@ func Start(path string, args []string) (_ *Process, err error) {
 	p.In, p.Out = in, out
 	if err = errors.Join(errOut, errIn); err == nil {
 		own := []string{"--remote-debugging-pipe", "--no-startup-window", "--user-data-dir=" + p.profile.dir}
-		p.cmd = exec.Command(path, slices.Concat(Flags(), confinement, own, args)...)
+		p.cmd = exec.Command(path, slices.Concat(quietFlags(), confinement, own, args)...)
 		// What it writes outside its profile then goes with the profile.
 		p.cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+p.profile.dir)
 		p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, time.Second

@@ -45,7 +45,7 @@ func (m withSharedBrowser) Run() int {
 }
 
 func sharedBrowser(t testing.TB) string {
-	path, _ := testenv.Chromium(t)
+	path := testenv.Chromium(t)
 	shared.once.Do(func() {
 		address := freeAddress(t)
 		_, port, _ := net.SplitHostPort(address)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/chromium"
+	"github.com/skitter/skitter/internal/devtools"
 	"github.com/skitter/skitter/internal/render"
-	"github.com/skitter/skitter/plugin/browser/internal/devtools"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/skitter/skitter/plugin/browser/internal/devtools"
+	"github.com/skitter/skitter/internal/devtools"
 )
 
 type params = devtools.Params

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/plugin/browser/internal/devtools"
+	"github.com/skitter/skitter/internal/devtools"
 )
 
 //go:embed inspect.js

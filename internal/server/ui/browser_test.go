@@ -7,14 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"time"
-
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 
 	"github.com/skitter/skitter/internal/demo"
 )
@@ -60,13 +58,13 @@ pages:
 
 	p.see("preview p.sku", "")
 	p.click("textarea", "") // below the last line
-	p.write("\rsku:")
+	p.write("\nsku:")
 	p.click("preview p.sku", "")
 	p.click(".choice", ".sku")
-	p.do(chromedp.KeyEvent("\r", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	p.press("Control+Enter")
 	p.see(".outcome", `"sku":"`+demo.ProductNumber(1).SKU)
 	p.click("preview p.sku", "")
-	p.write(kb.ArrowDown)
+	p.press("ArrowDown")
 	p.click(".choice", ".price")
 	p.see(".copy", "      sku: p.sku      price: p.price")
 	p.click("button", "Try")
@@ -80,7 +78,7 @@ pages:
 	p.see("[data-tab=items] .count", "")
 	p.click("button", "Pause")
 	p.see(".status", "paused")
-	if had := eval[int](p, `Number(document.querySelector(".figure").textContent)`); had == 0 || had >= products {
+	if had, _ := strconv.Atoi(p.read(`seek(".figure", "").textContent`)); had == 0 || had >= products {
 		t.Fatalf("paused with %d of %d items", had, products)
 	}
 	quick.Store(true)
@@ -103,20 +101,15 @@ pages:
 }
 
 // download returns the rows of the run's CSV file.
-func (p *person) download() (rows []string) {
-	dir := p.t.TempDir()
-	if _, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir}); err != nil {
-		p.t.Fatal(err)
-	}
+func (p person) download() (rows []string) {
 	p.click("button", "Download")
 	p.paste("input[name=fields]", "name, sku")
 	p.click("dialog button", "Download")
 	var files []string
-	for start := time.Now(); len(files) == 0; time.Sleep(50 * time.Millisecond) {
-		if files, _ = filepath.Glob(filepath.Join(dir, "*.csv")); time.Since(start) > patience {
-			p.t.Fatal("nothing was downloaded")
-		}
-	}
+	p.await("the download", func() bool {
+		files, _ = filepath.Glob(filepath.Join(p.downloads, "*.csv"))
+		return len(files) > 0
+	})
 	text, _ := os.ReadFile(files[0])
 	records, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
 	if err != nil {
@@ -129,9 +122,12 @@ func (p *person) download() (rows []string) {
 }
 
 func TestEditsAreNeverLost(t *testing.T) {
-	server, original := serve(t), fmt.Sprintf(shopRules, "http://shop.example")
+	folder, original := filepath.Join(t.TempDir(), "prices"), fmt.Sprintf(shopRules, site(t, nil))
+	if err := os.CopyFS(folder, fstest.MapFS{"skitter.yaml": {}, "spiders/shop.yaml": {Data: []byte(original)}}); err != nil {
+		t.Fatal(err)
+	}
+	server := serve(t, folder)
 	file := server + "/api/v1/projects/prices/files/spiders/shop.yaml"
-	create(t, "PUT", file, object{"text": original})
 	p := signIn(t, server)
 	p.write("gs")
 	p.click("a", "Edit")
@@ -147,7 +143,8 @@ func TestEditsAreNeverLost(t *testing.T) {
 		t.Errorf("replaced without asking by %q", saved)
 	}
 	p.click("dialog button", "Replace")
-	p.see(".toast", "Saved")
+	p.see(".notice", "Saved on the server only")
+	p.photograph("editor-served")
 	if saved := send(t, "GET", file, nil).Text; saved != original+"# mine\n" {
 		t.Errorf("saved %q", saved)
 	}
@@ -179,7 +176,7 @@ func TestMendingOrAcceptingARedesign(t *testing.T) {
 	p.click(".choice", ".amount")
 	p.see(".toast", "Put the cursor") // as the fields are in braces
 
-	eval[bool](p, "history.back(), true")
+	p.eval("history.back()", nil)
 	p.click("button", "Accept the change")
 	p.click("dialog button", "Start")
 	p.see(".status", "finished")
@@ -224,7 +221,7 @@ func TestHostilePageStaysInert(t *testing.T) {
 		// Were a script to get into the copy, it would not run.
 		copied + `.defaultView.matchMedia("(scripting: none)").matches`: "true",
 	} {
-		if got := eval[string](p, "String("+script+")"); got != want {
+		if got := p.read(script); got != want {
 			t.Errorf("%s = %s, want %s", script, got, want)
 		}
 	}
@@ -235,7 +232,45 @@ func TestHostilePageStaysInert(t *testing.T) {
 	p.click("[role=tab]", "Items")
 	p.see("td", `<img src=x onerror=`)
 	p.click("td", "javascript:")
-	if harm := eval[string](p, `window.harmed ?? document.querySelector("main img, main a[href^=javascript]")?.outerHTML ?? ""`); harm != "" {
+	if harm := p.read(`window.harmed ?? document.querySelector("main img, main a[href^=javascript]")?.outerHTML ?? ""`); harm != "" {
 		t.Errorf("the page got through by %s", harm)
 	}
+}
+
+func TestByKeyboardAlone(t *testing.T) {
+	server := serve(t)
+	rules := fmt.Sprintf("name: shop\nstart_urls: [%s/product/1]\npages:\n  page:\n    fields:\n      name: h1\n", site(t, demo.Handler(3)))
+	create(t, "PUT", server+"/api/v1/projects/prices/files/spiders/shop.yaml", object{"text": rules})
+	p := signIn(t, server)
+	p.write("?")
+	p.see("dialog dd", "Start a run")
+	p.photograph("keys")
+	p.press("Escape")
+	p.write("gs")
+	p.tabTo("a", "Edit")
+	p.press("Enter")
+	p.see(".mistakes", "No mistakes")
+	p.press("Control+Enter")
+	p.see("preview p.sku", "")
+	p.tabTo(".frame", "") // by way of the text, which must not catch the key
+	p.await("the arrow key to reach the SKU", func() bool {
+		p.press("ArrowDown")
+		return p.read(`!!seek("preview p.sku[data-skitter-picked]", "")`) == "true"
+	})
+	p.tabTo(".choice", "p.sku")
+	p.press("Enter")
+	p.see(".copy", "sku: p.sku")
+	p.press("Escape")
+	p.tabTo("button", "Save and run")
+	p.press("Enter")
+	p.tabTo("dialog button", "Start")
+	p.photograph("start")
+	p.press("Enter")
+	p.see(".status", "finished")
+	p.tabTo("[role=tab]", "Overview")
+	p.press("ArrowRight")
+	p.see("td", demo.ProductNumber(1).SKU)
+	p.write("j\n")
+	p.see("dialog .json", demo.ProductNumber(1).Name)
+	p.photograph("item")
 }

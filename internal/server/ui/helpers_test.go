@@ -16,7 +16,7 @@ import (
 
 const token = "a-token-for-tests"
 
-// serve starts the built command's server with a token and no project, and returns its URL.
+// serve starts the built command's server with a token, in an empty folder, and returns its URL.
 func serve(t *testing.T, flags ...string) string {
 	t.Helper()
 	var log bytes.Buffer

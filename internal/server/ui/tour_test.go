@@ -7,9 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"github.com/skitter/skitter/internal/demo"
 )
 
@@ -54,19 +51,19 @@ func TestEveryPage(t *testing.T) {
 	p.write("gc")
 	p.click("button", "Add a schedule")
 	p.paste("input[name=cron]", "every day")
-	p.write("\r")
+	p.write("\n")
 	p.see("dialog .notice", "every day")
 	p.photograph("schedule-refused")
 	p.paste("input[name=cron]", "0 6 1 1 *")
-	p.write("\r")
+	p.write("\n")
 	p.click("td button", "Pause")
 	p.see("td .status", "paused")
 
 	p.visit("#/runs?show=failed")
 	p.see("td", "spider error")
-	p.write("j\r")
+	p.write("j\n")
 	p.click("[role=tab]", "Overview")
-	p.write(kb.ArrowRight)
+	p.press("ArrowRight")
 	p.see(".pager", "1–50 of")
 
 	run := "#/runs/" + ended
@@ -87,7 +84,7 @@ func TestEveryPage(t *testing.T) {
 	for _, size := range []string{"wide", "narrow"} {
 		if size == "narrow" {
 			p.click("button.theme", "")
-			p.do(chromedp.EmulateViewport(380, 800))
+			p.resize(380, 800)
 			stops[0].text = "shop"
 		}
 		for _, stop := range stops {
@@ -97,9 +94,9 @@ func TestEveryPage(t *testing.T) {
 				p.click("preview li:nth-child(3) .price", "")
 				p.see(".choice", "In each item")
 			} else {
-				eval[bool](p, "scrollTo(0, 0), true")
+				p.eval("scrollTo(0, 0)", nil)
 			}
-			if p.photograph(stop.name + "-" + size); eval[bool](p, "document.documentElement.scrollWidth > innerWidth") {
+			if p.photograph(stop.name + "-" + size); p.read("document.documentElement.scrollWidth > innerWidth") == "true" {
 				t.Errorf("%s scrolls sideways when %s", stop.name, size)
 			}
 		}
