@@ -11,7 +11,7 @@ interface Session { required: boolean; signed_in: boolean }
 interface Argument { name: string; default?: string; required?: boolean; secret?: boolean; env?: string }
 interface Spider { name: string; kind: "rules" | "go"; file?: string; error?: string; arguments?: Argument[] | null }
 interface Project { name: string; version: string; versions: string[]; spiders: Spider[]; error?: string }
-interface Version { project: string; version: string; spiders: Spider[] }
+interface Version { project: string; version: string; served: boolean; spiders: Spider[] }
 interface RuleFile { path: string; version: string; text: string }
 
 interface Spec { project: string; spider: string; version?: string; args?: Texts | null; settings?: Texts | null; priority?: number }

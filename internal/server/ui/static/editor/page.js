@@ -4,7 +4,7 @@ import { address, current, go, note, setTitle } from "../lib/address.js";
 import { ApiError, call, getProjects, isAbort, messageOf } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { paced } from "../lib/live.js";
-import { button, options, toast } from "../parts/basics.js";
+import { button, notice, options, toast } from "../parts/basics.js";
 import { confirmThen } from "../parts/dialog.js";
 import { askForRun } from "../parts/start.js";
 import { codeArea } from "./code.js";
@@ -20,7 +20,7 @@ export async function editorPage(visit) {
   const file = await openFile(projectName, path.join("/"), version, signal);
   const versions = projects.find((p) => p.name === projectName)?.versions.toReversed() ?? [];
   const project = h("input", { name: "project", list: "projects", required: true, size: 12, "aria-label": "Project", value: projectName });
-  const [title, state, mistakes] = [h("div", "row"), h("div", "row"), h("div", { class: "mistakes", role: "status" })];
+  const [title, state, caveat, mistakes] = [h("div", "row"), h("div", "row"), h("div"), h("div", { class: "mistakes", role: "status" })];
   const here = () => (file.path() ? ["editor", project.value, ...file.path().split("/")] : ["editor", project.value]);
 
   const code = codeArea(file.draft.text, () => {
@@ -53,7 +53,9 @@ export async function editorPage(visit) {
     if (!name) throw new Error("Mend the mistakes first.");
     if (file.path() && !file.isChanged()) return name;
     try {
-      versions.unshift((await file.save(project.value.trim(), name, replace)).version);
+      const made = await file.save(project.value.trim(), name, replace);
+      versions.unshift(made.version);
+      fill(caveat, made.served && notice("warn", `Saved on the server only. The served folder takes over again when it next changes, so copy this text to its ${file.path()}.`));
     } catch (error) {
       if (!(error instanceof ApiError && error.status === 409) || replace) throw error;
       const why = file.path() ? "It was saved elsewhere after you opened it." : error.message;
@@ -98,5 +100,5 @@ export async function editorPage(visit) {
   fill(mistakes, h("span", "muted", "Checking…"));
   draw();
   checkSoon();
-  return h("div", "editor", h("div", "heading", title, h("div", "row", state, saveButton, runButton)), h("section", "pane source", code.element, mistakes), trial.element);
+  return h("div", "editor", h("div", "heading", title, h("div", "row", state, saveButton, runButton)), h("section", "pane source", code.element, caveat, mistakes), trial.element);
 }

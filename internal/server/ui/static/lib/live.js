@@ -1,8 +1,10 @@
 // Keeps pages up to date.
 
+import { setTitle } from "./address.js";
 import { api, get } from "./api.js";
 
 const retryDelay = 2000;
+const hiddenDelay = 10_000;
 
 /**
  * Follows server-sent events until signal or an `end` event. A hidden tab lets go of its
@@ -62,6 +64,18 @@ function showOffline(offline) {
  */
 export function every(milliseconds, signal, act) {
   const timer = setInterval(() => document.hidden || signal.aborted || act(), milliseconds);
+  signal.addEventListener("abort", () => clearInterval(timer));
+}
+
+/**
+ * Keeps the title true while the tab is hidden, when it has no stream and is all that shows.
+ * @param {AbortSignal} signal
+ * @param {() => Promise<string>} title
+ */
+export function titleWhileHidden(signal, title) {
+  const refresh = () => document.hidden && title().catch(() => "No answer").then((text) => signal.aborted || setTitle(text));
+  const timer = setInterval(refresh, hiddenDelay);
+  document.addEventListener("visibilitychange", refresh, { signal });
   signal.addEventListener("abort", () => clearInterval(timer));
 }
 

@@ -4,7 +4,7 @@ import { address, go, setTitle } from "../lib/address.js";
 import { api, get, getProjects } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { count, fromNow, number } from "../lib/format.js";
-import { every, follow, paced } from "../lib/live.js";
+import { every, follow, paced, titleWhileHidden } from "../lib/live.js";
 import { button, complain, empty, heading, table, when } from "../parts/basics.js";
 import { askForRun } from "../parts/start.js";
 import { elapsed, hasEnded, statusBadge, unended } from "../parts/status.js";
@@ -34,7 +34,7 @@ export async function runsPage({ query, signal }) {
     const [page, status] = await Promise.all([/** @type {Promise<RunList>} */ (get(url, signal)), /** @type {Promise<ServerStatus>} */ (get(api`/status`, signal)), active.load()]);
     const runs = page.runs ?? [];
     const isFirst = !Object.values(status.runs).some(Boolean);
-    setTitle(status.runs.running ? `${status.runs.running} running` : "Runs");
+    setTitle(titleOf(status));
     filters.hidden = isFirst;
     known.clear();
     rows = new Map(runs.map((run) => [run.id, rows.get(run.id) ?? h("tr")]));
@@ -69,6 +69,7 @@ export async function runsPage({ query, signal }) {
     },
   });
   every(10_000, signal, () => known.forEach(update));
+  titleWhileHidden(signal, async () => titleOf(await get(api`/status`, signal)));
 
   const spiders = projects.flatMap((p) => p.spiders.map((s) => ({ project: p.name, spider: s.name })));
   /** @type {HTMLSelectElement} */
@@ -81,6 +82,9 @@ export async function runsPage({ query, signal }) {
   const start = spiders.length > 0 && button("Start a run", () => askForRun({ project, spider }), { class: "primary" });
   return [heading("Runs", start), active.element, filters, list, footer];
 }
+
+/** @type {(status: ServerStatus) => string} */
+const titleOf = ({ runs }) => (runs.running ? `${runs.running} running` : "Runs");
 
 /** @param {HTMLElement} body */
 const runTable = (body) =>

@@ -4,7 +4,7 @@ import { address, go, note, setTitle } from "../lib/address.js";
 import { api, call, get, getProjects } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { compact, number } from "../lib/format.js";
-import { follow } from "../lib/live.js";
+import { follow, titleWhileHidden } from "../lib/live.js";
 import { bar, button, notice } from "../parts/basics.js";
 import { confirmThen } from "../parts/dialog.js";
 import { askForRun, startRun } from "../parts/start.js";
@@ -42,7 +42,7 @@ export async function runPage(visit) {
 
   function draw() {
     const { items, errors } = run.progress;
-    setTitle(`${run.spider}, ${statusText(run)}`);
+    setTitle(titleOf(run));
     redraw(badge, [run.status, run.stopping], () => statusBadge(run));
     redraw(buttons, [run.status, run.stopping, items > 0], () => actions(run));
     redraw(notices, [hasEnded(run), run.error, run.checks?.alarms, run.checks?.warnings], () => [troubles(run), remedies(run)]);
@@ -60,10 +60,14 @@ export async function runPage(visit) {
       panels[sections.selected()].update(run);
     },
   });
+  titleWhileHidden(visit.signal, async () => titleOf(hasEnded(run) ? run : await get(api`/runs/${id}`, visit.signal)));
 
   const spider = h("a", { href: address(["runs"], { project: run.project, spider: run.spider }), title: "All its runs" }, run.spider);
   return [h("div", "heading", h("div", "row", h("h1", "", h("span", "muted", `${run.project} / `), spider), badge), buttons), notices, figures, sections.element];
 }
+
+/** @type {(run: Run) => string} */
+const titleOf = (run) => `${run.spider}, ${statusText(run)}`;
 
 /** @type {(run: Run) => Child} */
 function actions(run) {
