@@ -124,7 +124,7 @@ func (ff *fleetFeeds) start(ctx context.Context) {
 
 // serve takes turns at one feed until one of them has seen it closed.
 func (ff *fleetFeeds) serve(ctx, claiming context.Context, name string) error {
-	for {
+	for warnAt := time.Now(); ; {
 		role, err := ff.fleet.Claim(claiming, name)
 		if err != nil {
 			return ctx.Err() // a store that has failed says so itself
@@ -142,7 +142,10 @@ func (ff *fleetFeeds) serve(ctx, claiming context.Context, name string) error {
 			if !errors.Is(err, feed.ErrBusy) {
 				return err
 			}
-			ff.fleet.engine.Logger().Warn("waiting for a feed", "error", err) // its last owner has yet to let go
+			if now := time.Now(); now.After(warnAt) {
+				warnAt = now.Add(30 * time.Second)
+				ff.fleet.engine.Logger().Warn("waiting for a feed", "error", err) // its last owner has yet to let go
+			}
 			select {
 			case <-time.After(time.Second):
 			case <-claiming.Done():

@@ -5,6 +5,7 @@ package testenv
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -72,6 +73,13 @@ func Missing(t testing.TB, what string) {
 		t.Fatalf("%s is missing", what)
 	}
 	t.Skipf("skipped: needs %s", what)
+}
+
+// RunMostlyWaiting is the TestMain of tests that wait far more than they compute, so that
+// more of them fit side by side than there are cores. -parallel still has the last word.
+func RunMostlyWaiting(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // package testing has declared it
+	m.Run()
 }
 
 func existing(t testing.TB, path string) string {

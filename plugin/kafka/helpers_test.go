@@ -21,6 +21,8 @@ import (
 
 const patience = 2 * time.Minute
 
+func TestMain(m *testing.M) { testenv.RunMostlyWaiting(m) }
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

@@ -41,6 +41,16 @@ func TestWhatIsRefusedBeforeAnyRequest(t *testing.T) {
 	f.job("status").Expect(2, "upgrade")
 }
 
+func TestALoginThatCannotSeeTheServersSetupIsToldSo(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, testenv.Redis(t), pageRules, (&site{pages: 3}).start(t).url, "-O", "out.jsonl")
+	f.server.Command(t, "ACL", "SETUSER", "crawler", "on", ">pw", "~skitter:*", "+@all", "-@dangerous")
+	f.url = strings.Replace(f.url, "//", "//crawler:pw@", 1)
+	f.start().Expect(0, "allow it INFO")
+	equal(t, "items", len(f.lines("out.jsonl")), 4)
+	f.job("delete").Expect(0)
+}
+
 func TestAWorkerWaitsForTheServer(t *testing.T) {
 	t.Parallel()
 	server, s := testenv.Redis(t), (&site{pages: 3}).start(t)
@@ -61,6 +71,7 @@ func TestAFullServerLosesNothing(t *testing.T) {
 	f.await("a start", func() bool { return s.asked() > 10 })
 	server.Command(t, "CONFIG", "SET", "maxmemory", "1")
 	expectAll(workers, 3, "is full")
+	equal(t, "status", f.status().Run.Status, "stopped")
 	f.job("export", "-O", "part.jsonl").Expect(0)
 	f.start("--keep-alive").Expect(3, "is full")
 	server.Command(t, "CONFIG", "SET", "maxmemory", "0")

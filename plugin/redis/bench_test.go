@@ -67,10 +67,19 @@ func (w *web) fleet(b *testing.B, args ...string) *fleet {
 	return newFleet(b, testenv.Redis(b, "--appendfsync", "everysec"), rules, w.hosts[0], append(args, "-s", "ROBOTSTXT_OBEY=false")...)
 }
 
+// serverCPU returns the microseconds that the server has used.
+func (f *fleet) serverCPU() (spent float64) {
+	for _, figure := range regexp.MustCompile(`used_cpu_(?:sys|user):([\d.]+)`).FindAllStringSubmatch(f.server.Command(f, "INFO", "cpu"), -1) {
+		seconds, _ := strconv.ParseFloat(figure[1], 64)
+		spent += seconds * 1e6
+	}
+	return spent
+}
+
 // BenchmarkScaling compares the steady rates of one worker and of eight, over 64 hosts
 // that take half a second to answer.
 func BenchmarkScaling(b *testing.B) {
-	rate := func(workers int) float64 {
+	measure := func(workers int) (rate, cost float64) {
 		w := newWeb(b, 64, 500*time.Millisecond)
 		f := w.fleet(b, "-s", "CONCURRENT_REQUESTS=32")
 		var all []*killtest.Process
@@ -78,14 +87,17 @@ func BenchmarkScaling(b *testing.B) {
 			all = append(all, f.start("-s", "CLOSESPIDER_TIMEOUT=18"))
 		}
 		f.await("a full queue", func() bool { return w.served.Load() > int64(100*workers) })
-		before, began := w.served.Load(), time.Now()
+		before, spent, began := w.served.Load(), f.serverCPU(), time.Now()
 		time.Sleep(10 * time.Second)
-		rate := float64(w.served.Load()-before) / time.Since(began).Seconds()
+		pages := float64(w.served.Load() - before)
+		rate, cost = pages/time.Since(began).Seconds(), (f.serverCPU()-spent)/pages
 		expectAll(all, 0)
-		return rate
+		return rate, cost
 	}
 	for b.Loop() {
-		one, eight := rate(1), rate(8)
+		one, _ := measure(1)
+		eight, cost := measure(8)
+		b.ReportMetric(cost, "cpu-µs/page-of-8")
 		b.ReportMetric(one, "pages/s-of-1")
 		b.ReportMetric(eight, "pages/s-of-8")
 		b.ReportMetric(eight/one, "times")
@@ -98,12 +110,7 @@ func BenchmarkServerCost(b *testing.B) {
 	for b.Loop() {
 		f := newWeb(b, 64, 0).fleet(b, "-s", fmt.Sprint("CLOSESPIDER_PAGECOUNT=", pages))
 		f.start().Expect(0)
-		info := f.server.Command(b, "INFO", "cpu")
-		var seconds float64
-		for _, figure := range regexp.MustCompile(`used_cpu_(?:sys|user):([\d.]+)`).FindAllStringSubmatch(info, -1) {
-			n, _ := strconv.ParseFloat(figure[1], 64)
-			seconds += n
-		}
+		b.ReportMetric(f.serverCPU()/pages, "cpu-µs/page")
 		size := func(names ...string) (bytes float64) {
 			for _, name := range names {
 				n, _ := strconv.ParseFloat(f.server.Command(b, "MEMORY", "USAGE", "skitter:{j}:1:"+name, "SAMPLES", "0"), 64)
@@ -116,7 +123,6 @@ func BenchmarkServerCost(b *testing.B) {
 		for n := range 64 {
 			queues += size(fmt.Sprint("queue:127.0.1.", n+1))
 		}
-		b.ReportMetric(seconds*1e6/pages, "cpu-µs/page")
 		b.ReportMetric(size("seen")/(pending+pages), "seen-B/url")
 		b.ReportMetric(size("requests")/(pending+pages), "request-B/url")
 		b.ReportMetric(queues/pending, "queue-B/pending")

@@ -157,7 +157,7 @@ func isOutage(err error) bool {
 		return false
 	}
 	code := replyCode(err)
-	return code == "" || slices.Contains(passing, code)
+	return code == "" || slices.Contains(passing, code) || strings.Contains(err.Error(), "max number of clients")
 }
 
 func (c *conn) explain(err error) error {

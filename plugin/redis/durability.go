@@ -18,8 +18,9 @@ const (
 	// replicaGrace is how long a replica that has gone is waited for. It may have been
 	// promoted, and this server not yet told.
 	replicaGrace = 20 * time.Second
-	replicaWait  = "500" // milliseconds, for one WAIT
-	slowSettling = 5 * time.Second
+	// Each try makes a new write, so its wait must outgrow the lag of a distant replica.
+	leastWait, longestWait = 500 * time.Millisecond, 8 * time.Second
+	slowSettling           = 3 * time.Second
 )
 
 // durability is what is known of how a server keeps its writes.
@@ -27,13 +28,14 @@ type durability struct {
 	server   string // the replication id that the rest is about
 	replicas int
 	seenAt   time.Time // when there were last that many
-	always   bool      // it syncs before it answers
+	fsync    string    // its appendfsync, if it tells
 }
 
 // runSettled runs a script, again if need be, until what it wrote has settled. A nil
 // reply is not waited for. Calls must come one at a time.
 func (c *conn) runSettled(s lua, keys, args []string) (result valkey.ValkeyResult, err error) {
-	for warnAt, settled := time.Now().Add(slowSettling), false; ; {
+	warnAt, settled := time.Now().Add(slowSettling), false
+	for wait := leastWait; ; wait = min(2*wait, longestWait) {
 		err = c.try(func(ctx context.Context, client valkey.Client) error {
 			return client.Dedicated(func(own valkey.DedicatedClient) (err error) { // WAIT is about one connection's writes
 				result = own.Do(ctx, own.B().Eval().Script(s.text).Numkeys(int64(len(keys))).Key(keys...).Arg(args...).Build())
@@ -42,7 +44,7 @@ func (c *conn) runSettled(s lua, keys, args []string) (result valkey.ValkeyResul
 				} else if result.Error() != nil {
 					return result.Error()
 				}
-				settled, err = c.durability.await(ctx, own)
+				settled, err = c.durability.await(ctx, own, wait)
 				return err
 			})
 		})
@@ -51,7 +53,7 @@ func (c *conn) runSettled(s lua, keys, args []string) (result valkey.ValkeyResul
 		}
 		if c.logger != nil && time.Now().After(warnAt) {
 			warnAt = time.Now().Add(warnEvery)
-			c.logger.Warn("a replica of Redis is behind or gone; feeds and start messages wait for it", "server", c.shown)
+			c.logger.Warn("the disk or a replica of Redis is behind or gone; feeds and start messages wait for it", "server", c.shown)
 		}
 	}
 }
@@ -60,7 +62,7 @@ var replicationID = regexp.MustCompile(`master_replid:\w+`)
 
 // await reports whether the connection's last write has settled, as far as the
 // server's setup and the login's rights can tell.
-func (d *durability) await(ctx context.Context, c valkey.DedicatedClient) (settled bool, err error) {
+func (d *durability) await(ctx context.Context, c valkey.DedicatedClient, wait time.Duration) (settled bool, err error) {
 	began := time.Now()
 	info, err := c.Do(ctx, c.B().Info().Section("replication", "persistence").Build()).ToString()
 	if err != nil && isOutage(err) {
@@ -68,23 +70,25 @@ func (d *durability) await(ctx context.Context, c valkey.DedicatedClient) (settl
 	}
 	if server := replicationID.FindString(info); server != d.server {
 		config, _ := c.Do(ctx, c.B().ConfigGet().Parameter("appendfsync").Build()).AsStrMap() // hosted servers may not tell
-		d.server, d.replicas, d.always = server, 0, config["appendfsync"] == "always"
+		d.server, d.replicas, d.fsync = server, 0, config["appendfsync"]
 	}
 	if online := strings.Count(info, "state=online"); online >= d.replicas || time.Since(d.seenAt) > replicaGrace {
 		d.replicas, d.seenAt = online, began
 	}
 	if d.replicas > 0 {
-		acks, err := c.Do(ctx, c.B().Arbitrary("WAIT").Args(number(int64(d.replicas)), replicaWait).Build()).AsInt64()
+		acks, err := c.Do(ctx, c.B().Arbitrary("WAIT").Args(number(int64(d.replicas)), number(wait.Milliseconds())).Build()).AsInt64()
 		if err != nil || acks < int64(d.replicas) {
 			return false, err
 		}
 	}
-	if d.always || !strings.Contains(info, "aof_enabled:1") {
+	if d.fsync == "always" || !strings.Contains(info, "aof_enabled:1") {
 		return true, nil
 	}
-	// Before Redis 7.2 there is no asking the file, only waiting for it.
-	if synced, err := c.Do(ctx, c.B().Arbitrary("WAITAOF").Args("1", "0", number(syncTime.Milliseconds())).Build()).AsIntSlice(); err != nil || synced[0] == 0 {
+	switch synced, err := c.Do(ctx, c.B().Arbitrary("WAITAOF").Args("1", "0", number(max(wait, syncTime).Milliseconds())).Build()).AsIntSlice(); {
+	case err != nil: // before Redis 7.2 there is no asking the file, only waiting for it
 		time.Sleep(syncTime - time.Since(began))
+	case synced[0] == 0 && d.fsync == "everysec": // any other server may never sync
+		return false, nil
 	}
 	return true, c.Do(ctx, c.B().Ping().Build()).Error() // it is the same server still
 }

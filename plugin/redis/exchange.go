@@ -15,7 +15,7 @@ const (
 	// A worker with nothing to send asks again soon after it last had work, and then less often.
 	leastPause, longestPause = 10 * time.Millisecond, 200 * time.Millisecond
 	// The server does nothing else during an exchange, so one is kept short.
-	maxOps, maxArguments = 256, 8192
+	maxOps, maxArguments, maxBytes = 256, 8192, 8 << 20
 )
 
 type exchangeInput struct {
@@ -23,6 +23,7 @@ type exchangeInput struct {
 	Number       int64            `json:"number"`
 	Timeout      int64            `json:"timeout"`
 	Cookies      int64            `json:"cookies"`
+	Counts       int64            `json:"counts"`
 	Ops          []*op            `json:"ops,omitempty"`
 	Demand       demand           `json:"demand"`
 	Rests        *int64           `json:"rests,omitempty"`
@@ -41,6 +42,8 @@ type exchangeReply struct {
 	Roles   []string       `json:"roles"`
 	Cookies []cookieChange `json:"cookies"`
 	Silent  *silence       `json:"silent"`
+
+	SessionCounts map[string]int64 `json:"session_counts"`
 }
 
 // A grant is a new lease.
@@ -112,7 +115,6 @@ func (s *store) exchange() (out exchangeReply, busy bool, err error) {
 	for _, c := range out.Cookies {
 		s.listener.Cookies(job.Cookies{Session: c.Session, Domain: c.Domain, JSON: []byte(c.JSON)})
 	}
-	s.showCounts(out.Run.Counts)
 	s.vigil.note(out.Silent, s.logger)
 	for i, o := range in.Ops {
 		o.result = out.Results[i]
@@ -133,14 +135,14 @@ func (s *store) gather() (in exchangeInput, batch []*op, blobs []string) {
 	if in.Demand.Pages == 0 {
 		s.giveBackIdle()
 	}
-	size := 0
-	for len(s.queue) > 0 && len(batch) < maxOps && size < maxArguments {
-		batch, size, s.queue = append(batch, s.queue[0]), size+len(s.queue[0].blobs), s.queue[1:]
+	for arguments, bytes := 0, 0; len(s.queue) > 0 && len(batch) < maxOps && arguments < maxArguments && bytes < maxBytes; {
+		o := s.queue[0]
+		batch, arguments, bytes, s.queue = append(batch, o), arguments+len(o.blobs), bytes+o.size, s.queue[1:]
 	}
 	if len(s.queue) > 0 {
 		nudge(s.wake)
 	}
-	in.Number, in.Cookies, in.Rests, in.Roles = s.exchanges+1, s.cookieVersion, s.rests, map[string]bool{}
+	in.Number, in.Cookies, in.Counts, in.Rests, in.Roles = s.exchanges+1, s.cookieVersion, s.countVersion, s.rests, map[string]bool{}
 	in.Done, s.done = s.done, nil
 	for name := range s.roles {
 		in.Roles[name] = true
@@ -178,6 +180,7 @@ func (s *store) absorb(in exchangeInput, out exchangeReply) (moved bool, err err
 	s.mu.Lock()
 	defer s.unlockAndQueue()
 	moved = out.Run.Version != s.last.Run.Version
+	s.absorbCounts(out)
 	s.exchanges, s.last, s.cookieVersion = in.Number, out.reply, out.CookieVersion
 	for _, o := range in.Ops {
 		if o.Kind == "commit" && o.result.Refused == "" {
@@ -247,6 +250,7 @@ func (s *store) rejoin(what loss, batch []*op) error {
 	s.loseRoles()
 	if what == lostWrites {
 		batch, s.sent, s.known, s.cookieVersion = slices.Concat(s.sent, batch), nil, knownSet{}, 0
+		s.countVersion, s.sessionCounts = 0, map[string]int64{}
 	}
 	s.worker, s.exchanges, s.last, s.settled, s.rests, s.done = name, 0, joined, -1, nil, nil
 	s.queue = slices.Concat(batch, s.queue)

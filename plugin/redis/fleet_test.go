@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -22,7 +23,7 @@ func TestFourWorkersKeepToOneHostsConcurrency(t *testing.T) {
 	s := (&site{pages: 120, latency: 30 * time.Millisecond, crowd: 4}).start(t)
 	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=4", "-s", "CONCURRENT_REQUESTS=2", "-O", "out.jsonl", "-o", "sqlite:out.db?table=pages")
 	expectAll(f.together(4, s), 0, "items     121")
-	equal(t, "requests at once", s.most, 4)
+	s.locked(func() { equal(t, "requests at once", s.most, 4) })
 	equal(t, "requests", s.asked(), 121)
 	equal(t, "items in the file that all four name", len(f.lines("out.jsonl")), 121)
 	var shown job.Overview
@@ -64,7 +65,7 @@ func TestGapsHoldForTheWholeFleet(t *testing.T) {
 			s := (&site{pages: pages, robots: c.robots}).start(t)
 			f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "DOWNLOAD_DELAY="+c.delay, "-s", "RANDOMIZE_DOWNLOAD_DELAY=false")
 			expectAll(f.together(3, s), 0)
-			if took := s.starts[pages].Sub(s.opened); took < (pages-1)*gap {
+			if took := s.times()[pages].Sub(s.opened); took < (pages-1)*gap {
 				t.Errorf("%d gaps took %v", pages, took)
 			}
 		})
@@ -85,7 +86,7 @@ func TestRetryAfterHoldsEveryWorker(t *testing.T) {
 	}}).start(t)
 	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
 	expectAll(f.together(3, s), 0, "items     13")
-	for _, at := range s.starts {
+	for _, at := range s.times() {
 		if after := at.Sub(refused); after > 0 && after < time.Second {
 			t.Errorf("a request came %v after the 429", after)
 		}
@@ -136,8 +137,11 @@ func TestLimitsAndTheVerdictAreTheFleets(t *testing.T) {
 	if failed := f.job("failed").Expect(0).Stdout(); strings.Count(failed, s.url+"/5") != 10 {
 		t.Errorf("job failed:\n%s", failed)
 	}
-	s.special = nil
-	f.start("--retry-failed").Expect(0)
+	s.locked(func() { s.special = nil })
+	f.start("--retry-failed", "--report", "report.json").Expect(0)
+	if report := strings.Join(f.lines("report.json"), ""); regexp.MustCompile(`"fate/http_error": *[1-9]`).MatchString(report) {
+		t.Errorf("the stats still have the failures: %s", report)
+	}
 	equal(t, "items", len(f.lines("out.jsonl")), 61)
 }
 
@@ -147,7 +151,7 @@ func TestRunsChangesAndSkipping(t *testing.T) {
 	f := newFleet(t, testenv.Redis(t), strings.Replace(pageRules, "- css: a\n", "- {css: a, to: leaf}\n  leaf:\n", 1), s.url, "--again", "--changes", "changes.jsonl")
 	expectAll(f.together(2, s), 0)
 	equal(t, "new items", len(f.lines("changes.jsonl")), 8)
-	s.pages = 9
+	s.locked(func() { s.pages = 9 })
 	expectAll(f.together(3, s, "-s", "DELTAFETCH_ENABLED=true"), 0)
 	equal(t, "runs", f.status().Runs, 2)
 	equal(t, "changes", len(f.lines("changes.jsonl")), 1)

@@ -16,6 +16,8 @@ import (
 	"github.com/skitter/skitter/internal/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.RunMostlyWaiting(m) }
+
 // A fleet starts real workers of one rule spider in one folder.
 type fleet struct {
 	testing.TB

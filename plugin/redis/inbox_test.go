@@ -55,7 +55,7 @@ func TestStartMessagesOfEveryKind(t *testing.T) {
 		w.Signal(os.Interrupt)
 	}
 	expectAll(workers, 130)
-	slices.Sort(got)
+	s.locked(func() { slices.Sort(got) })
 	equal(t, "requests", strings.Join(got, ", "), "GET /, GET /a, GET /a, GET /b?q=x+y&q=2, GET /d, POST /c user=%C3%A9")
 	refused := listAt(t, f.url, "{"+key+"}:refused")
 	equal(t, "set aside", len(refused), len(bad))
@@ -102,7 +102,7 @@ func TestAFleetRevisitsEachPageOncePerInterval(t *testing.T) {
 	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "--keep-alive", "-s", fmt.Sprint("REVISIT_AFTER=", interval), "-s", "CLOSESPIDER_PAGECOUNT=4")
 	expectAll(f.together(2, s), 0, "items     4")
 	for i := range 3 {
-		if gap := s.starts[i+1].Sub(s.starts[i]); gap < interval-10*time.Millisecond {
+		if gap := s.times()[i+1].Sub(s.times()[i]); gap < interval-10*time.Millisecond {
 			t.Errorf("visit %d came after %v", i+2, gap)
 		}
 	}

@@ -52,6 +52,7 @@ const (
 	lostItems   loss = "items"  // and further than feeds had read
 	otherSpider loss = "spider" // another has just made the job
 	otherArgs   loss = "args"   // or the same one, with other arguments
+	newerFormat loss = "format" // or a newer skitter has
 )
 
 // A reply is what all scripts answer.

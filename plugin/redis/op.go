@@ -45,6 +45,7 @@ type op struct {
 
 	worker string // if set, the only name under which it may be sent
 	blobs  []string
+	size   int           // of the blobs, in bytes
 	commit *job.Commit   // that gets the verdicts
 	done   chan struct{} // or nil
 	result result
@@ -62,7 +63,7 @@ type result struct {
 type blob int
 
 func (o *op) blob(bytes string) blob {
-	o.blobs = append(o.blobs, bytes)
+	o.blobs, o.size = append(o.blobs, bytes), o.size+len(bytes)
 	return blob(len(o.blobs))
 }
 

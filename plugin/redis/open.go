@@ -24,6 +24,7 @@ func openStore(location string, options job.Options) (job.Store, error) {
 	s := &store{
 		keys: k, options: options, leases: map[int64]*lease{}, lost: map[int64]bool{}, roles: map[string]*role{}, spent: map[string]int64{},
 		wake: make(chan struct{}, 1), unsettled: make(chan struct{}, 1), failed: make(chan struct{}), settled: -1,
+		sessionCounts: map[string]int64{},
 	}
 	if err := s.load(); err != nil {
 		k.close()
@@ -44,6 +45,8 @@ func (s *store) load() error {
 		return job.Refusef("%s evicts keys (maxmemory-policy is %s), which would lose parts of a job; set maxmemory-policy to noeviction", s.shown, l.Eviction)
 	case l.Deleting:
 		return job.Refusef("job %s is partly deleted; run `skitter job delete` on it again", s.name)
+	case l.Eviction == "":
+		s.warn("Redis does not tell this login whether it evicts keys or keeps an append-only file; allow it INFO, or check maxmemory-policy and appendonly yourself")
 	case l.Forgetful:
 		s.warn("Redis has no append-only file, so a restart loses the job or its newest part; set appendonly to yes")
 	}
@@ -215,6 +218,8 @@ func (s *store) gone(what loss) error {
 			"-O files are rewritten, and other feeds get repeats", s.shown)
 	case otherArgs:
 		return job.Refusef("job %s has just been begun with other arguments; give the same, or another %s", s.name, namedBy)
+	case newerFormat:
+		return job.Refusef("job %s has just been given a newer format than this skitter knows; upgrade it", s.name)
 	case otherSpider:
 		return job.Refusef("job %s belongs to another spider; give each spider its own %s", s.name, namedBy)
 	default:

@@ -31,10 +31,12 @@ type runRecord struct {
 	TrimmedRequests bool  `json:"trimmed_requests"`
 	Dropped         bool  `json:"dropped"`
 
-	Counts  map[string]int64  `json:"counts"`
-	Needs   map[string]int64  `json:"needs"` // pending requests, by callback
-	Roles   map[string]string `json:"roles"` // their workers
-	Owed    map[string]bool   `json:"owed"`  // feeds that have begun and not finished
+	CountVersion int64 `json:"count_version"` // rises with each change to a session's count
+
+	Counts  map[string]int64  `json:"counts"` // but for those of sessions
+	Needs   map[string]int64  `json:"needs"`  // pending requests, by callback
+	Roles   map[string]string `json:"roles"`  // their workers
+	Owed    map[string]bool   `json:"owed"`   // feeds that have begun and not finished
 	Session session           `json:"session"`
 }
 

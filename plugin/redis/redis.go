@@ -49,7 +49,7 @@ const (
 
 var (
 	joinScript     = script(growing, "common", "hosts", "join")
-	exchangeScript = script(growing, "common", "hosts", "gate", "commit", "exchange")
+	exchangeScript = script(growing, "common", "hosts", "gate", "commit", "counts", "exchange")
 	cursorScript   = script(growing, "common", "cursor")
 	endScript      = script(evenFull, "common", "hosts", "end")
 	markScript     = script(evenFull, "common", "mark")

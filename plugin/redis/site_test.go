@@ -63,8 +63,16 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *site) asked() int {
+// locked is for changing the site, and for reading what it has noted.
+func (s *site) locked(do func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.starts)
+	do()
 }
+
+func (s *site) times() (starts []time.Time) {
+	s.locked(func() { starts = s.starts })
+	return starts
+}
+
+func (s *site) asked() int { return len(s.times()) }

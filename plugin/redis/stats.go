@@ -25,15 +25,6 @@ func isPeak(key string) bool {
 	return strings.HasSuffix(key, "max") || strings.HasPrefix(key, "memusage/") || strings.HasPrefix(key, "changes/")
 }
 
-// showCounts keeps the stats up with the job's own counts.
-func (s *store) showCounts(counts map[string]int64) {
-	for key, n := range counts {
-		if s.options.Stats.Int(key) != n {
-			s.options.Stats.Set(key, n)
-		}
-	}
-}
-
 // statsIfDue never waits, since the holder of the lock may be waiting for an exchange.
 func (s *store) statsIfDue() *op {
 	if !s.stats.TryLock() {

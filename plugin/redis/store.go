@@ -3,7 +3,6 @@ package redis
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,6 +38,8 @@ type store struct {
 	exchanges     int64  // made under that name
 	last          reply
 	cookieVersion int64
+	countVersion  int64
+	sessionCounts map[string]int64
 	queue         []*op
 	turns         int64
 	rests         *int64
@@ -189,13 +190,6 @@ func (s *store) Progress() job.Progress {
 	}
 }
 
-// Counts implements [job.Store].
-func (s *store) Counts() map[string]int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return maps.Clone(s.last.Run.Counts)
-}
-
 // Standing implements [job.Fleet].
 func (s *store) Standing() job.Standing {
 	s.mu.Lock()
@@ -260,7 +254,8 @@ func (s *store) End(e job.Ending) error {
 	s.mu.Lock()
 	s.ended = true
 	s.mu.Unlock()
-	if err := s.pushStats(); err != nil {
+	// That the run has stopped can be told even to a server that is full.
+	if err := s.pushStats(); err != nil && e.Status.Complete() {
 		return err
 	}
 	in, out := endInput{subject: s.subject(), Ending: new(ending(e)), Revises: s.Run().Status.Complete()}, reply{}

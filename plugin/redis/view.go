@@ -82,7 +82,10 @@ func (v view) describe(l *look) (job.RunRecord, error) {
 	if err != nil {
 		return record, err
 	}
-	err = record.Fill(r.Counts, stats, max(0, r.Limit-r.FirstItem+1))
+	counts, err := v.countsOf(r)
+	if err == nil {
+		err = record.Fill(counts, stats, max(0, r.Limit-r.FirstItem+1))
+	}
 	return record, err
 }
 

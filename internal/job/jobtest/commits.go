@@ -163,7 +163,11 @@ var commitTests = tests{
 
 	"a queue larger than memory's share comes back whole": func(p *process) {
 		const count = 16
-		body := func(n int) []byte { return []byte(strings.Repeat(fmt.Sprintf("%4d", n), 128<<10)) }
+		repeats := 128 << 10
+		if _, shared := p.Store.(job.Fleet); shared { // which keeps no queue in memory
+			repeats = 1 << 10
+		}
+		body := func(n int) []byte { return []byte(strings.Repeat(fmt.Sprintf("%4d", n), repeats)) }
 		for n := range count {
 			l := link(fmt.Sprint(n))
 			l.Request.Body = body(n)

@@ -27,7 +27,7 @@ func (p *process) why(run int, url string) []job.Story {
 
 var viewTests = tests{
 	"a commit's own counts are exact, and cursors can be read": func(p *process) {
-		const page, item = job.CountCheck + "page", job.CountCheck + "item"
+		const page, item = job.CountCheck + "page", job.CountSession + "items/a"
 		logged := items("1", "2", "1")
 		for i := range logged {
 			logged[i].Counts = []string{item}

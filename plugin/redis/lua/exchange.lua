@@ -92,7 +92,8 @@ for i, op in ipairs(input.ops or {}) do
   reply.results[i] = ops[op.kind](op, run, member) or {}
 end
 reply.cookies, reply.cookie_version = changedCookies(tonumber(job[2]) or 0), tonumber(redis.call('HGET', jobKey, 'cookies'))
-reply.roles = assignRoles(run)
+setSessionCountsApart(run)
+reply.session_counts, reply.roles = changedCounts(run), assignRoles(run)
 if input.keep_items then trimItems(run) end
 if not reply.paused and not run.session.stop and not member.ended then reply.leases, reply.wait = take(run, input.demand) end
 member.heard, member.rests = now, input.rests

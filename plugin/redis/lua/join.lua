@@ -7,7 +7,7 @@ local runsKey = prefix .. 'runs'
 local function newRun()
   local before = load(runsKey, input.run - 1) or { last_request = 0, last_item = 0 }
   local old = prefix .. (input.run - 1) .. ':'
-  redis.call('UNLINK', old .. 'seen', old .. 'keys', old .. 'hosts', old .. 'ready', old .. 'ended')
+  redis.call('UNLINK', old .. 'seen', old .. 'keys', old .. 'hosts', old .. 'ready', old .. 'ended', old .. 'count_changes')
   return {
     number = input.run, status = 'running', started = now, version = 0, pending = 0, leased = 0,
     first_request = before.last_request + 1, last_request = before.last_request, first_item = before.last_item + 1, last_item = before.last_item,
@@ -37,7 +37,8 @@ local function beginSession(run)
   run.limit = input.item_limit and not isComplete(run) and released + input.item_limit or nil
 end
 
-local job = redis.call('HMGET', jobKey, 'id', 'spider', 'latest', 'deleting', 'args')
+local job = redis.call('HMGET', jobKey, 'id', 'spider', 'latest', 'deleting', 'args', 'format')
+if job[6] and tonumber(job[6]) > input.format then return '{"gone":"format"}' end
 local latest = tonumber(job[3]) or 0
 if job[4] or input.run > latest + 1 or input.former and (job[1] ~= input.job or input.run > latest) then return gone() end
 if job[2] and job[2] ~= input.spider then return '{"gone":"spider"}' end
