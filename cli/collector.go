@@ -10,7 +10,7 @@ import (
 // A crawl makes much garbage and keeps little, so Go's default, which lets the heap
 // double, collects far too often in a small crawl and wastes memory in a large one.
 const (
-	leastHeadroom = 40 << 20
+	leastHeadroom = 32 << 20
 	leastPercent  = 40
 	// The runtime scales its smallest heap, of this size at 100%, with the percentage.
 	smallestHeap = 4 << 20

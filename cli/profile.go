@@ -15,6 +15,9 @@ type profile struct {
 }
 
 func (p *profile) begin() (err error) {
+	if p.path == "" || p.kind != "allocs" && p.kind != "heap" {
+		runtime.MemProfileRate = 0 // sampling costs a crawl 2%
+	}
 	if p.path == "" {
 		return nil
 	}

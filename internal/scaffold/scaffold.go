@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 
 	"golang.org/x/mod/module"
@@ -24,10 +25,11 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-var validName = regexp.MustCompile(`^\pL[\pL\pM\pN_.-]{0,63}$`)
+// validName is compiled on demand, as it would slow the start of every command.
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\pL[\pL\pM\pN_.-]{0,63}$`) })
 
 func checkName(what, name string) error {
-	if !validName.MatchString(name) {
+	if !validName().MatchString(name) {
 		return fmt.Errorf("%q cannot name a %s; begin with a letter, and use up to 64 letters, digits, _, - and dots", name, what)
 	}
 	return nil
@@ -109,7 +111,7 @@ func render(name string, data any) ([]byte, error) {
 
 // yamlString quotes text for a rule file, in which ${ would begin an argument.
 func yamlString(text string) string {
-	if validName.MatchString(text) && !strings.EqualFold(text, "null") {
+	if validName().MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
 	return fmt.Sprintf("%q", strings.ReplaceAll(text, "${", "$${"))

@@ -33,7 +33,8 @@ import (
 )
 
 var (
-	projectName = regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_ .+-]{0,63}$`)
+	// projectName is compiled on demand, as it would slow the start of every command.
+	projectName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_ .+-]{0,63}$`) })
 	versionName = regexp.MustCompile(`^\w[\w.+-]{0,127}$`)
 )
 
@@ -63,14 +64,14 @@ type Store struct {
 // New returns a store.
 func New(config Config) (*Store, error) {
 	s := &Store{Config: config}
-	if s.Folder != nil && !projectName.MatchString(s.Folder.Name()) {
+	if s.Folder != nil && !projectName().MatchString(s.Folder.Name()) {
 		return nil, fmt.Errorf("a project is served under its folder's name, and %w", checkNames(s.Folder.Name(), "1"))
 	}
 	return s, errors.Join(os.MkdirAll(s.dir(""), 0o700), s.Sweep())
 }
 
 func checkNames(project, version string) error {
-	if !projectName.MatchString(project) {
+	if !projectName().MatchString(project) {
 		return reply.Invalid("%q cannot name a project: use up to 64 letters, digits, spaces and _ . + -, beginning with a letter or digit", project)
 	}
 	if !versionName.MatchString(version) {
