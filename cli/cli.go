@@ -44,6 +44,7 @@ type app struct {
 	console        *console.Console
 	global         globalFlags
 	standalone     bool // the command ignores any project that it runs in
+	served         bool // it is a server's run, whose reader has no command line to change
 }
 
 func (a *app) commands() []*cobra.Command {

@@ -174,7 +174,7 @@ func (a *app) workerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: worker.Command, Hidden: true, Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			a.standalone = true
+			a.standalone, a.served = true, true
 			return worker.Main(cmd.Context(), worker.Host{
 				Spiders: a.project.Spiders, Components: a.project.Components,
 				Crawl: func(ctx context.Context, spider skitter.Spider, opts []crawl.Option) error {

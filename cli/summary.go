@@ -29,7 +29,10 @@ func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
 			"checks", r.Checks)
 	default:
 		var text strings.Builder
-		writeSummary(&text, r, err, s.String("JOBDIR")+s.String("REDIS_URL") != "")
+		stored := s.String("JOBDIR")+s.String("REDIS_URL") != ""
+		if writeSummary(&text, r, err, stored); !a.served {
+			writeRow(&text, "next", advice(r, err, stored))
+		}
 		fmt.Fprint(a.stderr, text.String())
 	}
 }
@@ -55,7 +58,6 @@ func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
 	if more := len(r.Problems) - problemsShown; more > 0 {
 		row("", fmt.Sprintf("and %s", console.Count(int64(more), "other kind")))
 	}
-	row("next", advice(r, err, stored))
 }
 
 func headline(r *crawl.Result, err error, stored bool) string {

@@ -46,7 +46,7 @@ pages:
     fields:
       name: h1`
 	p.paste("textarea", fmt.Sprintf(draft, shop, "prodcut"))
-	p.see(".mistakes", `Line 8 no page kind "prodcut"`)
+	p.see(".mistakes", `Line 8: no page kind "prodcut"`)
 	p.photograph("editor-mistake")
 	p.paste("textarea", fmt.Sprintf(draft, shop, "product"))
 	p.see(".mistakes", "No mistakes")
@@ -261,7 +261,8 @@ func TestByKeyboardAlone(t *testing.T) {
 	p.press("Enter")
 	p.see(".copy", "sku: p.sku")
 	p.press("Escape")
-	p.tabTo("button", "Save and run")
+	p.press("Shift+Tab")
+	p.see("button:focus", "Save and run")
 	p.press("Enter")
 	p.tabTo("dialog button", "Start")
 	p.photograph("start")

@@ -102,6 +102,22 @@ func TestEveryPage(t *testing.T) {
 		}
 	}
 
+	// A hidden tab has no stream, and shows only its title.
+	const changed = `document.dispatchEvent(new Event("visibilitychange")), document.title`
+	if title := p.read(`(Object.defineProperty(document, "hidden", {value: true, configurable: true}), ` + changed + ")"); title != "1 running · skitter" {
+		t.Errorf("the title is %q", title)
+	}
+	send(t, "POST", api+"/runs/"+going+"/pause", nil)
+	p.await("the title to change", func() bool { return p.read("("+changed+")") == "Runs · skitter" })
+	p.eval("delete document.hidden, "+changed, nil)
+	p.see(".cards button", "Resume")
+
+	p.visit(run + "/log")
+	if p.see(".log", "skitter: 4 of"); strings.Contains(p.read("document.body.innerText"), "-O items") {
+		t.Error("the log gives advice for a command line")
+	}
+
+	p.write("gr")
 	p.click(".cards button", "Cancel")
 	p.click("dialog button", "Cancel the run")
 	p.see("td", "cancelled")

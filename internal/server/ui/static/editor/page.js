@@ -35,7 +35,7 @@ export async function editorPage(visit) {
     const found = (outline.mistakes?.split("\n") ?? []).map((text) => text.match(/^draft:(\d+):(\d+): (.*)/) ?? [text, "", "", text]);
     code.mark(found.map(([, line]) => Number(line)));
     redraw(mistakes, outline.mistakes, () => found.length
-      ? found.map(([, line, column, text]) => h("div", "bad", line && button(`Line ${line}`, () => code.moveTo(Number(line), Number(column)), { class: "link" }), ` ${text}`))
+      ? found.map(([, line, column, text]) => h("div", "bad", line && button(`Line ${line}`, () => code.moveTo(Number(line), Number(column)), { class: "link" }), line && ": ", text))
       : h("span", "muted", "No mistakes."));
     if (outline.kinds) trial.setKinds(outline.kinds);
     return outline;

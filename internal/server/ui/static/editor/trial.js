@@ -3,7 +3,7 @@
 import { call, messageOf } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { count, number, readPairs } from "../lib/format.js";
-import { busy, button, empty, field, notice, options, table, toast } from "../parts/basics.js";
+import { busy, button, empty, field, notice, table, toast } from "../parts/basics.js";
 import { openDialog } from "../parts/dialog.js";
 import { itemTable } from "../parts/items.js";
 import { tabs } from "../parts/tabs.js";
@@ -94,7 +94,7 @@ export function trialPane(draft, { query, signal }) {
   /** @param {string[]} kinds */
   function setKinds(kinds) {
     if (kinds.length && !kinds.includes(chosenKind)) chosenKind = "";
-    redraw(kind, kinds, () => [h("option", { value: "" }, "first kind"), options(kinds, chosenKind)]);
+    redraw(kind, kinds, () => [h("option", { value: "" }, "as a start page"), kinds.map((value) => h("option", { value, selected: value === chosenKind }, `as ${value}`))]);
   }
   setKinds([]);
 

@@ -69,7 +69,7 @@ export function rateChart() {
     cursor.hidden = pointer === undefined || i < 0;
     if (i < 0) return fill(legend);
     cursor.style.left = `${(points[i].at / end) * 100}%`;
-    fill(legend, h("span", "muted", `at ${duration(points[i].at)}`), lines.map(([name, line]) => h("span", `key ${name}`, h("b", "", compact(line[i].value)), ` ${name}`)));
+    fill(legend, h("span", "muted", `at ${duration(points[i].at)}`), lines.map(([name, line]) => h("span", `key ${name}`, h("b", "", compact(line[i].value)), ` ${name}/s`)));
   }
   area.addEventListener("pointermove", (event) => {
     const box = area.getBoundingClientRect();
@@ -82,7 +82,7 @@ export function rateChart() {
   });
 
   return {
-    element: h("figure", "card chart", h("figcaption", "", h("h2", "", "Per second"), legend), scale, area, times),
+    element: h("figure", "card chart", h("figcaption", "", h("h2", "", "Rate"), legend), scale, area, times),
     /** @param {Sample[]} history */
     update(history) {
       lines = history.length < 2 ? [] : series.filter((name) => name !== "errors" || history.at(-1)?.errors).map((name) => [name, rates(history, name)]);

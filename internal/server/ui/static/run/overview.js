@@ -37,12 +37,18 @@ function drawFates(fates) {
 const drawType = (type) =>
   h("div", "stack tight",
     h("div", "muted", type.name && `${type.name} · `, count(type.items, "item"), type.was !== null && `, was ${number(type.was)}`),
-    h("div", "meters", type.fields?.map(({ field, selector, filled, of, rate, was }) => [
-      h("code", { title: selector }, field),
-      bar(rate, was !== null && rate < was / 2 ? "bad" : ""),
-      h("span", { class: `number ${rate ? "" : "warn"}`, title: `${number(filled)} of ${number(of)}` },
-        was !== null && percent(was) !== percent(rate) && h("span", "muted", `${percent(was)} → `), percent(rate)),
-    ])));
+    h("div", "meters", type.fields?.map(drawField)));
+
+/** @type {(field: FillRate) => Child} */
+function drawField({ field, selector, filled, of, rate, was }) {
+  const tone = was !== null && rate < was / 2 ? "bad" : rate ? "" : "warn";
+  return [
+    h("code", { class: tone, title: selector }, field),
+    bar(rate, tone),
+    h("span", { class: `number ${tone}`, title: `${number(filled)} of ${number(of)}` },
+      was !== null && percent(was) !== percent(rate) && h("span", "muted", `${percent(was)} → `), percent(rate)),
+  ];
+}
 
 /** @type {(run: Run) => [string, Child][]} */
 function facts(run) {
