@@ -31,6 +31,9 @@ func (f *checkFlags) check() error {
 	if f.junit == "-" && f.asJSON {
 		return errors.New("--json has standard output; give --junit a file")
 	}
+	if f.dir != "" && !f.record && !f.offline {
+		return errors.New("--dir is the folder of recordings; add --record or --offline")
+	}
 	if err := disk.CheckOutput(f.junit, ".xml"); err != nil {
 		return fmt.Errorf("--junit: %w", err)
 	}

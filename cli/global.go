@@ -3,7 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"regexp"
 	"strconv"
 
 	"github.com/spf13/pflag"
@@ -34,12 +36,35 @@ func (g *globalFlags) register(flags *pflag.FlagSet) {
 
 func (g *globalFlags) begin() error {
 	if g.pidFile != "" {
+		if holdsOther(g.pidFile, pidStart) {
+			return fmt.Errorf("--pidfile: %s holds something other than a process id; name another file", g.pidFile)
+		}
 		if err := os.WriteFile(g.pidFile, []byte(strconv.Itoa(os.Getpid())+"\n"), 0o666); err != nil {
 			return fmt.Errorf("--pidfile: %w", err)
 		}
 		g.wrotePID = true
 	}
 	return g.profile.begin()
+}
+
+var (
+	pidStart     = regexp.MustCompile(`^\d*\s*$`)
+	profileStart = regexp.MustCompile(`^\x1f|^$`) // as gzip begins
+)
+
+// holdsOther reports whether path is a file that does not begin as expected, such as
+// a spider's that was taken for a flag's missing value.
+func holdsOther(path string, expected *regexp.Regexp) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, 64))
+	return err != nil || !expected.Match(start)
 }
 
 func (g *globalFlags) end() error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,6 +32,9 @@ func (a *app) listCommand() *cobra.Command {
 				err = a.printJSON(listed)
 			} else {
 				err = a.printLines(names)
+			}
+			if len(listed) == 0 && !asJSON {
+				fmt.Fprintln(a.stderr, "The project has no spider yet; skitter genspider NAME URL makes one.")
 			}
 			if err == nil && len(faults) > 0 {
 				err = errors.New(strings.Join(slices.Compact(faults), "\n"))

@@ -30,6 +30,9 @@ func (p *profile) begin() (err error) {
 	default:
 		return fmt.Errorf("--profile-kind is %q; give cpu, allocs, heap, mutex or block", p.kind)
 	}
+	if holdsOther(p.path, profileStart) {
+		return fmt.Errorf("--profile: %s holds something other than a profile; name another file", p.path)
+	}
 	if p.file, err = os.Create(p.path); err != nil {
 		return fmt.Errorf("--profile: %w", err)
 	}
