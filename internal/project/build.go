@@ -63,6 +63,10 @@ func (p *Project) Build(ctx context.Context) (program string, err error) {
 	// Linking is most of a warm build, and debugging data much of that.
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, ".")
 	cmd.Dir = p.Dir
+	if _, err := os.Stat(program); err == nil && os.Getenv("GOGC") == "" {
+		// The tools then collect less. A first build compiles packages too large for that.
+		cmd.Env = append(cmd.Environ(), "GOGC=400")
+	}
 	if p.usesModuleDir() {
 		cmd.Env = append(cmd.Environ(), "GOWORK=off") // a workspace further up does not know the project
 	}

@@ -27,6 +27,7 @@ export const dateTime = (time) => moment.format(new Date(time));
 
 /** @type {(milliseconds: number) => string} */
 export function duration(milliseconds) {
+  if (milliseconds > 0 && milliseconds < 950) return `${Math.ceil(milliseconds / 100) / 10}s`;
   const s = Math.max(0, Math.round(milliseconds / 1000));
   if (s < 60) return `${s}s`;
   if (s < 3600) return `${Math.floor(s / 60)}m ${s % 60}s`;
