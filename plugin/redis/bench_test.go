@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,12 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/killtest"
 	"github.com/skitter/skitter/internal/testenv"
 )
 
 // A web is many hosts on loopback. Page n is on host n modulo their number. It links
-// to its ten children, and to thirty pages that every page links to.
+// to those of its ten children that exist, and to thirty pages that every page links to.
 type web struct {
 	hosts   []string
 	latency time.Duration
@@ -41,7 +41,7 @@ func newWeb(b *testing.B, hosts int, latency time.Duration) *web {
 	return w
 }
 
-const webPath = "/catalogue/garden-furniture/product-"
+const webPages, webPath = 12_000, "/catalogue/garden-furniture/product-"
 
 func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	n, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, webPath))
@@ -51,7 +51,9 @@ func (w *web) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		if i <= 10 {
 			to = 10*n + i
 		}
-		links = append(links, fmt.Sprint(w.hosts[to%len(w.hosts)], webPath, to))
+		if to < webPages {
+			links = append(links, fmt.Sprint(w.hosts[to%len(w.hosts)], webPath, to))
+		}
 	}
 	time.Sleep(w.latency)
 	w.served.Add(1)
@@ -77,22 +79,20 @@ func (f *fleet) serverCPU() (spent float64) {
 }
 
 // BenchmarkScaling compares the steady rates of one worker and of eight, over 64 hosts
-// that take half a second to answer.
+// that take two seconds to answer. Quicker hosts would measure the one machine that they all share.
 func BenchmarkScaling(b *testing.B) {
-	measure := func(workers int) (rate, cost float64) {
-		w := newWeb(b, 64, 500*time.Millisecond)
-		f := w.fleet(b, "-s", "CONCURRENT_REQUESTS=32")
-		var all []*killtest.Process
+	const concurrency, rounds = 32, 6
+	measure := func(workers int64) (rate, cost float64) {
+		w := newWeb(b, 64, 2*time.Second)
+		f := w.fleet(b, "-s", fmt.Sprint("CONCURRENT_REQUESTS=", concurrency))
 		for range workers {
-			all = append(all, f.start("-s", "CLOSESPIDER_TIMEOUT=18"))
+			defer f.start().Signal(os.Kill)
 		}
-		f.await("a full queue", func() bool { return w.served.Load() > int64(100*workers) })
+		f.await("a full queue", func() bool { return w.served.Load() > 2*concurrency*workers })
 		before, spent, began := w.served.Load(), f.serverCPU(), time.Now()
-		time.Sleep(10 * time.Second)
+		f.await("the rounds", func() bool { return w.served.Load() >= before+rounds*concurrency*workers })
 		pages := float64(w.served.Load() - before)
-		rate, cost = pages/time.Since(began).Seconds(), (f.serverCPU()-spent)/pages
-		expectAll(all, 0)
-		return rate, cost
+		return pages / time.Since(began).Seconds(), (f.serverCPU() - spent) / pages
 	}
 	for b.Loop() {
 		one, _ := measure(1)
@@ -104,13 +104,11 @@ func BenchmarkScaling(b *testing.B) {
 	}
 }
 
-// BenchmarkServerCost measures what a page and a URL cost the server.
+// BenchmarkServerCost measures what a page and a URL cost the server, over a whole crawl.
 func BenchmarkServerCost(b *testing.B) {
-	const pages = 10_000
 	for b.Loop() {
-		f := newWeb(b, 64, 0).fleet(b, "-s", fmt.Sprint("CLOSESPIDER_PAGECOUNT=", pages))
-		f.start().Expect(0)
-		b.ReportMetric(f.serverCPU()/pages, "cpu-µs/page")
+		f := newWeb(b, 64, 0).fleet(b)
+		f.server.Command(b, "CONFIG", "SET", "zset-max-listpack-entries", "0") // as long queues are kept
 		size := func(names ...string) (bytes float64) {
 			for _, name := range names {
 				n, _ := strconv.ParseFloat(f.server.Command(b, "MEMORY", "USAGE", "skitter:{j}:1:"+name, "SAMPLES", "0"), 64)
@@ -118,15 +116,18 @@ func BenchmarkServerCost(b *testing.B) {
 			}
 			return bytes
 		}
-		pending := float64(f.status().Run.Pending)
+		f.start("-s", fmt.Sprint("CLOSESPIDER_PAGECOUNT=", webPages/10)).Expect(0)
 		var queues float64
 		for n := range 64 {
 			queues += size(fmt.Sprint("queue:127.0.1.", n+1))
 		}
-		b.ReportMetric(size("seen")/(pending+pages), "seen-B/url")
-		b.ReportMetric(size("requests")/(pending+pages), "request-B/url")
-		b.ReportMetric(queues/pending, "queue-B/pending")
-		b.ReportMetric(size("fates")/pages, "fate-B/page")
-		b.ReportMetric(size("items", "keys")/pages, "B/item")
+		b.ReportMetric(queues/float64(f.status().Run.Pending), "queue-B/pending")
+		f.start().Expect(0)
+		b.ReportMetric(f.serverCPU()/webPages, "cpu-µs/page")
+		b.ReportMetric(size("seen")/webPages, "seen-B/url")
+		b.ReportMetric(size("requests")/webPages, "request-B/url")
+		b.ReportMetric(size("fates")/webPages, "fate-B/page")
+		b.ReportMetric(size("items")/webPages, "B/item")
+		b.ReportMetric(size("keys")/webPages, "B/key")
 	}
 }
