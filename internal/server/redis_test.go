@@ -15,21 +15,25 @@ import (
 func TestRunsKeptInRedis(t *testing.T) {
 	t.Parallel()
 	redis := testenv.Redis(t)
-	s := prepare(t, "-s", "JOB_LEASE_TIMEOUT=2")
+	s := prepare(t, "-s", "JOB_LEASE_TIMEOUT=2", "--max-processes", "1")
 	s.write("skitter.yaml", "REDIS_URL: "+redis.URL)
 	s.start()
 	at := redis.URL + "?job=" + s.midway("a", "").Job
 	s.want("POST /api/v1/runs/a/pause", "", 200, `"redis":true`)
 	command(t, 0, `"paused": true`, "job", "status", at, "--json")
 
-	// With Redis down, a run waits and says why.
+	// With Redis down, a run waits and says why, and holds up none that is kept in a folder.
 	s.want("POST /api/v1/runs/a/resume", "", 200, "")
 	s.stop(syscall.SIGKILL)
 	redis.Crash()
 	s.start()
 	until(t, "it says that it waits", func() bool { return strings.Contains(s.run("a").Error, "waits for Redis") })
-	redis.Start(t)
 	s.shop.held.Store(false)
+	schedule := decode[records.Schedule](t, s.want("POST /api/v1/schedules", `{"project":"shop","spider":"shop","cron":"0 3 29 2 *"}`, 201, ""))
+	if r := s.await(decode[records.Run](t, s.want("POST /api/v1/schedules/"+schedule.ID+"/run", "", 201, "")).ID, records.Finished); r.Redis {
+		t.Errorf("a schedule's run is kept in Redis: %+v", r.Run)
+	}
+	redis.Start(t)
 	s.submit("b", "")
 	if r := s.await("a", records.Finished); r.Error != "" {
 		t.Errorf("got %+v", r.Run)
@@ -37,10 +41,6 @@ func TestRunsKeptInRedis(t *testing.T) {
 	wantEachOnce(t, s.export("a"), products)
 	s.await("b", records.Finished)
 
-	schedule := decode[records.Schedule](t, s.want("POST /api/v1/schedules", `{"project":"shop","spider":"shop","cron":"0 3 29 2 *"}`, 201, ""))
-	if r := s.await(decode[records.Run](t, s.want("POST /api/v1/schedules/"+schedule.ID+"/run", "", 201, "")).ID, records.Finished); r.Redis {
-		t.Errorf("a schedule's run is kept in Redis: %+v", r.Run)
-	}
 	for _, id := range []string{"a", "b"} {
 		until(t, "it is deleted", func() bool { status, _, _ := s.send("DELETE /api/v1/runs/"+id, ""); return status == 204 })
 	}

@@ -107,6 +107,7 @@ func TestTheQueue(t *testing.T) {
 	if low, high := s.await("low", records.Finished), s.run("high"); low.Started.Before(high.Ended) || high.Status != records.Finished {
 		t.Errorf("low began at %v, and high was %s at %v", low.Started, high.Status, high.Ended)
 	}
+	s.want("GET /listjobs.json", "", 200, `"finished":[{"end_time":"`+s.run("low").Ended.Local().Format("2006-01-02 15:04:05.000000")+`","id":"low"`)
 }
 
 func TestRunsSurviveAKill(t *testing.T) {

@@ -16,7 +16,11 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-const format = 1
+const (
+	// format is that of the whole data folder, not only of this file.
+	format        = 1
+	applicationID = 0x736b7376 // "sksv"
+)
 
 //go:embed schema.sql
 var schema string
@@ -34,7 +38,7 @@ type Store struct {
 func Open(path string) (*Store, error) {
 	uri := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)",
+		RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)",
 	}
 	db, err := sql.Open("sqlite", uri.String())
 	if err != nil {
@@ -43,24 +47,29 @@ func Open(path string) (*Store, error) {
 	db.SetMaxOpenConns(8)
 	db.SetMaxIdleConns(8)
 	s := &Store{db: db, changed: make(chan struct{})}
-	if err := s.write(s.prepare); err != nil {
+	if err = s.write(s.prepare); err == nil { // only now, so that a refused file is left as it was
+		_, err = db.Exec(`PRAGMA journal_mode = WAL`)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
 	return s, nil
 }
 
 func (s *Store) prepare(tx *sql.Tx) error {
-	var found int
-	if err := tx.QueryRow(`PRAGMA user_version`).Scan(&found); err != nil {
+	var application, found, tables int
+	err := tx.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&application, &found, &tables)
+	switch {
+	case err != nil:
 		return err
-	}
-	if found > format {
+	case tables == 0:
+		_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA application_id = %d; PRAGMA user_version = %d", schema, applicationID, format))
+		return err
+	case application != applicationID:
+		return errors.New("it belongs to another program; name a new or empty folder with --data")
+	case found > format:
 		return fmt.Errorf("a newer skitter wrote these records (format %d, and this one reads %d); upgrade skitter", found, format)
-	}
-	if found == 0 {
-		if _, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", schema, format)); err != nil {
-			return err
-		}
 	}
 	return tx.QueryRow(`SELECT coalesce(max(revision), 0) FROM runs`).Scan(&s.revision)
 }

@@ -102,6 +102,12 @@ func (s *Store) Runs(f Filter, limit int) ([]Run, error) {
 	return all[Run](s.db, "SELECT record FROM runs WHERE seq IN (SELECT seq"+from+" ORDER BY seq DESC LIMIT ?) ORDER BY seq DESC", append(args, limit)...)
 }
 
+// LastEnded returns up to limit runs that have ended, the last to end first.
+func (s *Store) LastEnded(f Filter, limit int) ([]Run, error) {
+	from, args := f.where()
+	return all[Run](s.db, "SELECT record"+from+" AND ended NOT NULL ORDER BY ended DESC, seq DESC LIMIT ?", append(args, limit)...)
+}
+
 // Count returns the number of runs that f chooses.
 func (s *Store) Count(f Filter) (int, error) {
 	from, args := f.where()
@@ -114,9 +120,10 @@ func (s *Store) OldestJobRun(name string) (int, error) {
 }
 
 // Queue returns up to limit waiting runs in their order: those that were cut off, and
-// then by priority and age.
-func (s *Store) Queue(limit int) ([]Run, error) {
-	return all[Run](s.db, `SELECT record FROM runs WHERE status = ? ORDER BY started DESC, priority DESC, seq LIMIT ?`, Created, limit)
+// then by priority and age. Those whose job is in Redis may be left out.
+func (s *Store) Queue(limit int, withRedis bool) ([]Run, error) {
+	return all[Run](s.db, `SELECT record FROM runs WHERE status = ? AND (? OR record ->> 'redis' IS NULL)
+		ORDER BY started DESC, priority DESC, seq LIMIT ?`, Created, withRedis, limit)
 }
 
 // Changed returns the runs that have changed since a revision.

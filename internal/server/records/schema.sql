@@ -18,6 +18,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_status ON runs (status, seq);
 CREATE INDEX runs_by_spider ON runs (project, spider, seq);
 CREATE INDEX runs_by_schedule ON runs (schedule, seq);
+CREATE INDEX runs_by_end ON runs (ended);
 CREATE INDEX runs_by_job ON runs (job);
 CREATE INDEX runs_by_revision ON runs (revision);
 CREATE INDEX runs_owing ON runs (seq) WHERE owing;

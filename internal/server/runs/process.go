@@ -62,7 +62,17 @@ func stopSoon(p *worker.Process) {
 func (m *Manager) startWaiting() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	waiting, err := m.Records.Queue(m.MaxProcesses - len(m.processes))
+	held, err := m.startNext(true)
+	if held { // runs that wait for Redis hold up no others
+		_, laterErr := m.startNext(false)
+		err = errors.Join(err, laterErr)
+	}
+	return err
+}
+
+// startNext fills the free processes, and reports whether a run had to wait for Redis.
+func (m *Manager) startNext(withRedis bool) (held bool, err error) {
+	waiting, err := m.Records.Queue(m.MaxProcesses-len(m.processes), withRedis)
 	var unreachable error // Redis is tried once for all
 	for _, r := range waiting {
 		if r.Redis && m.redis != nil {
@@ -78,7 +88,7 @@ func (m *Manager) startWaiting() error {
 			err = errors.Join(err, m.settle(r, exit{status: 3, message: "it could not be started: " + startErr.Error()}))
 		}
 	}
-	return err
+	return unreachable != nil, err
 }
 
 // keepWaiting says, once, why a run is not started yet.

@@ -97,16 +97,9 @@ func (a *API) listJobs(c *call) (fields, error) {
 	project, out := c.values.Get("project"), fields{}
 	// In this order, a run that moves on meanwhile is still listed.
 	for _, state := range []string{"pending", "running", "finished"} {
-		limit := records.All
-		if state == "finished" {
-			limit = finishedListed
-		}
-		found, err := a.Runs.Records.Runs(records.Filter{Project: project, Statuses: states[state]}, limit)
+		found, err := a.runsIn(state, project)
 		if err != nil {
 			return nil, err
-		}
-		if state != "finished" {
-			slices.Reverse(found)
 		}
 		jobs := []fields{}
 		for _, r := range found {
@@ -117,6 +110,15 @@ func (a *API) listJobs(c *call) (fields, error) {
 		out[state] = jobs
 	}
 	return out, a.checkProject(project)
+}
+
+func (a *API) runsIn(state, project string) ([]records.Run, error) {
+	if state == "finished" { // by their end, or a long run would never be seen among them
+		return a.Runs.Records.LastEnded(records.Filter{Project: project}, finishedListed)
+	}
+	found, err := a.Runs.Records.Runs(records.Filter{Project: project, Statuses: states[state]}, records.All)
+	slices.Reverse(found)
+	return found, err
 }
 
 func describe(r records.Run, state string) fields {
