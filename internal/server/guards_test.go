@@ -9,7 +9,6 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/skitter/skitter/internal/server/api"
@@ -143,7 +143,7 @@ func TestWhatIsTooLargeIsRefused(t *testing.T) {
 	s := serve(t)
 	const upload = "/api/v1/projects/p/versions"
 	for _, path := range []string{upload, "/addversion.json"} {
-		body, _ := io.Pipe() // the refusal comes before any of it is asked for
+		body := iotest.ErrReader(errors.New("the body was asked for before the refusal"))
 		r, err := http.NewRequest(http.MethodPost, s.url+path, body)
 		must(t, err)
 		r.ContentLength = projects.MaxUpload + 1

@@ -82,7 +82,7 @@ func serve(t testing.TB, flags ...string) *service {
 func prepare(t testing.TB, flags ...string) *service {
 	top := t.TempDir()
 	s := &service{t: t, shop: newShop(t), dir: filepath.Join(top, "shop"), data: filepath.Join(top, "data"), flags: flags}
-	s.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 128}}
+	s.client = &http.Client{Timeout: 3 * time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 128}}
 	s.write("skitter.yaml", "RETRY_TIMES: 0\n")
 	s.write("spiders/shop.yaml", s.rules())
 	t.Cleanup(func() { s.shop.held.Store(false); s.stop(syscall.SIGTERM) })

@@ -95,9 +95,11 @@ func (a *API) read(w http.ResponseWriter, c *call, method string, required []str
 	if c.URL.Path == "/addversion.json" {
 		limit = projects.MaxUpload
 	}
-	if c.Body = http.MaxBytesReader(w, c.Body, limit); c.ContentLength > limit {
+	// Once the body is wrapped, net/http waits for it, while its sender may wait for "100 Continue".
+	if c.ContentLength > limit {
 		return &http.MaxBytesError{Limit: limit}
 	}
+	c.Body = http.MaxBytesReader(w, c.Body, limit)
 	if err := c.ParseForm(); err != nil {
 		return reply.Unreadable("the form cannot be read", err)
 	}
