@@ -13,6 +13,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/disk"
 	"github.com/skitter/skitter/internal/job"
@@ -140,6 +142,11 @@ func (s shelf) save(b *baseline) error {
 	}
 	b.Run = 0 // which means nothing to another job
 	err := os.MkdirAll(filepath.Dir(s.file), 0o700)
+	if err == nil { // two runs of a spider may end together
+		lock := flock.New(filepath.Join(filepath.Dir(s.file), ".lock"))
+		defer lock.Close()
+		err = lock.Lock()
+	}
 	if err == nil {
 		err = disk.Replace(disk.OS{}, s.file, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(b) })
 	}

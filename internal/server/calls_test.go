@@ -19,6 +19,7 @@ func TestCrawlJSON(t *testing.T) {
 	s.want(get+"/product/999", "", 502, "HTTP 404")
 	s.want(get+"/", "", 502, `"items_dropped":[{"item":null,"exception":`)
 	s.want("GET /crawl.json?spider_name=shop&url="+s.shop.URL, "", 200, `"item_scraped_count":40`)
+	s.want("GET /crawl.json?spider_name=shop&url="+s.shop.URL+"/product/7", "", 200, `"warnings":["the page was read by listing`)
 	s.want("POST /crawl.json", `{"spider_name":"shop","start_requests":true,"max_requests":1}`, 200, "closespider_pagecount")
 	s.want("POST /crawl.json", `{"spider_name":"shop","crawl_args":{"password":"x"},"request":{"url":"`+s.shop.URL+
 		`/product/2","callback":"product","headers":{"a":"b"},"meta":{"x":1}}}`, 200, "D-0002")

@@ -20,7 +20,7 @@ func TestRunsKeptInRedis(t *testing.T) {
 	s.start()
 	at := redis.URL + "?job=" + s.midway("a", "").Job
 	s.want("POST /api/v1/runs/a/pause", "", 200, `"redis":true`)
-	command(t, 0, `"paused": true`, "job", "status", at, "--json")
+	command(t, 0, `"paused":true`, "job", "status", at, "--json")
 
 	// With Redis down, a run waits and says why, and holds up none that is kept in a folder.
 	s.want("POST /api/v1/runs/a/resume", "", 200, "")

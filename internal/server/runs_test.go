@@ -34,6 +34,9 @@ func TestARunFromStartToDeletion(t *testing.T) {
 	if r := s.run("a"); *r.ExitValue != 0 || r.Progress.Items != products || len(r.History) < 2 || r.Checks.Types[0].Fields[0].Rate != 1 {
 		t.Errorf("got %+v", r)
 	}
+	if strings.Contains(events, "add -O") {
+		t.Errorf("the log gives advice for the command line: %s", events)
+	}
 	wantEachOnce(t, s.export("a"), products)
 	for path, has := range map[string]string{
 		"/log": "finished in", "/items?offset=10&limit=5": `"total":40,"next":15}`, "/items?offset=39": `}],"total":40}`, "/items?offset=99": `"items":[]`,
@@ -67,10 +70,12 @@ func TestFailuresAreTold(t *testing.T) {
 	for more, has := range map[string]string{
 		`"args":{"bse":"x"}`: `did you mean \"base\"`, `"settings":{"DOWNLOAD_DELEY":1}`: "DOWNLOAD_DELAY", `"settings":{"DOWNLOAD_DELAY":"soon"}`: "soon",
 		`"id":"../up"`: "cannot be a run's id", `"spyder":1`: "unknown field", `"args":{"password":"***"}`: "stands for a secret",
+		`"priority":"1"`: "priority cannot be a JSON string",
 	} {
 		s.want("POST /api/v1/runs", `{"project":"shop","spider":"shop",`+more+"}", 400, has)
 	}
 	s.want("POST /api/v1/runs", `{"project":"shop","spider":"shpo"}`, 404, "did you mean")
+	s.want("POST /api/v1/runs", `{"project":"shops","spider":"shop"}`, 404, "did you mean")
 	s.want("POST /api/v1/runs", `"`+strings.Repeat("x", 2<<20), 413, "2 MiB")
 	s.submit("lost", `,"args":{"base":"`+s.shop.URL+`/nowhere"}`)
 	if r := s.await("lost", records.SpiderError); *r.ExitValue != 1 || r.Error == "" {

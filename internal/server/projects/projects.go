@@ -14,6 +14,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -103,7 +104,13 @@ func (s *Store) Find(ctx context.Context, project, version string) (records.Vers
 	if err := s.refresh(ctx, project); err != nil && version == "" {
 		return records.Version{}, err
 	}
-	return s.Records.Version(project, version)
+	v, err := s.Records.Version(project, version)
+	if reply.Is(err, http.StatusNotFound) {
+		if names, _ := s.Names(); !slices.Contains(names, project) { // the hint can be done without
+			err = fmt.Errorf("%w%s", err, suggest.Hint(project, names))
+		}
+	}
+	return v, err
 }
 
 // Hold calls use while v is sure to be stored.

@@ -49,11 +49,11 @@ func (s *Service) Crawl(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	out := result{
-		Status: "ok", Spider: p.Spider, Stats: a.Stats, Errors: a.Errors,
+		Status: "ok", Spider: p.Spider, Stats: a.Stats, Errors: a.Errors, Warnings: a.Warnings,
 		Items: append([]json.RawMessage{}, a.Items...), Dropped: append([]worker.Dropped{}, a.Dropped...),
 	}
 	if p.StartRequests {
-		out.Warnings = []string{"start_requests is an old name; use spider_start"}
+		out.Warnings = append(out.Warnings, "start_requests is an old name; use spider_start")
 	}
 	if a.Status != http.StatusOK {
 		out.Status, out.Message, out.Code = "error", a.Message, a.Status

@@ -3,11 +3,13 @@
 package reply
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 )
 
 // MaxBody bounds a request's body, but for an upload.
@@ -89,6 +91,8 @@ func Decode(w http.ResponseWriter, r *http.Request, into any) error {
 	err := decoder.Decode(into)
 	if errors.Is(err, io.EOF) {
 		err = errors.New("it is empty")
+	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // its own text names Go's types
+		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], "it"), wrong.Value)
 	} else if err == nil && decoder.More() {
 		err = errors.New("there is more after the first value")
 	}

@@ -39,12 +39,13 @@ type Call struct {
 
 // An Answer is what came of a call.
 type Answer struct {
-	Status  int // as in HTTP
-	Message string
-	Items   []json.RawMessage
-	Dropped []Dropped
-	Stats   json.RawMessage
-	Errors  []string
+	Status   int // as in HTTP
+	Message  string
+	Items    []json.RawMessage
+	Dropped  []Dropped
+	Stats    json.RawMessage
+	Errors   []string
+	Warnings []string
 }
 
 // Dropped is an item that was dropped or invalid.
@@ -118,7 +119,7 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call) *An
 
 func (h *harvest) start(start *skitter.Start, call *Call) error {
 	if call.Request != nil {
-		if err := chooseCallbacks(start, call.Request); err != nil {
+		if err := h.chooseCallbacks(start, call.Request); err != nil {
 			h.fail(http.StatusBadRequest, err.Error())
 			return err
 		}
@@ -135,7 +136,7 @@ func (h *harvest) start(start *skitter.Start, call *Call) error {
 
 // chooseCallbacks reads r's as Python spells them, so that parse_item is ParseItem. The
 // default is that of the spider's start requests, unless it has a "parse".
-func chooseCallbacks(start *skitter.Start, r *skitter.Request) error {
+func (h *harvest) chooseCallbacks(start *skitter.Start, r *skitter.Request) error {
 	binding := skitter.Bind(start.Crawler().Spider())
 	names := binding.Callbacks()
 	fold := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
@@ -151,6 +152,9 @@ func chooseCallbacks(start *skitter.Start, r *skitter.Request) error {
 				return fmt.Errorf("name a callback among %s", strings.Join(names, ", "))
 			}
 			*name, r.Render = first.CallbackName, first.Render
+			if len(names) > 1 {
+				h.guess = fmt.Sprintf("the page was read by %s, as the start URLs are; name another as callback, among %s", *name, strings.Join(names, ", "))
+			}
 		default:
 			return fmt.Errorf("Invalid spider callback %s; the spider has %s", *name, strings.Join(names, ", ")) //nolint:staticcheck // ScrapyRT's words
 		}
@@ -163,6 +167,7 @@ var errTooMuch = fmt.Errorf("the items came to more than %d MiB; set max_request
 // A harvest gathers a call's answer from its crawl.
 type harvest struct {
 	abandon context.CancelCauseFunc
+	guess   string // says that the callback was guessed, which may be why there are no items
 
 	mu      sync.Mutex
 	size    int
@@ -238,6 +243,9 @@ func (h *harvest) fail(status int, message string) {
 
 func (h *harvest) answer(result *crawl.Result) *Answer {
 	a := &Answer{Status: http.StatusOK, Items: h.items, Dropped: h.dropped}
+	if len(h.items) == 0 && h.guess != "" {
+		a.Warnings = []string{h.guess}
+	}
 	if result != nil {
 		a.Stats, _ = json.Marshal(result.Stats) // null if a spider's own is not JSON
 		for _, p := range result.Problems {
