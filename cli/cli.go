@@ -44,7 +44,6 @@ type app struct {
 	console        *console.Console
 	global         globalFlags
 	standalone     bool // the command ignores any project that it runs in
-	served         bool // a server runs the crawl, so advice about the command line would mislead
 	served         bool // it is a server's run, whose reader has no command line to change
 }
 
