@@ -31,7 +31,8 @@ type ItemType struct {
 }
 
 // A FillRate says how often a field had a value from the page. Null, blank text, an
-// empty list or object, and a default or zero that stands in for a match are none.
+// empty list or object, a [File] that failed, and a default or zero that stands in for a
+// match are none.
 type FillRate struct {
 	Field    string `json:"field"`
 	Selector string `json:"selector,omitempty"`

@@ -29,7 +29,7 @@ func (s *Greetings) Greet(p *skitter.Page) error {
 }
 
 func ExampleSpider() {
-	result, err := crawl.Run(context.Background(), &Greetings{Who: "world"}, crawl.Output("-:jsonl"))
+	result, err := crawl.Run(context.Background(), &Greetings{Who: "world"}, crawl.Overwrite("-:jsonl"))
 	fmt.Println(result.Items, err)
 	// Output:
 	// {"text":"Hello, world"}

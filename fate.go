@@ -26,6 +26,7 @@ const (
 	FateBadURL        Fate = "bad_url"        // not a URL, or over URLLENGTH_LIMIT
 	FateScheme        Fate = "scheme"         // a link such as mailto: or file:
 	FateSkipped       Fate = "skipped"        // it gave items in an earlier run, under DELTAFETCH_ENABLED
+	FateNotCached     Fate = "not_cached"     // missing from an offline replay, under HTTPCACHE_IGNORE_MISSING
 	FateIgnored       Fate = "ignored"        // refused by the spider or a component
 )
 

@@ -46,8 +46,8 @@ type Feed struct {
 	// Headers are sent with each request of a webhook.
 	Headers map[string]string
 
-	CSV CSVOptions
-	XML XMLOptions
+	CSV FeedCSV
+	XML FeedXML
 
 	// Encoder is a format of your own, in place of Format.
 	Encoder FeedEncoder
@@ -61,16 +61,16 @@ type FeedField struct {
 	As   string // in the feed; the default is Name
 }
 
-// CSVOptions adjust a CSV feed.
-type CSVOptions struct {
+// FeedCSV has the options of a CSV feed.
+type FeedCSV struct {
 	Delimiter rune   // between cells; the default is a comma
 	Join      string // between the members of a list; the default is a comma
 	NoHeader  bool   // leave out the row of names
 	Raw       bool   // put no apostrophe before text that a spreadsheet would run, such as =1+1
 }
 
-// XMLOptions adjust an XML feed.
-type XMLOptions struct {
+// FeedXML has the options of an XML feed.
+type FeedXML struct {
 	Root string // the document's element; the default is "items"
 	Item string // each item's element; the default is "item"
 }

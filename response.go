@@ -33,7 +33,7 @@ type Response struct {
 	RemoteAddr netip.AddrPort
 	TLS        *tls.ConnectionState
 	Latency    time.Duration // until the headers came
-	Cached     bool          // from the HTTP cache
+	Cached     bool          // from the HTTP cache, or kept by the last run and unchanged
 	Truncated  bool          // cut short, under [Options.AllowTruncated]
 	Streamed   int64         // bytes received for the request's [Stream], in place of Body
 	Rendered   bool          // Body is a browser's DOM, in UTF-8
@@ -112,11 +112,13 @@ func (r *Response) XPath(query string, opts ...selector.Option) selector.Selecti
 }
 
 // JSON reads the body as JSON and applies a JSONPath; "$" is the whole value.
-func (r *Response) JSON(path string) selector.Selection { return r.read().json().JSON(path) }
+func (r *Response) JSON(path string, opts ...selector.Option) selector.Selection {
+	return r.read().json().JSON(path, opts...)
+}
 
 // Re searches the body's text, giving each match's first group, if it has one.
-func (r *Response) Re(pattern string) selector.Selection {
-	return selector.Text(r.Text(), selector.OnError(r.trouble)).Re(pattern)
+func (r *Response) Re(pattern string, opts ...selector.Option) selector.Selection {
+	return selector.Text(r.Text(), selector.OnError(r.trouble)).Re(pattern, opts...)
 }
 
 // Resolve makes href absolute as a browser would, honouring <base href> and the

@@ -46,11 +46,6 @@ func Connect[S any](s *Signals, handle func(S)) (disconnect func()) {
 	}
 }
 
-// DisconnectAll removes every handler of S from s.
-func DisconnectAll[S any](s *Signals) {
-	s.edit(reflect.TypeFor[S](), func([]*handler) []*handler { return nil })
-}
-
 // Connected reports whether S has a handler, for signals that are costly to make.
 func Connected[S any](s *Signals) bool {
 	for ; s != nil; s = s.parent {

@@ -25,9 +25,7 @@ func TestSignals(t *testing.T) {
 	skitter.Connect(signals, func(string) { heard.WriteString("another type ") })
 	skitter.Send(signals, ping{})
 	skitter.Send(signals, ping{})
-	skitter.DisconnectAll[ping](signals)
-	skitter.Send(signals, ping{})
-	if heard.String() != "once last runner.last runner.runner." || !skitter.Connected[ping](signals) {
+	if heard.String() != "once last runner.last runner." || !skitter.Connected[ping](signals) {
 		t.Errorf("heard %q", heard.String())
 	}
 	if strings.Count(log.String(), "panic: oops") != 2 {

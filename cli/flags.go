@@ -27,7 +27,7 @@ func (f *crawlFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.appendTo, "output", "o", nil, "add the items to `FILE[:FORMAT]`, a URL, or - for standard output (repeats)")
 	flags.StringArrayVarP(&f.overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
 	flags.StringVar(&f.changes, "changes", "", "write what is new, changed or gone since the last good run in JOBDIR to `FILE`")
-	flags.StringVar(&f.report, "report", "", "write a report on the run to `FILE`: JSON if it ends in .json, else HTML")
+	flags.StringVar(&f.report, "report", "", "write a report on the run to `FILE`: a name that ends in .html or .json")
 	flags.BoolVar(&f.accept, "accept", false, "make the run the baseline for later ones, even if a fill rate or the item count has collapsed")
 	flags.BoolVar(&f.again, "again", false, "begin a new run if the last one in JOBDIR has finished, else resume it")
 	flags.BoolVar(&f.keepAlive, "keep-alive", false, "wait for more requests when none is left, until stopped")
@@ -41,7 +41,7 @@ func (f *crawlFlags) options() ([]crawl.Option, error) {
 		opts = append(opts, crawl.Append(uri))
 	}
 	for _, uri := range f.overwrite {
-		opts = append(opts, crawl.Output(uri))
+		opts = append(opts, crawl.Overwrite(uri))
 	}
 	if f.changes != "" {
 		opts = append(opts, crawl.Set("CHANGES_FILE", f.changes))

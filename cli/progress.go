@@ -52,8 +52,7 @@ type progress struct {
 func measure(crawlers []*crawl.Crawler, elapsed time.Duration) progress {
 	p := progress{elapsed: elapsed}
 	for _, c := range crawlers {
-		queued, inFlight := c.Load()
-		p.queued += queued + int64(inFlight)
+		p.queued += c.Pending()
 		p.pages += c.Stats().Int(job.CountTried)
 		p.items += c.Stats().Int(job.CountItems)
 		p.failed += c.Stats().Int(job.CountFailed) + c.Stats().Int(job.CountInvalid)

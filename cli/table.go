@@ -124,7 +124,7 @@ func collectRows(read iter.Seq2[table.Row, error]) (rows []rules.Row, _ error) {
 				row.Cells[column] = cell
 			}
 		}
-		if rows = append(rows, row); len(rows) > rules.MaxRows {
+		if rows = append(rows, row); len(rows) > table.MaxRows {
 			break
 		}
 	}

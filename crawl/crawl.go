@@ -1,6 +1,6 @@
 // Package crawl runs spiders: any number of times, side by side, in any program.
 //
-//	result, err := crawl.Run(ctx, &Books{Base: url}, crawl.Output("books.jsonl"))
+//	result, err := crawl.Run(ctx, &Books{Base: url}, crawl.Overwrite("books.jsonl"))
 //
 // It never exits, traps no signal, and unless asked reads no file, and no variable
 // but the usual ones for proxies.
@@ -121,5 +121,8 @@ func (c *Crawler) Run(ctx context.Context) (*Result, error) {
 	return result, nil
 }
 
-// Load returns how many requests are queued, and how many pages are in hand.
-func (c *Crawler) Load() (queued int64, inFlight int) { return c.engine.Load() }
+// Pending returns how many requests are queued or in hand just now.
+func (c *Crawler) Pending() int64 {
+	queued, inFlight := c.engine.Load()
+	return queued + int64(inFlight)
+}

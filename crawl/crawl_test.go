@@ -19,7 +19,7 @@ import (
 
 func TestRunDeliversEachItemOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "items.jsonl")
-	result, err := crawl.Run(t.Context(), newShop(t, 100), crawl.Output(path))
+	result, err := crawl.Run(t.Context(), newShop(t, 100), crawl.Overwrite(path))
 	must(t, err)
 	same(t, "items", sortedLines(t, path), shopLines(100))
 	if !result.Finished || result.Reason != "finished" || result.Items != 100 || result.Fates[skitter.FateDone] != 105 {
@@ -35,7 +35,7 @@ func TestMistakesAreRefusedBeforeTheFirstRequest(t *testing.T) {
 		`no argument "bsae"`:          crawl.Args(map[string]string{"bsae": "x"}),
 		"JOBDIR":                      crawl.Again(),
 		"no such component":           crawl.Set("DOWNLOADER_MIDDLEWARES", map[string]any{"nothing": nil}),
-		"jsonl":                       crawl.Output(filepath.Join(t.TempDir(), "items.what")),
+		"jsonl":                       crawl.Overwrite(filepath.Join(t.TempDir(), "items.what")),
 	} {
 		if _, err := crawl.Run(t.Context(), s, opt); !errors.Is(err, crawl.ErrUsage) || !strings.Contains(strings.ReplaceAll(err.Error(), `mean "`, "mean "), want) {
 			t.Errorf("got %v, want wrong usage that says %q", err, want)
@@ -55,7 +55,7 @@ func TestADeadHostIsASpiderErrorWithItsCause(t *testing.T) {
 func TestCancellingKeepsTheJobWhole(t *testing.T) {
 	s, dir := newShop(t, 300), t.TempDir()
 	path := filepath.Join(dir, "items.jsonl")
-	opts := []crawl.Option{crawl.Output(path), crawl.Set("JOBDIR", filepath.Join(dir, "job"))}
+	opts := []crawl.Option{crawl.Overwrite(path), crawl.Set("JOBDIR", filepath.Join(dir, "job"))}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var pages atomic.Int32

@@ -33,7 +33,7 @@ func ExampleRun() {
 	site := newspaper()
 	defer site.Close()
 
-	result, err := crawl.Run(context.Background(), &Headlines{"daily", site.URL}, crawl.Output("-:jsonl"), crawl.Set("RETRY_TIMES", 5))
+	result, err := crawl.Run(context.Background(), &Headlines{"daily", site.URL}, crawl.Overwrite("-:jsonl"), crawl.Set("RETRY_TIMES", 5))
 	if err != nil {
 		fmt.Println(err)
 		return

@@ -79,8 +79,8 @@ func Use(components ...skitter.Component) Option {
 	return func(o *options) { o.components = append(o.components, components...) }
 }
 
-// Output adds a feed that is replaced, as -O does: URI[:FORMAT].
-func Output(uri string) Option { return flagFeed(uri, true) }
+// Overwrite adds a feed that is replaced, as -O does: URI[:FORMAT].
+func Overwrite(uri string) Option { return flagFeed(uri, true) }
 
 // Append adds a feed that is added to, as -o does: URI[:FORMAT].
 func Append(uri string) Option { return flagFeed(uri, false) }

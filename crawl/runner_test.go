@@ -30,7 +30,7 @@ func TestARunnersSpidersShareHostLimitsSignalsAndAFeed(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "all.json")
 	for range 2 { // the second time, the jobs have finished
-		runner := crawl.NewRunner(crawl.Output(path), crawl.Set("CONCURRENT_REQUESTS_PER_DOMAIN", 2), crawl.Set("JOBDIR", filepath.Join(dir, "jobs")))
+		runner := crawl.NewRunner(crawl.Overwrite(path), crawl.Set("CONCURRENT_REQUESTS_PER_DOMAIN", 2), crawl.Set("JOBDIR", filepath.Join(dir, "jobs")))
 		skitter.Connect(runner.Signals(), func(skitter.SpiderClosed) { closed.Add(1) })
 		results, err := runner.Run(t.Context(), &shop{base, "a"}, &shop{base, "../b"})
 		must(t, err)

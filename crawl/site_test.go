@@ -127,7 +127,7 @@ func (s *script) run(t *testing.T, opts ...crawl.Option) ([]string, *crawl.Resul
 		s.base = serve(t, http.HandlerFunc(anyPage))
 	}
 	var out strings.Builder
-	base := []crawl.Option{crawl.Output("-:jsonl"), crawl.Stdout(&out), crawl.Set("ROBOTSTXT_OBEY", false), crawl.Set("RETRY_BACKOFF_BASE", 0)}
+	base := []crawl.Option{crawl.Overwrite("-:jsonl"), crawl.Stdout(&out), crawl.Set("ROBOTSTXT_OBEY", false), crawl.Set("RETRY_BACKOFF_BASE", 0)}
 	result, err := crawl.Run(t.Context(), s, append(base, opts...)...)
 	return slices.Sorted(slices.Values(strings.Fields(out.String()))), result, err
 }

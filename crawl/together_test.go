@@ -21,7 +21,7 @@ func TestAgainAmongSpidersThatRunTogether(t *testing.T) {
 			appended, replaced := filepath.Join(dir, "a.jsonl"), filepath.Join(dir, "r.jsonl")
 			// b goes first, so that the shared files are opened by the one that resumes.
 			run := func(ofB ...crawl.Option) *crawl.Result {
-				runner := crawl.NewRunner(crawl.Again(), crawl.Set("JOBDIR", filepath.Join(dir, "jobs")), crawl.Append(appended), crawl.Output(replaced))
+				runner := crawl.NewRunner(crawl.Again(), crawl.Set("JOBDIR", filepath.Join(dir, "jobs")), crawl.Append(appended), crawl.Overwrite(replaced))
 				a, err := runner.New(&shop{base, "a"})
 				must(t, err)
 				b, err := runner.New(&shop{base, "b"}, ofB...)

@@ -32,7 +32,7 @@ pages:
 `))
 	if err == nil {
 		_, err = crawl.Run(context.Background(), file.Spider(),
-			crawl.Args(map[string]string{"base": shop.URL}), crawl.Output("-:jsonl"), crawl.LogTo(io.Discard))
+			crawl.Args(map[string]string{"base": shop.URL}), crawl.Overwrite("-:jsonl"), crawl.LogTo(io.Discard))
 	}
 	if err != nil {
 		log.Print(err)

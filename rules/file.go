@@ -3,7 +3,7 @@
 //
 //	file, err := rules.Load("shop.yaml")
 //	…
-//	result, err := crawl.Run(ctx, file.Spider(), crawl.Output("items.jsonl"))
+//	result, err := crawl.Run(ctx, file.Spider(), crawl.Overwrite("items.jsonl"))
 //
 // An argument may stand in any value, so a file is compiled twice by the same
 // code: when it is loaded, passing over the values that wait for an argument, and

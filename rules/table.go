@@ -10,10 +10,8 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/table"
 )
-
-// MaxRows is the most rows that a [Table] may have.
-const MaxRows = 10_000
 
 // sourceField names a row: in its table, and in its items.
 const sourceField = "source"
@@ -107,8 +105,8 @@ func (t *Table) check(given map[string]string) error {
 		return errors.New("a table puts source in every item, so that argument cannot be secret; rename it")
 	case len(t.given) == 0:
 		return fmt.Errorf("%s has no rows; it needs a header that names the arguments, and a row for each source", t.name)
-	case len(t.given) > MaxRows:
-		return fmt.Errorf("%s has over %d rows; split it", t.name, MaxRows)
+	case len(t.given) > table.MaxRows:
+		return fmt.Errorf("%s has over %d rows; split it", t.name, table.MaxRows)
 	}
 	return nil
 }

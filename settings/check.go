@@ -13,7 +13,7 @@ import (
 // pythonOnly are Scrapy's settings that configure Python or Twisted, or name a
 // Python class. A project that moves here may bring them along harmlessly.
 var pythonOnly = strings.Fields(`
-	ASYNCIO_EVENT_LOOP COMMANDS_MODULE DEFAULT_ITEM_CLASS DNS_RESOLVER DOWNLOADER
+	ASYNCIO_EVENT_LOOP BOT_NAME COMMANDS_MODULE DEFAULT_ITEM_CLASS DNS_RESOLVER DOWNLOADER
 	DOWNLOADER_CLIENTCONTEXTFACTORY DOWNLOADER_HTTPCLIENTFACTORY EDITOR
 	FORCE_CRAWLER_PROCESS LOG_FORMATTER LOG_SHORT_NAMES LOG_STDOUT LOG_VERSIONS
 	MEMDEBUG_ENABLED MEMDEBUG_NOTIFY NEWSPIDER_MODULE REACTOR_THREADPOOL_MAXSIZE
@@ -22,6 +22,27 @@ var pythonOnly = strings.Fields(`
 	TELNETCONSOLE_HOST TELNETCONSOLE_PASSWORD TELNETCONSOLE_PORT TELNETCONSOLE_USERNAME
 	TEMPLATES_DIR TWISTED_DNS_RESOLVER TWISTED_REACTOR TWISTED_REACTOR_ENABLED
 	WARN_ON_GENERATOR_RETURN_VALUE`)
+
+// counterparts say what does the work of a setting of Scrapy's, or of its plug-ins',
+// where the nearest name would mislead.
+var counterparts = map[string]string{
+	"DELTAFETCH_DIR":         "JOBDIR",
+	"FEED_FORMAT":            "FEEDS",
+	"FEED_URI":               "FEEDS",
+	"REDIS_HOST":             "REDIS_URL",
+	"REDIS_PORT":             "REDIS_URL",
+	"SCHEDULER_DISK_QUEUE":   "SCHEDULER_ORDER",
+	"SCHEDULER_MEMORY_QUEUE": "SCHEDULER_ORDER",
+	"SPLASH_URL":             "RENDER",
+}
+
+// lacking are Scrapy's settings for what is fixed here, or absent.
+var lacking = strings.Fields(`
+	ADDONS CONCURRENT_ITEMS DEFAULT_DROPITEM_LOG_LEVEL DOWNLOAD_HANDLERS DUPEFILTER_CLASS
+	FEED_EXPORTERS FEED_STORAGES FEED_STORAGE_S3_ACL FILES_STORE_S3_ACL FTP_PASSWORD FTP_USER
+	HTTPCACHE_STORAGE HTTPPROXY_AUTH_ENCODING IMAGES_STORE_S3_ACL LOG_DATEFORMAT
+	MEDIA_ALLOW_REDIRECTS REQUEST_FINGERPRINTER_CLASS RETRY_EXCEPTIONS RETRY_GIVE_UP_LOG_LEVEL
+	SCHEDULER SCHEDULER_DEBUG SCHEDULER_PERSIST SCHEDULER_PRIORITY_QUEUE SPIDER_CONTRACTS`)
 
 // Check looks at everything written so far; call it once all settings are
 // declared. The error lists each unknown name and each value that does not fit,
@@ -52,6 +73,12 @@ func (s *Settings) Check() (warnings []string, err error) {
 }
 
 func (s *Settings) hint(name string) string {
+	if other := counterparts[name]; other != "" {
+		return "; use " + other
+	}
+	if slices.Contains(lacking, name) {
+		return "; Scrapy has it and skitter does not, so remove it"
+	}
 	if nearest := suggest.Nearest(name, s.names()); nearest != "" {
 		return "; did you mean " + nearest + "?"
 	}

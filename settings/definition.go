@@ -9,23 +9,23 @@ import (
 // of the same or a lower priority.
 type Priority int
 
-// The priorities, from lowest to highest.
+// The priorities, from lowest to highest, with room for more between them.
 const (
-	Default     Priority = iota // the setting's definition
-	Command                     // what a command needs unless told otherwise
-	Project                     // skitter.yaml
-	Spider                      // the spider's own settings
-	Environment                 // SKITTER_NAME variables
-	CommandLine                 // -s NAME=VALUE
+	Default     Priority = 10 * iota // the setting's definition
+	Command                          // what a command needs unless told otherwise
+	Project                          // skitter.yaml
+	Spider                           // the spider's own settings
+	Environment                      // SKITTER_NAME variables
+	CommandLine                      // -s NAME=VALUE
 )
 
 // String returns the priority in lower-case words, such as "command line".
 func (p Priority) String() string {
 	names := [...]string{"default", "command", "project", "spider", "environment", "command line"}
-	if p < 0 || int(p) >= len(names) {
+	if p < Default || p > CommandLine || p%Command != 0 {
 		return fmt.Sprintf("priority %d", int(p))
 	}
-	return names[p]
+	return names[p/Command]
 }
 
 // Definition declares one setting.

@@ -62,6 +62,6 @@ func run(ctx context.Context) error {
 	shop := bookshop.Open()
 	defer shop.Close()
 
-	_, err := crawl.Run(ctx, &Stock{Base: shop.URL}, crawl.Output("-:jsonl"))
+	_, err := crawl.Run(ctx, &Stock{Base: shop.URL}, crawl.Overwrite("-:jsonl"))
 	return err
 }

@@ -66,6 +66,6 @@ func run(ctx context.Context, password string) error {
 	shop := bookshop.Open()
 	defer shop.Close()
 
-	_, err := crawl.Run(ctx, &Orders{Base: shop.URL, User: "reader", Password: password}, crawl.Output("-:jsonl"))
+	_, err := crawl.Run(ctx, &Orders{Base: shop.URL, User: "reader", Password: password}, crawl.Overwrite("-:jsonl"))
 	return err
 }

@@ -41,6 +41,6 @@ func run(ctx context.Context) error {
 	defer shop.Close()
 
 	spider := &bookshop.Spider{Label: "books", Base: shop.URL}
-	_, err := crawl.Run(ctx, spider, crawl.Use(Tax), crawl.Set("TAX_RATE", 0.5), crawl.Output("-:jsonl"))
+	_, err := crawl.Run(ctx, spider, crawl.Use(Tax), crawl.Set("TAX_RATE", 0.5), crawl.Overwrite("-:jsonl"))
 	return err
 }

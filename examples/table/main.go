@@ -34,7 +34,7 @@ func run(ctx context.Context) error {
 		{Cells: map[string]string{"source": "titles", "url": shop.URL + "/book/1"}},
 		{Cells: map[string]string{"source": "tags", "url": shop.URL + "/book/1", "each": "ul.tags li"}},
 	})
-	c, err := crawl.New(table, crawl.Output("-:jsonl"))
+	c, err := crawl.New(table, crawl.Overwrite("-:jsonl"))
 	if err != nil {
 		return err
 	}

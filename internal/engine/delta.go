@@ -47,7 +47,7 @@ func newDelta(e *Engine) (*delta, error) {
 	if !e.plan.Stored {
 		return nil, errors.New("DELTAFETCH_ENABLED remembers pages in a stored job; set JOBDIR, and give --again each time")
 	}
-	d := &delta{engine: e, trusted: map[int]bool{}, expires: s.Duration("DELTAFETCH_EXPIRES"), forced: s.Strings("DELTAFETCH_CALLBACKS")}
+	d := &delta{engine: e, trusted: map[int]bool{}, expires: s.Duration("DELTAFETCH_EXPIRATION_SECS"), forced: s.Strings("DELTAFETCH_CALLBACKS")}
 	for _, name := range d.forced {
 		if known := e.binding.Callbacks(); !slices.Contains(known, name) {
 			return nil, fmt.Errorf("DELTAFETCH_CALLBACKS: the spider has no callback %q; it has %q", name, known)

@@ -109,8 +109,8 @@ func (e *entry) feed(uri string) (f skitter.Feed, err error) {
 		Encoding: e.Encoding, Indent: zeroAsNone(e.Indent), Compression: e.Compression,
 		BatchItemCount: zeroAsNone(e.BatchItemCount), StoreEmpty: e.StoreEmpty,
 		Params: e.Params, Headers: e.Headers,
-		CSV: skitter.CSVOptions{Join: e.Export.Join, NoHeader: e.Export.Header != nil && !*e.Export.Header, Raw: e.Export.Raw},
-		XML: skitter.XMLOptions{Root: e.Export.Root, Item: e.Export.Item},
+		CSV: skitter.FeedCSV{Join: e.Export.Join, NoHeader: e.Export.Header != nil && !*e.Export.Header, Raw: e.Export.Raw},
+		XML: skitter.FeedXML{Root: e.Export.Root, Item: e.Export.Item},
 	}
 	switch d := e.Export.Delimiter; {
 	case d == `\t` || d == "tab":

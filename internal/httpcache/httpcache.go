@@ -18,9 +18,6 @@ import (
 	"github.com/skitter/skitter/settings"
 )
 
-// fateNotCached ends a request that an offline replay has no answer to.
-const fateNotCached skitter.Fate = "not_cached"
-
 // Settings returns the settings that a Cache reads.
 func Settings() []settings.Definition {
 	return []settings.Definition{
@@ -139,7 +136,7 @@ func (c *Cache) replay(ctx context.Context, r *skitter.Request) (*skitter.Respon
 	if !r.DontObeyRobots { // robots.txt need not have been recorded
 		c.warnOnce("not in the cache, so not downloaded; the fate not_cached counts all such requests", "url", secret.Redacted(ctx, r.URL))
 	}
-	return nil, &skitter.Refusal{Fate: fateNotCached, Reason: "not in the cache, and HTTPCACHE_IGNORE_MISSING is set"}
+	return nil, &skitter.Refusal{Fate: skitter.FateNotCached, Reason: "not in the cache, and HTTPCACHE_IGNORE_MISSING is set"}
 }
 
 // read returns nil for an entry that is absent or unreadable.

@@ -26,7 +26,7 @@ func Settings() []settings.Definition {
 		{Name: "LOG_LEVEL", Default: "INFO", Choices: []string{"DEBUG", "INFO", "WARNING", "WARN", "ERROR", "CRITICAL"}, Help: "The least level that is logged."},
 		{Name: "LOG_FORMAT", Default: "text", Choices: []string{"text", "json"}, Help: "Lines for people, or one JSON object a line."},
 		{Name: "LOG_FILE", Default: "", Help: "Log to this file in place of standard error."},
-		{Name: "LOG_FILE_APPEND", Default: true, Help: "Add to that file, rather than replace it."},
+		{Name: "LOG_FILE_APPEND", Default: true, Help: "Add to LOG_FILE, rather than replace it."},
 	}
 }
 

@@ -205,7 +205,7 @@ func TestFilesAreFoundInAnyShapeOfItem(t *testing.T) {
 	loop.Self = loop
 	var out strings.Builder
 	result, _ := crawl.Run(t.Context(), s.emitting(item, loop, config{"file_urls": []string{"/a", ""}}, config{"file_urls": "/a"}, config{"file_urls": 7}),
-		crawl.Set("FILES_STORE", t.TempDir()), crawl.Stdout(&out), crawl.Output("-:jsonl"), crawl.LogTo(io.Discard))
+		crawl.Set("FILES_STORE", t.TempDir()), crawl.Stdout(&out), crawl.Overwrite("-:jsonl"), crawl.LogTo(io.Discard))
 	if strings.Count(out.String(), `"downloaded"`) != 7 || strings.Count(out.String(), `"files":[{`) != 2 || result.Invalid != 2 || s.count("/hidden") > 0 {
 		t.Errorf("%d invalid, and %s", result.Invalid, &out)
 	}

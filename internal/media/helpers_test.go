@@ -113,7 +113,7 @@ type config = map[string]any
 func try[Item any](t testing.TB, spider skitter.Spider, settings config, opts ...crawl.Option) ([]Item, *crawl.Result, error) {
 	t.Helper()
 	var out bytes.Buffer
-	opts = append(opts, crawl.Stdout(&out), crawl.Output("-:jsonl"), crawl.LogTo(io.Discard), crawl.Set("FEED_RETRY_DELAY", "1ms"))
+	opts = append(opts, crawl.Stdout(&out), crawl.Overwrite("-:jsonl"), crawl.LogTo(io.Discard), crawl.Set("FEED_RETRY_DELAY", "1ms"))
 	for name, value := range settings {
 		opts = append(opts, crawl.Set(name, value))
 	}

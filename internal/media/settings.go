@@ -6,7 +6,7 @@ const maxExpiry = 100 * 365 // days
 
 var fileSettings = []settings.Definition{
 	{Name: "FILES_STORE", Default: "", Secret: true, Help: "Where the files of items are kept: a folder, or an s3:// or ftp:// address."},
-	{Name: "FILES_EXPIRES", Default: 90.0, Max: maxExpiry, Help: "Days after which a stored file is downloaded again; 0 is each time that the crawl starts."},
+	{Name: "FILES_EXPIRES", Default: 90.0, Max: maxExpiry, Help: "Days after which a stored file is downloaded again; 0 is in every run."},
 	{Name: "FILES_MAXSIZE", Default: 16 << 30, Help: "The most bytes that a file may have; 0 is no limit."},
 	{Name: "FILES_URLS_FIELD", Default: "file_urls", Help: "The field of a map or a rule spider's item that lists files to download."},
 	{Name: "FILES_RESULT_FIELD", Default: "files", Help: "The field that gets the results for FILES_URLS_FIELD."},
@@ -15,7 +15,7 @@ var fileSettings = []settings.Definition{
 
 var imageSettings = []settings.Definition{
 	{Name: "IMAGES_STORE", Default: "", Secret: true, Help: "Where the images of items are kept: a folder, or an s3:// or ftp:// address."},
-	{Name: "IMAGES_EXPIRES", Default: 90.0, Max: maxExpiry, Help: "Days after which a stored image is downloaded again; 0 is each time that the crawl starts."},
+	{Name: "IMAGES_EXPIRES", Default: 90.0, Max: maxExpiry, Help: "Days after which a stored image is downloaded again; 0 is in every run."},
 	{Name: "IMAGES_MAXSIZE", Default: 64 << 20, Help: "The most bytes that an image may have; 0 is no limit."},
 	{Name: "IMAGES_URLS_FIELD", Default: "image_urls", Help: "The field of a map or a rule spider's item that lists images to download."},
 	{Name: "IMAGES_RESULT_FIELD", Default: "images", Help: "The field that gets the results for IMAGES_URLS_FIELD."},

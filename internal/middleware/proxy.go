@@ -17,7 +17,7 @@ import (
 
 var proxySettings = []settings.Definition{
 	{Name: "HTTPPROXY_URL", Default: "", Secret: true, Help: "The http, https, socks5 or socks5h proxy for requests that name none."},
-	{Name: "HTTPPROXY_ENABLED", Default: true, Help: "Use that proxy or, without one, the variables http_proxy, https_proxy and no_proxy."},
+	{Name: "HTTPPROXY_ENABLED", Default: true, Help: "Use HTTPPROXY_URL or, without one, the variables http_proxy, https_proxy and no_proxy."},
 }
 
 // httpProxy chooses the proxy of a request that has none. Each attempt chooses

@@ -18,7 +18,7 @@ var refererSettings = []settings.Definition{
 	{Name: "REFERER_ENABLED", Default: true, Help: "Tell a server which page led to the request."},
 	{
 		Name: "REFERRER_POLICY", Default: "strict-origin-when-cross-origin", Choices: slices.Sorted(maps.Keys(referrerPolicies)),
-		Help: "How much of that page's URL is told, unless the page or the request has a policy of its own. The default is the browsers'.",
+		Help: "How much of a page's URL its requests tell in Referer, unless the page or the request has a policy of its own. The default is the browsers'.",
 	},
 }
 

@@ -17,7 +17,7 @@ func Settings() []settings.Definition {
 		{Name: "RETRY_TIMES", Default: 2, Help: "Retries of one request, beyond its first attempt."},
 		{Name: "RETRY_PRIORITY_ADJUST", Default: -1, Signed: true, Help: "Added to a request's priority at each retry."},
 		{Name: "RETRY_BACKOFF_BASE", Default: 500 * time.Millisecond, Help: "The wait before the first retry. It doubles for each one after, and up to half is added at random."},
-		{Name: "RETRY_BACKOFF_MAX", Default: time.Minute, Help: "Where the doubling of that wait stops."},
+		{Name: "RETRY_BACKOFF_MAX", Default: time.Minute, Help: "Where the doubling of RETRY_BACKOFF_BASE stops."},
 	}
 }
 

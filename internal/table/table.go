@@ -18,6 +18,9 @@ import (
 // MaxColumns is the most cells that a row may have, as in a spreadsheet.
 const MaxColumns = 16384
 
+// MaxRows is the most rows that a table of arguments may have.
+const MaxRows = 10_000
+
 // Options say what is known of a table. The zero value leaves all to the text.
 type Options struct {
 	Delimiter rune     // default: whichever of , ; tab and | makes a table

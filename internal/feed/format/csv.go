@@ -21,7 +21,7 @@ const MaxColumns = 16384
 // table is CSV by RFC 4180. Rows are not left to encoding/csv, which drops a
 // cell's carriage returns.
 type table struct {
-	skitter.CSVOptions
+	skitter.FeedCSV
 	fixed        []string // the columns that the feed's fields call for
 	columns      []string
 	adopted      int            // how many of them were in a file that was appended to
@@ -31,7 +31,7 @@ type table struct {
 }
 
 func newTable(f skitter.Feed) (*table, error) {
-	t := &table{CSVOptions: f.CSV, index: map[string]int{}}
+	t := &table{FeedCSV: f.CSV, index: map[string]int{}}
 	t.Delimiter, t.Join = cmp.Or(t.Delimiter, ','), cmp.Or(t.Join, ",")
 	if t.Delimiter >= utf8.RuneSelf || strings.ContainsRune("\"\r\n", t.Delimiter) {
 		return nil, fmt.Errorf("%q cannot part cells; use a delimiter such as a comma, a semicolon or a tab", t.Delimiter)
