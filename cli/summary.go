@@ -47,6 +47,7 @@ func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
 	row("items", itemCounts(r))
 	writeRows(w, "fields", fillLines(r.Checks.Types))
 	row("requests", fateCounts(r))
+	row("files", fileCounts(r))
 	row("changes", changeCounts(r))
 	writeRows(w, "warnings", warningLines(r.Checks))
 	label := "problems"
@@ -101,6 +102,16 @@ func fateCounts(r *crawl.Result) string {
 		parts = append(parts, console.Number(r.Pending)+" pending")
 	}
 	return cmp.Or(strings.Join(parts, ", "), "none")
+}
+
+func fileCounts(r *crawl.Result) string {
+	var parts []string
+	for _, status := range [][2]string{{"downloaded", "downloaded"}, {"uptodate", "up to date"}, {"failed", "failed"}} {
+		if n, _ := r.Stats["file_status_count/"+status[0]].(int64); n > 0 {
+			parts = append(parts, console.Number(n)+" "+status[1])
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 func changeCounts(r *crawl.Result) string {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -195,6 +196,22 @@ func TestAnUnchangedPageCostsA304AndStillCounts(t *testing.T) {
 	n.want(n.run(nil, crawl.Set("CONDITIONAL_ENABLED", false)).sent, "/ /p/a /p/b /p/c /p/d")
 }
 
+func TestAPageThatIsPutBackToAnOlderVersionIsDownloaded(t *testing.T) {
+	var year atomic.Int64
+	n := newNightly(t, map[string]string{})
+	n.base = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		modified := time.Date(int(year.Load()), 1, 1, 0, 0, 0, 0, time.UTC)
+		http.ServeContent(w, r, "", modified, strings.NewReader(fmt.Sprint("a=", modified.Year())))
+	}))
+	year.Store(2021)
+	n.want(n.run(nil).changes, "new a=2021")
+	year.Store(2020)
+	n.want(n.run(nil).changes, "changed a=2020 price 2021")
+	if got := n.run(nil); got.changes != "" || got.result.Stats["conditional/unchanged"] == nil {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestDeltaFetch(t *testing.T) {
 	n := newNightly(t, map[string]string{
 		"/": "/list/1", "/list/1": "x=1 /p/a /p/old /p/bad /list/2", "/list/2": "y=1",
@@ -214,7 +231,7 @@ func TestDeltaFetch(t *testing.T) {
 	n.want(run(nil).sent, "/ /list/1 /list/2")
 	n.want(run(nil, crawl.Set("DELTAFETCH_CALLBACKS", "List")).sent, "/")
 	const all = "/ /list/1 /list/2 /p/a /p/b /p/bad /p/moved"
-	n.want(run(nil, crawl.Set("DELTAFETCH_EXPIRES", "1ns")).sent, all)
+	n.want(run(nil, crawl.Set("DELTAFETCH_EXPIRATION_SECS", "1ns")).sent, all)
 	got = run(nil, crawl.Set("DELTAFETCH_RESET", true))
 	n.want(got.sent, all)
 	n.want(got.changes, "")
@@ -248,7 +265,7 @@ func TestIncrementalCrawlsAreCheckedBeforeTheyBegin(t *testing.T) {
 		"c.csv: it is one plain file":  changesTo("c.csv"),
 		".gz: it is one plain file":    changesTo("c.jsonl.gz"),
 		`did you mean "time"`:          changesTo("%(tyme)s.jsonl"),
-		"is a feed too":                append(changesTo("c.jsonl"), crawl.Output("./c.jsonl")),
+		"is a feed too":                append(changesTo("c.jsonl"), crawl.Overwrite("./c.jsonl")),
 	} {
 		if _, err := crawl.New(&nightly{}, opts...); !errors.Is(err, crawl.ErrUsage) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -178,7 +178,7 @@ func (t *tally) item(page *skitter.Page, item *job.Item, standIns map[*fieldTall
 		}
 		switch {
 		case f == nil:
-		case IsEmpty(value) || standIns[f].explains(value):
+		case IsEmpty(value) || hasOnlyFailedFiles(value) || standIns[f].explains(value):
 			item.Counts = append(item.Counts, f.empty)
 			f.noteEmpty(page)
 		default:
@@ -233,6 +233,13 @@ func IsEmpty(value []byte) bool {
 		return len(bytes.TrimSpace(format.Text(value))) == 0
 	}
 	return false
+}
+
+// hasOnlyFailedFiles reports whether compact JSON is a [skitter.File], or a list of them,
+// of which none was stored.
+func hasOnlyFailedFiles(value []byte) bool {
+	return bytes.HasPrefix(bytes.TrimPrefix(value, []byte("[")), []byte(`{"url":`)) &&
+		bytes.Contains(value, []byte(`,"status":"failed","error":`)) && !bytes.Contains(value, []byte(`,"status":"downloaded"`))
 }
 
 func shown(url string) string { return cut(weburl.Redacted(url), maxURL) }

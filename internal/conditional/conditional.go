@@ -24,7 +24,7 @@ func Component() skitter.Component {
 		settings.Definition{Name: "CONDITIONAL_ENABLED", Default: true,
 			Help: "With JOBDIR, keep pages that have an ETag or Last-Modified, so that an unchanged one costs the next run a 304."},
 		settings.Definition{Name: "CONDITIONAL_MAX_SIZE_MB", Default: 2048,
-			Help: "How much of those pages a run keeps; the rest are downloaded in full each time. 0 is no limit."},
+			Help: "How many MiB of pages a run keeps for conditional requests; the rest are downloaded in full each time. 0 is no limit."},
 	)
 }
 
@@ -55,7 +55,7 @@ func (m *middleware) Download(ctx context.Context, r *skitter.Request, next skit
 		return next(ctx, r)
 	}
 	var old *page
-	if !m.shelf.isEmpty() {
+	if !m.shelf.isEmpty() && r.Retries == 0 { // the kept page may be what the callback turned down
 		old = m.shelf.get(r.Fingerprint())
 	}
 	if old != nil {
@@ -69,6 +69,8 @@ func (m *middleware) Download(ctx context.Context, r *skitter.Request, next skit
 	resp, err := next(ctx, r)
 	switch {
 	case err != nil:
+	case old != nil && resp.Status == http.StatusNotModified && !confirms(resp.Header, old.header):
+		return nil, &skitter.Retry{Reason: "a 304 for another version of the page than the one that was kept"}
 	case old != nil && resp.Status == http.StatusNotModified:
 		m.crawler.Stats().Inc("conditional/unchanged", 1)
 		if resp.Body, err = old.body(); err == nil {
@@ -115,6 +117,13 @@ func hasReliableDate(header http.Header) bool {
 	modified, err := http.ParseTime(header.Get("Last-Modified"))
 	sent, undated := http.ParseTime(header.Get("Date"))
 	return err == nil && undated == nil && sent.Sub(modified) >= time.Second
+}
+
+// confirms reports whether a 304 is about the kept page (RFC 9111, 4.3.4). A server that
+// compares dates also sends one for a page that was put back to an older version.
+func confirms(fresh, old http.Header) bool {
+	date := fresh.Get("Last-Modified")
+	return old["Etag"] != nil || date == "" || date == old.Get("Last-Modified")
 }
 
 // refreshed lays a 304's headers over the old ones, but for those that describe the body.

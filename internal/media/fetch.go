@@ -90,6 +90,8 @@ func (m *pipeline[T]) explain(err error) error {
 	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok && refusal.Fate != skitter.FateFailed {
 		if refusal.Fate == skitter.FateOffsite {
 			message += "; add it to them, or set MEDIA_ALLOW_OFFSITE"
+		} else if refusal.Fate == skitter.FateScheme && strings.Contains(message, "data:") {
+			message += "; if it is a placeholder, select the attribute that has the real URL, as with img::attr(data-src)"
 		}
 		return errors.New(message)
 	}

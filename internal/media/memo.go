@@ -1,10 +1,13 @@
 package media
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // A wish is a URL, and the path that the spider chose for it, if any.
@@ -13,6 +16,10 @@ type wish struct{ url, path string }
 // remembered is the least number of results that a memo holds. For older ones, the
 // store itself knows that they are up to date.
 const remembered = 20_000
+
+// heldFor is how long a result stands. A crawl that is kept alive must get over a failure,
+// and come to see that a file has expired.
+const heldFor = 10 * time.Minute
 
 var errPathTaken = errors.New("its path is that of another URL")
 
@@ -30,6 +37,7 @@ type outcome[T any] struct {
 	once  sync.Once
 	value T
 	err   error
+	ended atomic.Pointer[time.Time]
 }
 
 func (m *memo[T]) once(w wish, act func() (T, error)) (value T, err error) {
@@ -42,21 +50,23 @@ func (m *memo[T]) once(w wish, act func() (T, error)) (value T, err error) {
 	if o.url != url {
 		return value, errPathTaken
 	}
-	o.once.Do(func() { o.value, o.err = act() })
+	o.once.Do(func() {
+		o.value, o.err = act()
+		o.ended.Store(new(time.Now()))
+	})
 	return o.value, o.err
 }
 
 func (m *memo[T]) entry(key, url digest) *outcome[T] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if o := m.newer[key]; o != nil {
-		return o
-	}
-	o := m.older[key]
+	o := cmp.Or(m.newer[key], m.older[key])
 	if o == nil {
 		o = &outcome[T]{url: url}
+	} else if ended := o.ended.Load(); ended != nil && time.Since(*ended) > heldFor {
+		o = &outcome[T]{url: o.url} // whose path stays taken
 	}
-	if m.newer == nil || len(m.newer) == remembered {
+	if m.newer == nil || len(m.newer) == remembered && m.newer[key] == nil {
 		m.newer, m.older = map[digest]*outcome[T]{}, m.newer
 	}
 	m.newer[key] = o

@@ -171,3 +171,23 @@ func TestDeltaFetchComesBackForAFileThatFailed(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedDownloadDoesNotFillItsField(t *testing.T) {
+	s := newSite(t)
+	s.serve("/list", []byte(`<li><img src=/a.png><a href=/gone></a><a href=/a.png></a><li><img src="data:image/gif;base64,R0lG"><a href=/gone></a>`))
+	s.serve("/a.png", pngOf(30, 20))
+	s.HandleFunc("/gone", http.NotFound)
+	file, err := rules.Load(writeRules(t, t.TempDir(), s.url+"/list", `
+  list: {each: li, fields: {photo: {css: img, type: image}, docs: {css: a, type: file, all: true}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	items, result, err := try[struct{ Photo skitter.Image }](t, file.Spider(), config{"FILES_STORE": t.TempDir(), "IMAGES_STORE": t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantFailed(t, items[1].Photo.File, "img::attr(data-src)")
+	if f := result.Checks.Types[0].Fields; f[0].Rate != 0.5 || f[1].Rate != 0.5 {
+		t.Errorf("%+v", f)
+	}
+}
