@@ -32,7 +32,10 @@ type field struct {
 
 func (c *compiler) field(pair yamltree.Pair, pg *page) *field {
 	o := c.shorthand(pair.Value, fieldShape, "css")
-	if pg.format == "csv" && pair.Value.Kind == yamltree.Scalar {
+	blank := c.isBlank(o)
+	if blank {
+		o = object{"all": o["all"], "required": o["required"], "default": o["default"]}
+	} else if pg.format == "csv" && pair.Value.Kind == yamltree.Scalar {
 		return c.columnField(pair)
 	}
 	f := &field{
@@ -54,6 +57,8 @@ func (c *compiler) field(pair yamltree.Pair, pg *page) *field {
 		}
 	}
 	switch {
+	case blank:
+		f.constant = new(f.unread())
 	case cmp.Or(o["css"], o["xpath"], o["re"], o["json"], o["value"], o["from"], o["html"]) == nil:
 		c.refuse(pair.Value, `the field %s needs css, xpath, re, json, value or from; {xpath: "."} is the match itself`, f.name)
 	case f.from == "url" && f.markup != nil:

@@ -8,7 +8,7 @@ import (
 
 // A follow is one rule for the links of a page.
 type follow struct {
-	query *query
+	query *query // nil if its argument is empty
 	linkFilter
 	to   *page
 	name string // for the checks
@@ -16,6 +16,9 @@ type follow struct {
 
 func (c *compiler) follow(n *node, pg *page) *follow {
 	o := c.shorthand(n, followShape, "css")
+	if c.isBlank(o) {
+		return &follow{to: c.destination(o["to"], pg)}
+	}
 	if c.oneOf(o, queryShape.keys...) == "" {
 		o["css"] = &node{Kind: yamltree.Scalar, Place: n.Place, Text: "a, area"}
 	}
@@ -25,6 +28,9 @@ func (c *compiler) follow(n *node, pg *page) *follow {
 }
 
 func (f *follow) run(p *skitter.Page, doc *document) error {
+	if f.query == nil {
+		return nil
+	}
 	matches := doc.whole().find(f.query, allMatches)
 	if err := matches.Err(); err != nil {
 		return f.query.explain(err)

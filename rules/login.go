@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skitter/skitter"
@@ -23,7 +24,9 @@ type login struct {
 	url             string
 	form            *query // nil for the one with a password field
 	values          url.Values
-	expect, expired *query
+	expect          *query
+	expired         []*query // and expiredStatuses, are the file's own signs of expiry
+	expiredStatuses []int
 	render          *rendering // in place of a form
 	secrets         []string   // of all arguments, to be kept out of messages
 }
@@ -35,7 +38,14 @@ func (c *compiler) compileLogin(n *node) *login {
 	o := c.object(n, loginShape)
 	l := &login{
 		at: n, url: c.url(n, o["url"], c.inURL), form: c.query(o, "css"), values: url.Values{},
-		expect: c.loneQuery(o["expect"]), expired: c.loneQuery(o["expired"]),
+		expect: c.loneQuery(o["expect"]),
+	}
+	for _, sign := range members(o["expired"]) {
+		if status, err := strconv.Atoi(sign.Text); err != nil {
+			l.expired = append(l.expired, c.loneQuery(sign))
+		} else if l.expiredStatuses = append(l.expiredStatuses, status); status < 400 || status > 599 {
+			c.refuse(sign, "a status that shows an expired login is from 400 to 599, such as 401")
+		}
 	}
 	for name, value := range c.formValues(o["form"], c.text) {
 		l.values.Add(name, value)
@@ -178,10 +188,18 @@ func (l *login) check(answer *skitter.Response) error {
 	switch {
 	case l.expect != nil && !l.expect.isIn(answer):
 		return fmt.Errorf("it led to %s, where expect (%s) matches nothing", where, l.expect.at.Text)
-	case l.expect == nil && (l.hasForm(answer) || l.expired != nil && l.expired.isIn(answer)):
+	case l.expect == nil && (l.hasForm(answer) || l.hasExpired(answer)):
 		return fmt.Errorf("it led to %s, which still asks for a login", where)
 	}
 	return nil
+}
+
+// hasExpired reports whether resp has one of the file's signs, or is the login's form at
+// the end of a redirect, which needs none.
+func (l *login) hasExpired(resp *skitter.Response) bool {
+	return slices.Contains(l.expiredStatuses, resp.Status) ||
+		slices.ContainsFunc(l.expired, func(q *query) bool { return q.isIn(resp) }) ||
+		len(resp.Request.Redirects) > 0 && l.isAt(resp.URL) && l.hasForm(resp)
 }
 
 // isIn reports whether q finds something in a page of any format.

@@ -141,6 +141,16 @@ func TestPagesThatExpireTogetherShareALogin(t *testing.T) {
 	}
 }
 
+func TestOtherSignsOfExpiry(t *testing.T) {
+	for signs, status := range map[string]int{"": http.StatusFound, "expired: 401": http.StatusUnauthorized, "expired: [p.sorry, 403]": http.StatusForbidden} {
+		b := &bank{days: 20, lifetime: 12, onExpiry: status}
+		got := serve(t, b.ServeHTTP).crawl(t, strings.Replace(bankRules, `expired: "form#signin"`, signs, 1), args("pin", password))
+		if got.wantItems(t, b.rates()...); b.attempts != 2 {
+			t.Errorf("%q: %d logins, want 2", signs, b.attempts)
+		}
+	}
+}
+
 func TestACrawlBehindALoginIsReplayedOffline(t *testing.T) {
 	for _, status := range []int{http.StatusFound, http.StatusOK} {
 		b := &bank{days: 31, lifetime: 12, onExpiry: status}
@@ -183,7 +193,7 @@ func TestAFailedRenewalStopsTheCrawlAndLosesNothing(t *testing.T) {
 func TestAPageThatAlwaysLooksExpiredFails(t *testing.T) {
 	b := &bank{days: 1}
 	got := serve(t, b.ServeHTTP).crawl(t, strings.Replace(bankRules, "BASE/home", "BASE/admin", 1), args("pin", password))
-	got.wantFailure(t, crawl.ErrSpider, "matches login's expired even after 5 retries")
+	got.wantFailure(t, crawl.ErrSpider, "shows an expired login even after 5 retries")
 	if got.Fates[skitter.FateFailed] != 1 || b.attempts != 6 {
 		t.Errorf("fates %v after %d logins", got.Fates, b.attempts)
 	}

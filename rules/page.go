@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/skitter/skitter"
@@ -14,6 +16,7 @@ type page struct {
 	name        string
 	at          *node
 	format      string // "" goes by the content type
+	expect      *query
 	follows     []*follow
 	next        *next
 	each, where *query
@@ -54,6 +57,10 @@ func (c *compiler) compilePages(n *node) {
 func (c *compiler) compilePage(pg *page, o object) {
 	pg.format = c.choice(o["parse"], "parse", formats...)
 	pg.render = c.rendering(o["render"], pg)
+	if n := o["expect"]; n != nil && !c.isBlank(c.shorthand(n, queryShape, "css")) {
+		pg.expect = c.loneQuery(n)
+		c.checkFormat(pg.expect, pg.format)
+	}
 	pg.each, pg.where = c.loneQuery(o["each"]), c.loneQuery(o["where"])
 	c.checkFormat(pg.each, pg.format)
 	c.checkInScope(pg.where, pg, "")
@@ -88,7 +95,22 @@ func (pg *page) handle(p *skitter.Page) error {
 	if err != nil {
 		return err
 	}
-	return failPage(p, bag, pg.read(p, bag))
+	err = pg.read(p, bag)
+	s := p.Crawler().Settings()
+	if unexpected, ok := errors.AsType[*unexpectedPage](err); ok {
+		if s.Bool("RETRY_ENABLED") && p.Request.Retries < s.Int("RETRY_TIMES") {
+			return p.Retry(unexpected.Error())
+		}
+		err = &skitter.Refusal{Fate: skitter.FateFailed, Reason: unexpected.Error()}
+	}
+	return failPage(p, bag, err)
+}
+
+// An unexpectedPage came with a good status, and yet is not one of its kind.
+type unexpectedPage struct{ *page }
+
+func (u *unexpectedPage) Error() string {
+	return fmt.Sprintf("expect (%s) of %s matches nothing", u.expect.at.Text, u.name)
 }
 
 func (pg *page) read(p *skitter.Page, bag baggage) error {
@@ -104,7 +126,9 @@ func (pg *page) read(p *skitter.Page, bag baggage) error {
 		doc.json = &harvest
 	}
 	matches, err := pg.matches(p, doc)
-	if err != nil {
+	if pg.expect != nil && !finds(doc.whole().find(pg.expect, allMatches)) {
+		return &unexpectedPage{pg}
+	} else if err != nil {
 		return err
 	}
 	if pg.each != nil {
@@ -132,7 +156,7 @@ func (pg *page) wantsMarkup() bool {
 		return pg.each.language != "json"
 	}
 	return !slices.ContainsFunc(pg.fields, func(f *field) bool { return f.path != nil && f.markup == nil }) &&
-		!slices.ContainsFunc(pg.follows, func(f *follow) bool { return f.query.language == "json" })
+		!slices.ContainsFunc(pg.follows, func(f *follow) bool { return f.query != nil && f.query.language == "json" })
 }
 
 // matches returns what `each` finds, which in a table is by default every row.

@@ -93,7 +93,7 @@ func (p *program) components() (all []skitter.Component) {
 	if len(p.secrets) > 0 {
 		all = append(all, p.secrets.component())
 	}
-	if p.login != nil && p.login.expired != nil {
+	if p.login != nil {
 		all = append(all, sessionComponents(p.login, p.secrets)...)
 	}
 	return append(all, p.mediaComponents()...)

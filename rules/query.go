@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -40,6 +41,17 @@ func (c *compiler) query(o object, languages ...string) *query {
 	return &query{compiled: c.compileQuery(n, compilers[language]), language: language, at: n}
 }
 
+// isBlank reports whether o's query is only arguments, which are empty. That is how a
+// row of a table does without a rule.
+func (c *compiler) isBlank(o object) bool {
+	n := cmp.Or(o["css"], o["xpath"], o["json"])
+	if n == nil || !hasNames(n) {
+		return false
+	}
+	text, known := c.text(n)
+	return known && text == ""
+}
+
 // lookalike returns the language of a query that cannot be CSS.
 func lookalike(text string) string {
 	switch {
@@ -72,7 +84,9 @@ func (c *compiler) compileQuery(n *node, compile func(string) (*selector.Query, 
 	if !ok {
 		return nil
 	}
-	if source == "" {
+	if source == "" && hasNames(n) {
+		c.refuse(n, "%s is empty; give it a value", n.Text)
+	} else if source == "" {
 		c.refuse(n, "this is empty; give it a value or remove it")
 	}
 	q, err := compile(source)

@@ -92,13 +92,13 @@ func (s *session) isCurrent(r *skitter.Request) bool {
 func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 	r := p.Request
 	wanted := len(r.Redirects) == 0 && s.login.isAt(r.URL) // a link to the form is no expiry
-	if p.Failure != nil || wanted || p.Protocol != outdated && !s.login.expired.isIn(p.Response) {
+	if p.Failure != nil || wanted || p.Protocol != outdated && !s.login.hasExpired(p.Response) {
 		return next(p)
 	}
 	s.crawler.Stats().Inc("login/expired", 1)
 	if r.Retries >= s.crawler.Settings().Int("RETRY_TIMES")+loginRetries {
 		bag, _ := unpack(r) // the page fails either way
-		reason := fmt.Sprintf("the page matches login's expired even after %d retries; if it is not for this user, add it to deny", r.Retries)
+		reason := fmt.Sprintf("the page shows an expired login even after %d retries; if it is not for this user, add it to deny", r.Retries)
 		return failPage(p, bag, &skitter.Refusal{Fate: skitter.FateFailed, Reason: reason})
 	}
 	if err := s.renew(p, func() bool { return p.Protocol != outdated && s.isCurrent(r) }); err != nil {
@@ -119,7 +119,8 @@ func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response
 			return nil, err
 		}
 		mayHaveStrayed := len(resp.Request.Redirects) > 0 && !isCurrent() // by way of the form, as in Download
-		if len(resp.Body) == 0 || !mayHaveStrayed && !s.login.expired.isIn(resp) {
+		isFile := len(resp.Body) == 0 && resp.Status == http.StatusOK
+		if isFile || !mayHaveStrayed && !s.login.hasExpired(resp) {
 			return resp, nil
 		}
 		s.crawler.Stats().Inc("login/expired", 1)
@@ -127,7 +128,7 @@ func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response
 			return nil, err
 		}
 	}
-	return nil, fmt.Errorf("it matches login's expired even after %d retries", retries)
+	return nil, fmt.Errorf("it shows an expired login even after %d retries", retries)
 }
 
 // renew logs in, if the login that expired is still the current one. If that fails, it

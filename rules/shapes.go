@@ -13,7 +13,7 @@ var (
 	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "to"}}
 	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
 	loginShape    = shape{"login", []string{"url", "css", "form", "expect", "expired", "render"}}
-	pageShape     = shape{"a page", []string{"parse", "follow", "next", "each", "where", "fields", "then", "render", "contracts"}}
+	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "next", "each", "where", "fields", "then", "render", "contracts"}}
 	queryShape    = shape{"a query", []string{"css", "xpath", "json"}}
 	followShape   = shape{"follow", []string{"css", "xpath", "json", "allow", "deny", "to"}}
 	nextShape     = shape{"next", []string{"param", "in", "css", "xpath", "json"}}

@@ -76,6 +76,22 @@ func TestRowsShareNeitherURLsNorKeys(t *testing.T) {
 	wantLines(t, "rows", results, "a 2/2/0", "b 2/2/0", "3 2/2/0")
 }
 
+func TestAnEmptyCellDoesWithoutItsRule(t *testing.T) {
+	const text = `
+name: t
+args: {url: "", next: "", more: "", sign: ""}
+start_urls: ["${url}"]
+pages:
+  list:
+    expect: ${sign}
+    follow: ${next}
+    fields: {title: h1, more: {css: "${more}", default: none}, all: {css: "${more}", all: true}}
+`
+	o, _ := serve(t, twoPages.ServeHTTP).runTable(t, text, []string{"url|next|more|sign", "BASE/1|||", "BASE/1|a|h2|h1"})
+	o.wantItems(t, `{"title":"one","more":"none","all":[],"source":"1"}`,
+		`{"title":"one","more":"uno","all":["uno"],"source":"2"}`, `{"title":"two","more":"dos","all":["dos"],"source":"2"}`)
+}
+
 func TestSourceMakesNoKeyByItself(t *testing.T) {
 	text := strings.Replace(tableRules, "{css: a}", "{css: a, to: other}", 1) + "  other: {each: 'h1, h2', fields: {word: {xpath: .}}}"
 	o, _ := serve(t, twoPages.ServeHTTP).runTable(t, text, []string{"url", "BASE/1"})
@@ -111,7 +127,7 @@ func TestTablesThatAreRefused(t *testing.T) {
 		`did you mean "title"`:       {tableRules, []string{"url|titel", "BASE/1|", "BASE/2|h2"}},
 		"are both url":               {tableRules, []string{"url|URL", "BASE/1|BASE/2"}},
 		"has no rows":                {tableRules, []string{"url"}},
-		"has over 10000 rows":        {tableRules, slices.Repeat([]string{"url"}, rules.MaxRows+2)},
+		"has over 10000 rows":        {tableRules, slices.Repeat([]string{"url"}, 10_002)},
 		"remove this field":          {strings.Replace(tableRules, "fields: {", "fields: {source: p, ", 1), []string{"url", "BASE/1"}},
 		"in the setting USER_AGENT,": {tableRules + `settings: {USER_AGENT: "${title}"}`, []string{"url|title", "BASE/1|a", "BASE/1|b"}},
 	} {

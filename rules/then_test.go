@@ -2,8 +2,10 @@ package rules_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/skitter/skitter"
@@ -132,4 +134,30 @@ pages:
 	job := crawl.Set("JOBDIR", t.TempDir())
 	s.crawl(t, text, job, crawl.Set("CLOSESPIDER_PAGECOUNT", 1)).wantItems(t)
 	s.crawl(t, text, job).wantItems(t, `{"n":1.10,"tags":["<a>"],"h1":"x"}`)
+}
+
+func TestAPageThatIsNotAsExpectedIsRetriedAndThenFails(t *testing.T) {
+	const text = `
+name: t
+start_urls: [BASE/, BASE/closed]
+settings: {MAX_FAILED_SHARE: 1}
+pages:
+  list: {expect: ul, each: li, fields: {name: a}, then: {css: a, to: detail}}
+  detail: {expect: h1, fields: {title: h1}}
+`
+	var hiccup sync.Once
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		site := pages{"/": "<ul><li><a href=/a>a</a><li><a href=/b>b</a>", "/a": "<h1>A", "/b": "<p>Back soon", "/closed": "<p>Back soon"}
+		if r.URL.Path == "/a" {
+			hiccup.Do(func() { site["/a"] = site["/b"] })
+		}
+		site.ServeHTTP(w, r)
+	})
+	got := s.crawl(t, text, crawl.Set("RETRY_TIMES", 1))
+	got.wantItems(t, `{"name":"a","title":"A"}`, `{"name":"b","title":null}`)
+	wantLines(t, "requests", s.requests(), "GET /", "GET /a", "GET /a", "GET /b", "GET /b", "GET /closed", "GET /closed")
+	wantParts(t, got.log, "expect (ul) of list matches nothing", "expect (h1) of detail matches nothing")
+	if got.Fates["failed"] != 2 {
+		t.Errorf("fates %v", got.Fates)
+	}
 }
