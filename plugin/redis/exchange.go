@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// A worker with nothing to send asks again soon if it has room and the run moves, and else less often.
+	// A worker with nothing to send asks again soon after it last had work, and then less often.
 	leastPause, longestPause = 10 * time.Millisecond, 200 * time.Millisecond
 	// The server does nothing else during an exchange, so one is kept short.
 	maxOps, maxArguments, maxBytes = 256, 8192, 8 << 20
@@ -77,12 +77,12 @@ func (s *store) do(o *op) error {
 
 func (s *store) exchangeAll() {
 	for pause := leastPause; ; {
-		out, eager, err := s.exchange()
+		out, busy, err := s.exchange()
 		if err != nil {
 			s.fail(err)
 			return
 		}
-		if pause = min(pause*3/2, longestPause); eager {
+		if pause = min(pause*3/2, longestPause); busy {
 			pause = leastPause
 		}
 		wait := pause
@@ -98,7 +98,7 @@ func (s *store) exchangeAll() {
 	}
 }
 
-func (s *store) exchange() (out exchangeReply, eager bool, err error) {
+func (s *store) exchange() (out exchangeReply, busy bool, err error) {
 	if stats := s.statsIfDue(); stats != nil {
 		s.post(stats)
 	}
@@ -119,13 +119,13 @@ func (s *store) exchange() (out exchangeReply, eager bool, err error) {
 	for i, o := range in.Ops {
 		o.result = out.Results[i]
 	}
-	eager, err = s.absorb(in, out)
+	moved, err := s.absorb(in, out)
 	for _, o := range batch {
 		if o.done != nil {
 			close(o.done)
 		}
 	}
-	return out, eager, err
+	return out, moved || len(out.Leases) > 0, err
 }
 
 // gather takes the next batch of operations from the queue.
@@ -175,11 +175,11 @@ func (s *store) giveBackIdle() {
 	}
 }
 
-// absorb takes in a reply, and reports whether asking again soon may bring work.
-func (s *store) absorb(in exchangeInput, out exchangeReply) (eager bool, err error) {
+// absorb takes in a reply, and reports whether the run has moved.
+func (s *store) absorb(in exchangeInput, out exchangeReply) (moved bool, err error) {
 	s.mu.Lock()
 	defer s.unlockAndQueue()
-	moved := out.Run.Version != s.last.Run.Version || len(out.Leases) > 0
+	moved = out.Run.Version != s.last.Run.Version
 	s.absorbCounts(out)
 	s.exchanges, s.last, s.cookieVersion = in.Number, out.reply, out.CookieVersion
 	for _, o := range in.Ops {
@@ -194,13 +194,13 @@ func (s *store) absorb(in exchangeInput, out exchangeReply) (eager bool, err err
 	for _, g := range out.Leases {
 		l, err := s.leaseOf(g)
 		if err != nil {
-			return false, err
+			return moved, err
 		}
 		if s.leases[g.ID] = l; !s.lost[g.ID] {
 			s.tickets = append(s.tickets, l.ticket)
 		}
 	}
-	return moved && len(s.leases) < in.Demand.Pages, nil
+	return moved, nil
 }
 
 func (s *store) leaseOf(g grant) (*lease, error) {
