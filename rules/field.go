@@ -34,7 +34,7 @@ func (c *compiler) field(pair yamltree.Pair, pg *page) *field {
 	o := c.shorthand(pair.Value, fieldShape, "css")
 	blank := c.isBlank(o)
 	if blank {
-		o = object{"all": o["all"], "required": o["required"], "default": o["default"]}
+		o = object{"all": o["all"], "type": o["type"], "required": o["required"], "default": o["default"]}
 	} else if pg.format == "csv" && pair.Value.Kind == yamltree.Scalar {
 		return c.columnField(pair)
 	}

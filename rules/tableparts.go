@@ -86,6 +86,23 @@ func (m perRow) Call(p *skitter.Page, next skitter.Callback) error {
 	return next(p)
 }
 
+// WhileLoggedIn is that of the session of p's row, if it has a login.
+func (m perRow) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response, error)) (*skitter.Response, error) {
+	if own, ok := m.of(p.Request).(*session); ok {
+		return own.WhileLoggedIn(p, fetch)
+	}
+	return fetch()
+}
+
+// Account returns the source of p's row, if it has a login. The pipelines that download
+// look for this method.
+func (m perRow) Account(p *skitter.Page) string {
+	if m.of(p.Request) == nil {
+		return ""
+	}
+	return m.table.sessions[p.Request.Session].source
+}
+
 // A gate lets a queued request through only if its row is fit to read the page. It
 // never waits, for that would take a worker from the other rows.
 type gate struct{ table *Table }

@@ -27,6 +27,20 @@ type doorkeeper interface {
 	WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response, error)) (*skitter.Response, error)
 }
 
+// An accountant is that middleware for a table, whose rows each have their own login.
+type accountant interface {
+	Account(p *skitter.Page) string
+}
+
+// identify returns what tells the file at url from all others. One URL, such as that of
+// the latest invoice, may give each account its own.
+func (m *pipeline[T]) identify(p *skitter.Page, url string) string {
+	if login, ok := m.crawler.Component("login").(accountant); ok && login.Account(p) != "" {
+		return login.Account(p) + " " + url
+	}
+	return url
+}
+
 // download fetches url into d. The response has a Body only if it is a web page.
 func (m *pipeline[T]) download(p *skitter.Page, url, accept string, d *draft) (resp *skitter.Response, err error) {
 	r := &skitter.Request{URL: url, Header: http.Header{"Accept": {accept}}, Stream: &skitter.Stream{Open: d.begin, MaxSize: m.maxSize}}

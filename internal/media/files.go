@@ -22,7 +22,7 @@ func newFiles(c skitter.Crawler) (files, error) {
 
 func (m files) obtainFile(p *skitter.Page, want skitter.File) (got skitter.File, upToDate bool, err error) {
 	ext := extensionOf(want.URL)
-	path := cmp.Or(want.Path, "full/"+nameOf(want.URL)+ext)
+	path := cmp.Or(want.Path, "full/"+nameOf(m.identify(p, want.URL))+ext)
 	if old, ok, err := m.store.fresh(p.Context(), path, m.expiry); ok || err != nil {
 		return skitter.File{Path: path, Checksum: old.Checksum, Size: old.Size}, ok, err
 	}

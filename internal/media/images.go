@@ -58,7 +58,7 @@ func newImages(c skitter.Crawler) (*images, error) {
 }
 
 func (m *images) obtainImage(p *skitter.Page, want skitter.File) (got skitter.Image, upToDate bool, err error) {
-	name := nameOf(want.URL) + ".jpg"
+	name := nameOf(m.identify(p, want.URL)) + ".jpg"
 	got.Path = cmp.Or(want.Path, "full/"+name)
 	for thumb := range m.thumbs {
 		if got.Thumbs == nil {

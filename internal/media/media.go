@@ -157,7 +157,7 @@ func (m *pipeline[T]) get(p *skitter.Page, want wish) (T, error) {
 		url = weburl.WithoutFragment(url)
 		err = checkPath(want.path)
 	}
-	got, err := m.memo.once(wish{url, want.path}, func() (got T, _ error) {
+	got, err := m.memo.once(wish{m.identify(p, url), want.path}, func() (got T, _ error) {
 		upToDate := false
 		if err == nil {
 			err = skitter.Protect(func() (err error) {

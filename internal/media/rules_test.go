@@ -191,3 +191,50 @@ func TestAFailedDownloadDoesNotFillItsField(t *testing.T) {
 		t.Errorf("%+v", f)
 	}
 }
+
+func TestEachRowsLoginHasItsOwnFiles(t *testing.T) {
+	s, dir := newSite(t), t.TempDir()
+	s.serve("/account", []byte(`<a href=/latest.pdf></a>`))
+	s.HandleFunc("/login", func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			fmt.Fprint(w, `<html><form method=post><input name=user><input type=password name=pin></form>`)
+			return
+		}
+		http.SetCookie(w, &http.Cookie{Name: "user", Value: r.FormValue("user")})
+	})
+	var expired sync.Map
+	s.HandleFunc("/latest.pdf", func(w http.ResponseWriter, r *http.Request) {
+		user, _ := r.Cookie("user")
+		if _, renewed := expired.LoadOrStore(user.Value, true); !renewed {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprint(w, user.Value)
+	})
+	file, err := rules.Parse("accounts.yaml", []byte(`
+name: accounts
+args: {source: "", link: ""}
+login: {url: `+s.url+`/login, form: {user: "${source}", pin: 1}, expired: 401}
+start_urls: [`+s.url+`/account]
+pages:
+  account: {fields: {invoice: {css: "${link}", type: file}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	items, _, err := try[struct {
+		Source  string
+		Invoice *skitter.File
+	}](t, file.Table("rows", []rules.Row{
+		{Cells: map[string]string{"source": "none"}},
+		{Cells: map[string]string{"source": "north", "link": "a"}},
+		{Cells: map[string]string{"source": "south", "link": "a"}},
+	}), config{"FILES_STORE": dir})
+	if err != nil || len(items) != 3 {
+		t.Fatalf("%+v, %v", items, err)
+	}
+	for _, item := range items {
+		if item.Source != "none" && string(stored(t, dir, *item.Invoice)) != item.Source {
+			t.Errorf("%s has another row's file", item.Source)
+		}
+	}
+}
