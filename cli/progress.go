@@ -62,7 +62,7 @@ func measure(crawlers []*crawl.Crawler, elapsed time.Duration) progress {
 
 func (p progress) line(earlier progress) string {
 	rate := float64(p.pages-earlier.pages) / max(p.elapsed-earlier.elapsed, progressEvery).Seconds()
-	line := fmt.Sprintf("%s  %s (%.0f/s)  %s  %s to go", p.elapsed.Truncate(time.Second),
+	line := fmt.Sprintf("%s  %s (%.0f/s)  %s  %s to go", p.elapsed.Round(time.Second),
 		console.Count(p.pages, "page"), rate, console.Count(p.items, "item"), console.Number(p.queued))
 	if p.failed > 0 {
 		line += "  " + console.Count(p.failed, "error")
