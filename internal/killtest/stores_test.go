@@ -36,14 +36,14 @@ type teaShop struct {
 	notModified atomic.Int64
 }
 
-func newTeaShop(t *testing.T, fixture, old, new string) *teaShop {
+func newTeaShop(t *testing.T, fixture, old, edited string) *teaShop {
 	s := &teaShop{t: t, dir: t.TempDir()}
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		page := fmt.Appendf(nil, `<h1>T%s</h1><p class=price>%[1]s.50</p>`, r.URL.Path[1:])
 		for n := 0; n < storedProducts && r.URL.Path == "/"; n++ {
 			page = fmt.Appendf(page, `<a href=/%d></a>`, n)
 		}
-		page = bytes.ReplaceAll(page, []byte(old), []byte(new))
+		page = bytes.ReplaceAll(page, []byte(old), []byte(edited))
 		tag := fmt.Sprintf(`"%x"`, crc32.ChecksumIEEE(page))
 		if r.Header.Get("If-None-Match") == tag {
 			s.notModified.Add(1)

@@ -22,7 +22,8 @@ import (
 func BenchmarkCall(b *testing.B) {
 	s := serve(b)
 	url := s.shop.URL + "/product/1"
-	file, err := rules.Parse("one.yaml", []byte("name: one\nstart_urls: ['"+url+"']\npages:"+s.rules()[strings.Index(s.rules(), "\n  product:"):]))
+	_, product, _ := strings.Cut(s.rules(), "\n  product:")
+	file, err := rules.Parse("one.yaml", []byte("name: one\nstart_urls: ['"+url+"']\npages:\n  product:"+product))
 	must(b, err)
 	var direct, served time.Duration
 	for b.Loop() {
@@ -80,7 +81,7 @@ func BenchmarkAMillionItems(b *testing.B) {
 			fmt.Fprintf(w, `<a href="/%d">more</a>`, i)
 		}
 		if r.URL.Path != "/" {
-			io.WriteString(w, strings.Repeat("<li><b>a name of some length</b>", 10_000))
+			_, _ = io.WriteString(w, strings.Repeat("<li><b>a name of some length</b>", 10_000))
 		}
 	}))
 	defer site.Close()

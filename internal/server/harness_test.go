@@ -56,7 +56,7 @@ func newShop(t testing.TB) *shop {
 		}
 		w.Header().Set("Content-Type", "text/html")
 		w.WriteHeader(page.Code)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}))
 	t.Cleanup(func() { s.held.Store(false); s.Close() })
 	return s
@@ -239,7 +239,7 @@ func zipOf(t testing.TB, files ...string) string {
 	for i := 0; i < len(files); i += 2 {
 		w, err := archive.Create(files[i])
 		must(t, err)
-		io.WriteString(w, files[i+1])
+		_, _ = io.WriteString(w, files[i+1])
 	}
 	must(t, archive.Close())
 	return out.String()

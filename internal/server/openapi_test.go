@@ -37,11 +37,11 @@ func TestTheOpenAPIDocumentIsTrue(t *testing.T) {
 	t.Parallel()
 	text := serve(t).want("GET /api/v1/openapi.json", "", 200, `"openapi"`)
 	document := decode[struct{ Paths, Components map[string]map[string]any }](t, text)
-	wantSame := func(what string, documented, real []string) {
+	wantSame := func(what string, documented, actual []string) {
 		t.Helper()
 		slices.Sort(documented)
-		if slices.Sort(real); !slices.Equal(documented, real) {
-			t.Errorf("%s:\ndocumented %q\n      real %q", what, documented, real)
+		if slices.Sort(actual); !slices.Equal(documented, actual) {
+			t.Errorf("%s:\ndocumented %q\n      real %q", what, documented, actual)
 		}
 	}
 

@@ -93,7 +93,7 @@ func TestScrapyd(t *testing.T) {
 		var body bytes.Buffer
 		form := multipart.NewWriter(&body)
 		egg, _ := form.CreateFormFile("egg", "project.egg")
-		io.WriteString(egg, archive)
+		_, _ = io.WriteString(egg, archive)
 		must(t, form.WriteField("project", "p"))
 		must(t, form.WriteField("version", "r1"))
 		must(t, form.Close())

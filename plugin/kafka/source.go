@@ -130,7 +130,7 @@ func (s *source) serve(ctx context.Context) error {
 	for {
 		fetches := s.consumer.PollRecords(ctx, batchSize)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being closed is no failure
 		}
 		for _, failure := range fetches.Errors() {
 			if isDenied(failure.Err) {

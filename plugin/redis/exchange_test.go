@@ -84,11 +84,11 @@ func TestTheRowsOfATableDoNotSwellEveryExchange(t *testing.T) {
 	const rows = 200
 	s := (&site{}).start(t)
 	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "--table", "rows.csv")
-	table := "source\n"
+	table := []byte("source\n")
 	for n := range rows {
-		table += fmt.Sprintln("row", n)
+		table = fmt.Appendln(table, "row", n)
 	}
-	f.write("rows.csv", table)
+	f.write("rows.csv", string(table))
 	f.start("-s", "CLOSESPIDER_PAGECOUNT=50").Expect(0)
 	expectAll(f.together(2, s), 0, fmt.Sprint("items     ", rows))
 	counted := 0

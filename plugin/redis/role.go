@@ -20,7 +20,10 @@ type role struct {
 func (s *store) Claim(ctx context.Context, name string) (job.Role, error) {
 	r := &role{store: s, name: name, granted: make(chan struct{}), gone: make(chan struct{})}
 	s.mu.Lock()
-	s.roles[name], s.spent[name] = r, s.spent[name]
+	s.roles[name] = r
+	if _, known := s.spent[name]; !known {
+		s.spent[name] = 0 // a feed that has taken nothing yet keeps every item
+	}
 	s.mu.Unlock()
 	// One that is free is had even if ctx has ended, so that a lone worker closes its feeds.
 	if err := s.do(&op{}); err != nil {

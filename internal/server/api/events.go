@@ -81,7 +81,7 @@ func (a *API) events(w http.ResponseWriter, r *http.Request) error {
 			s.send("run", "", run)
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // a stream that has begun can only end
 }
 
 func (a *API) runEvents(w http.ResponseWriter, r *http.Request, run records.Run) error {

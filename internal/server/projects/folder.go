@@ -121,7 +121,7 @@ func goFiles(dir string) (paths []string) {
 		case strings.HasSuffix(path, ".go") || entry.Name() == "go.mod":
 			paths = append(paths, filepath.Join(dir, path))
 		}
-		return nil
+		return nil //nolint:nilerr // see the first case
 	})
 	return paths
 }

@@ -123,7 +123,7 @@ func (a *API) readParts(c *call) error {
 	}
 	for room := int64(reply.MaxBody); err == nil; {
 		part, partErr := parts.NextPart()
-		if partErr == io.EOF { //nolint:errorlint // wrapped, it is a body that was cut
+		if partErr == io.EOF { // wrapped, it is a body that was cut
 			return nil
 		} else if partErr != nil {
 			return partErr
