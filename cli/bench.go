@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"runtime"
 	"sync"
 	"time"
@@ -35,15 +36,20 @@ func (a *app) benchCommand() *cobra.Command {
 and serving them shares the processor. -s applies, and a project's settings do not.`,
 		Example: "  skitter bench\n  skitter bench -s JOBDIR=job --seconds 30",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if a.standalone = true; !(seconds > 0) {
-				return errors.New("--seconds must be more than 0")
+			if a.standalone = true; !(seconds >= 0.1 && seconds <= 86400) {
+				return errors.New("--seconds must be from 0.1 to 86400")
 			}
+			job, err := a.benchJob()
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(job)
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
 				return withStatus(statusSystem, err)
 			}
 			defer demo.Serve(listener, benchProducts)()
-			c, err := a.benchCrawler("http://"+listener.Addr().String(), seconds)
+			c, err := a.benchCrawler("http://"+listener.Addr().String(), job, seconds)
 			if err != nil {
 				return err
 			}
@@ -69,7 +75,19 @@ and serving them shares the processor. -s applies, and a project's settings do n
 	return cmd
 }
 
-func (a *app) benchCrawler(base string, seconds float64) (*crawl.Crawler, error) {
+// benchJob makes a new folder inside JOBDIR, if that is set, so that no run resumes another.
+func (a *app) benchJob() (string, error) {
+	s, err := a.settings()
+	if err != nil || s.String("JOBDIR") == "" {
+		return "", err
+	}
+	if err := os.MkdirAll(s.String("JOBDIR"), 0o777); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(s.String("JOBDIR"), "bench")
+}
+
+func (a *app) benchCrawler(base, job string, seconds float64) (*crawl.Crawler, error) {
 	file, err := rules.Parse("shop.yaml", demo.Rules)
 	if err != nil {
 		return nil, err
@@ -78,7 +96,7 @@ func (a *app) benchCrawler(base string, seconds float64) (*crawl.Crawler, error)
 	if err != nil {
 		return nil, err
 	}
-	return crawl.New(file.Spider(), append(opts, crawl.Args(map[string]string{"base": base}))...)
+	return crawl.New(file.Spider(), append(opts, crawl.Set("JOBDIR", job), crawl.Args(map[string]string{"base": base}))...)
 }
 
 func (a *app) showRates(c *crawl.Crawler) (stop func()) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 
@@ -34,7 +35,13 @@ func (g *globalFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&g.profile.kind, "profile-kind", "cpu", "the `KIND` of that profile: cpu, allocs, heap, mutex or block")
 }
 
-func (g *globalFlags) begin() error {
+func (g *globalFlags) begin(flags *pflag.FlagSet) error {
+	if flags.Changed("profile-kind") && g.profile.path == "" {
+		return errors.New("--profile-kind needs --profile FILE")
+	}
+	if err := checkOwnFiles(flags); err != nil {
+		return err
+	}
 	if g.pidFile != "" {
 		if holdsOther(g.pidFile, pidStart) {
 			return fmt.Errorf("--pidfile: %s holds something other than a process id; name another file", g.pidFile)
@@ -47,7 +54,32 @@ func (g *globalFlags) begin() error {
 	return g.profile.begin()
 }
 
+// checkOwnFiles refuses a file of the command's own that another flag writes too.
+func checkOwnFiles(flags *pflag.FlagSet) error {
+	writers := map[string]string{}
+	for _, name := range []string{"output", "overwrite-output"} {
+		feeds, _ := flags.GetStringArray(name) // none, if the command has no such flag
+		for _, feed := range feeds {
+			path, _ := filepath.Abs(feed)
+			writers[path], writers[formatSuffix.ReplaceAllString(path, "")] = name, name
+		}
+	}
+	for _, name := range []string{"logfile", "pidfile", "profile"} {
+		given, _ := flags.GetString(name)
+		if info, err := os.Stat(given); given == "" || err == nil && !info.Mode().IsRegular() {
+			continue
+		}
+		path, _ := filepath.Abs(given)
+		if other := writers[path]; other != "" {
+			return fmt.Errorf("--%s and --%s both write %s; give each a file of its own", other, name, given)
+		}
+		writers[path] = name
+	}
+	return nil
+}
+
 var (
+	formatSuffix = regexp.MustCompile(`:\w+$`)
 	pidStart     = regexp.MustCompile(`^\d*\s*$`)
 	profileStart = regexp.MustCompile(`^\x1f|^$`) // as gzip begins
 )
