@@ -133,6 +133,7 @@ func downloadConfig(s *settings.Settings) download.Config {
 		DNSTimeout:         s.Duration("DNS_TIMEOUT"),
 		ConnectTimeout:     s.Duration("DOWNLOAD_CONNECT_TIMEOUT"),
 		MaxIdlePerHost:     max(64, s.Int("CONCURRENT_REQUESTS_PER_DOMAIN")),
+		MaxIdle:            min(max(512, 4*s.Int("CONCURRENT_REQUESTS")), 8192), // hosts take turns, so each waits a while for its next
 	}
 	if s.Bool("DNSCACHE_ENABLED") {
 		config.DNSCacheSize = s.Int("DNSCACHE_SIZE")

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -49,10 +50,10 @@ func (s *Shop) Product(p *skitter.Page) error {
 	return nil
 }
 
-// furniture is the menus and scripts that bring a page to a usual 34 KB.
+// furniture is the menus and scripts that, twice over, bring a page to a usual 34 KB.
 var furniture = sync.OnceValue(func() []byte {
 	var page bytes.Buffer
-	for section := 0; page.Len() < 33_000; section++ {
+	for section := 0; page.Len() < 16_500; section++ {
 		fmt.Fprintf(&page, `<section class="menu menu-%d"><h3>Ranges &amp; rooms %[1]d</h3><ul>`, section)
 		for n := range 10 {
 			fmt.Fprintf(&page, `<li class="entry"><a href="/range/%d/%d" data-track="%x">Range %[2]d</a></li>`, section, n, uint32(section*10+n)*2654435761)
@@ -70,7 +71,9 @@ func serveShop(b *testing.B, products int, secure bool) (args []string) {
 	site := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		page := httptest.NewRecorder()
 		shop.ServeHTTP(page, r)
-		body := append(page.Body.Bytes(), furniture()...)
+		// Half of it comes first, so that no query finds its answer early.
+		head, content, _ := bytes.Cut(page.Body.Bytes(), []byte("</header>"))
+		body := slices.Concat(head, furniture(), []byte("</header>"), content, furniture())
 		if secure {
 			var packed bytes.Buffer
 			packer := writers.Get().(*gzip.Writer)
