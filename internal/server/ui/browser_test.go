@@ -75,10 +75,14 @@ pages:
 
 	p.click("button", "Save and run")
 	p.click("dialog button", "Start")
-	p.see("[data-tab=items] .count", "")
+	items := func() int {
+		n, _ := strconv.Atoi(p.read(`seek(".figure", "")?.textContent ?? ""`))
+		return n
+	}
+	p.await("the run's first item", func() bool { return items() > 0 })
 	p.click("button", "Pause")
 	p.see(".status", "paused")
-	if had, _ := strconv.Atoi(p.read(`seek(".figure", "").textContent`)); had == 0 || had >= products {
+	if had := items(); had == 0 || had >= products {
 		t.Fatalf("paused with %d of %d items", had, products)
 	}
 	quick.Store(true)
