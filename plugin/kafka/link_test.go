@@ -77,8 +77,8 @@ func (s *service) order(crawl, path, more string) {
 	s.send("demo.incoming", fmt.Sprintf(`{"url": "%s%s", "appid": "app", "crawlid": %q%s}`, s.site, path, crawl, more))
 }
 
-// expect compares the next reply, less what all have.
-func (s *service) expect(want string) {
+// reply returns the next reply, less what all have.
+func (s *service) reply() map[string]any {
 	s.t.Helper()
 	r := s.next()
 	for s.seen[string(r.Key)] {
@@ -90,15 +90,24 @@ func (s *service) expect(want string) {
 		s.t.Errorf("%s", r.Value)
 	}
 	maps.DeleteFunc(reply, func(name string, _ any) bool { return name == "appid" || name == "spiderid" || name == "server_time" })
-	got, _ := json.Marshal(reply)
+	return reply
+}
+
+func (s *service) expect(want string) {
+	s.t.Helper()
+	got, _ := json.Marshal(s.reply())
 	if wanted, _ := json.Marshal(decode[any](s.t, want)); string(got) != string(wanted) {
 		s.t.Fatalf("reply %s\nwant  %s", got, wanted)
 	}
 }
 
+func (s *service) act(action, crawl string) {
+	s.kcat(fmt.Sprintf(`{"action": %q, "uuid": "u", "appid": "app", "spiderid": "link", "crawlid": %q}`, action, crawl), "-P", "-t", "demo.incoming")
+}
+
 func (s *service) ask(action, crawl, want string) {
 	s.t.Helper()
-	s.kcat(fmt.Sprintf(`{"action": %q, "uuid": "u", "appid": "app", "spiderid": "link", "crawlid": %q}`, action, crawl), "-P", "-t", "demo.incoming")
+	s.act(action, crawl)
 	s.expect(want)
 }
 
@@ -184,6 +193,11 @@ func TestLinkCountsHoldOnAFleet(t *testing.T) {
 	s.steer(func() {
 		workers[0].Signal(os.Kill)
 		workers = append(workers[1:], s.start())
+		// An order that the dead worker held is counted once its lease has run out.
+		await(t, "the order of b", func() bool {
+			s.act("info", "b")
+			return s.reply()["total_pending"] == 1.0
+		})
 	})
 }
 
