@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -39,7 +40,7 @@ func (g *globalFlags) begin(flags *pflag.FlagSet) error {
 	if flags.Changed("profile-kind") && g.profile.path == "" {
 		return errors.New("--profile-kind needs --profile FILE")
 	}
-	if err := checkOwnFiles(flags); err != nil {
+	if err := g.checkOwnFiles(flags); err != nil {
 		return err
 	}
 	if g.pidFile != "" {
@@ -55,13 +56,17 @@ func (g *globalFlags) begin(flags *pflag.FlagSet) error {
 }
 
 // checkOwnFiles refuses a file of the command's own that another flag writes too.
-func checkOwnFiles(flags *pflag.FlagSet) error {
+func (g *globalFlags) checkOwnFiles(flags *pflag.FlagSet) error {
+	if g.logFile == "" && g.pidFile == "" && g.profile.path == "" {
+		return nil
+	}
 	writers := map[string]string{}
 	for _, name := range []string{"output", "overwrite-output"} {
-		feeds, _ := flags.GetStringArray(name) // none, if the command has no such flag
-		for _, feed := range feeds {
-			path, _ := filepath.Abs(feed)
-			writers[path], writers[formatSuffix.ReplaceAllString(path, "")] = name, name
+		values, _ := flags.GetStringArray(name) // none, if the command has no such flag
+		for _, value := range values {
+			f, _ := feed.ParseFlag(value, false) // the command reports a bad one
+			path, _ := filepath.Abs(f.URI)
+			writers[path] = name
 		}
 	}
 	for _, name := range []string{"logfile", "pidfile", "profile"} {
@@ -79,7 +84,6 @@ func checkOwnFiles(flags *pflag.FlagSet) error {
 }
 
 var (
-	formatSuffix = regexp.MustCompile(`:\w+$`)
 	pidStart     = regexp.MustCompile(`^\d*\s*$`)
 	profileStart = regexp.MustCompile(`^\x1f|^$`) // as gzip begins
 )
