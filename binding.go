@@ -14,10 +14,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skitter/skitter/internal/allowance"
-	"github.com/skitter/skitter/internal/clue"
-	"github.com/skitter/skitter/internal/suggest"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A Binding calls a spider's code and collects what it yields. It is the one way

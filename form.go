@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/skitter/skitter/internal/form"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/extract/form"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A Form says which of a page's forms to submit, and what to change in it first.

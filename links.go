@@ -3,7 +3,7 @@ package skitter
 import (
 	"strings"
 
-	"github.com/skitter/skitter/internal/allowance"
+	"github.com/skitter/skitter/internal/extract/allowance"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/skitter/skitter/internal/allowance"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
 

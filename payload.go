@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/skitter/skitter/internal/curl"
-	"github.com/skitter/skitter/internal/form"
+	"github.com/skitter/skitter/internal/extract/form"
+	"github.com/skitter/skitter/internal/web/curl"
 )
 
 // WithMethod sets [Request.Method].

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skitter/skitter/internal/keyboard"
+	"github.com/skitter/skitter/internal/web/keyboard"
 )
 
 // Render says how a browser loads a page. The zero value waits until the page

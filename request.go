@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A Request asks for one page. It is plain data, so that a job can store it and

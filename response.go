@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/skitter/skitter/internal/allowance"
-	"github.com/skitter/skitter/internal/charset"
-	"github.com/skitter/skitter/internal/clue"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/web/charset"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
 

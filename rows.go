@@ -3,7 +3,7 @@ package skitter
 import (
 	"iter"
 
-	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/selector"
 )
 

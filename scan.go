@@ -3,9 +3,9 @@ package skitter
 import (
 	"errors"
 
-	"github.com/skitter/skitter/internal/clue"
-	"github.com/skitter/skitter/internal/scan"
-	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/scan"
+	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -6,9 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/skitter/skitter/internal/allowance"
-	"github.com/skitter/skitter/internal/clue"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // scope is what Start and Page have in common.

@@ -3,4 +3,4 @@ package skitter
 import "embed"
 
 //go:embed *.go go.mod go.sum LICENSE
-var embeddedSource embed.FS //nolint:unused // see internal/sdk/embedded
+var embeddedSource embed.FS //nolint:unused // see internal/app/sdk/embedded

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/skitter/skitter/internal/allowance"
+	"github.com/skitter/skitter/internal/extract/allowance"
 )
 
 // Every store takes a write of this size. A key has room for the longest URL.

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/console"
-	"github.com/skitter/skitter/internal/contract"
-	"github.com/skitter/skitter/internal/disk"
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/contract"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/disk"
 )
 
 const recordingsDir = "recordings"

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
 )
 
 // A Project is the Go code that a program adds to the commands.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/project"
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/suggest"
 )
 
 func (a *app) crawlCommand() *cobra.Command {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skitter/skitter/internal/console"
-	"github.com/skitter/skitter/internal/demo"
+	"github.com/skitter/skitter/internal/app/demo"
+	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/rules"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skitter/skitter/internal/desktop"
-	"github.com/skitter/skitter/internal/project"
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/app/desktop"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/suggest"
 )
 
 func (a *app) editCommand() *cobra.Command {

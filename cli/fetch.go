@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/console"
-	"github.com/skitter/skitter/internal/desktop"
-	"github.com/skitter/skitter/internal/probe"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/app/desktop"
+	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 type fetchedPage struct {

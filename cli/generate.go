@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skitter/skitter/internal/scaffold"
+	"github.com/skitter/skitter/internal/app/scaffold"
 )
 
 func (a *app) startprojectCommand() *cobra.Command {

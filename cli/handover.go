@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skitter/skitter/internal/project"
-	"github.com/skitter/skitter/internal/sdk"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/app/sdk"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/suggest"
 )
 
 func (a *app) jobCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/builtin/logging"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/logging"
 )
 
 func (a *app) jobExportCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skitter/skitter/internal/disk"
-	"github.com/skitter/skitter/internal/report"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/history/report"
 )
 
 func (a *app) jobReportCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/job"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // linesShown bounds each list of a story in text; --json has more.

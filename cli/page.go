@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/capped"
+	"github.com/skitter/skitter/internal/base/capped"
 )
 
 const maxLocalPage = 512 << 20

@@ -13,9 +13,9 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/console"
-	"github.com/skitter/skitter/internal/probe"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 type parseFlags struct {

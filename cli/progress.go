@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/job"
 )
 

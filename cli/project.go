@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
 )
 
 // folder returns the project that the command runs in, or nil.

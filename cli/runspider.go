@@ -10,7 +10,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/rules"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/selector"
 )
 

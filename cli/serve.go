@@ -16,9 +16,9 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/capped"
-	"github.com/skitter/skitter/internal/logging"
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/capped"
+	"github.com/skitter/skitter/internal/builtin/logging"
 	"github.com/skitter/skitter/internal/server"
 	"github.com/skitter/skitter/internal/server/worker"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/console"
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/probe"
-	"github.com/skitter/skitter/internal/shell"
+	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/shell"
 )
 
 func (a *app) shellCommand() *cobra.Command {

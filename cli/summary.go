@@ -12,8 +12,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/checks"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/settings"
 )

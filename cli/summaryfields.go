@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/checks"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/history/checks"
 )
 
 // A summary stays short however many fields there are; the report has them all.

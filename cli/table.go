@@ -14,10 +14,10 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/console"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/project"
-	"github.com/skitter/skitter/internal/table"
 	"github.com/skitter/skitter/rules"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/convert"
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/extract/convert"
 )
 
 // An argument is a field of a spider that is tagged `arg`.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/report"
+	"github.com/skitter/skitter/internal/history/report"
 )
 
 // A market is a Go spider, and the site of its own that tests redesign.

@@ -13,10 +13,10 @@ import (
 	"sync/atomic"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/builtin/logging"
 	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/logging"
 )
 
 // Run crawls with spider until it has finished or is stopped. See [Crawler.Run].

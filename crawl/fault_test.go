@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/disk/faulty"
+	"github.com/skitter/skitter/internal/base/disk/faulty"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/test/killtest"
 )
 
 // An aftermath is what follows a failed operation.

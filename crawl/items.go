@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/clue"
 	"github.com/skitter/skitter/internal/engine"
+	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/feed"
 )
 

@@ -7,11 +7,11 @@ import (
 	"os"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/builtin/logging"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/logging"
+	"github.com/skitter/skitter/internal/job/frontier"
 	"github.com/skitter/skitter/settings"
 )
 

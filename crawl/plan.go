@@ -10,17 +10,17 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/checks"
-	"github.com/skitter/skitter/internal/conditional"
+	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/builtin/conditional"
+	"github.com/skitter/skitter/internal/builtin/extension"
+	"github.com/skitter/skitter/internal/builtin/logging"
+	"github.com/skitter/skitter/internal/builtin/media"
+	"github.com/skitter/skitter/internal/builtin/middleware"
 	"github.com/skitter/skitter/internal/engine"
-	"github.com/skitter/skitter/internal/extension"
+	"github.com/skitter/skitter/internal/engine/render"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/logging"
-	"github.com/skitter/skitter/internal/media"
-	"github.com/skitter/skitter/internal/middleware"
-	"github.com/skitter/skitter/internal/render"
-	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -31,7 +31,7 @@ func builtins() []skitter.Component {
 	return append(slices.Concat(extension.All(), middleware.All(), media.All()), conditional.Component())
 }
 
-//go:generate go test ../internal/doctest -run TestSettingsReference -count 1 -update
+//go:generate go test ../internal/test/doctest -run TestSettingsReference -count 1 -update
 
 // DefaultSettings returns every setting that skitter itself declares, at its default.
 func DefaultSettings() *settings.Settings {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/demo"
+	"github.com/skitter/skitter/internal/app/demo"
 )
 
 func TestARunnersSpidersShareHostLimitsSignalsAndAFeed(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/demo"
+	"github.com/skitter/skitter/internal/app/demo"
 )
 
 func TestMain(m *testing.M) {

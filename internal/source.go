@@ -4,4 +4,4 @@ package internal
 import "embed"
 
 //go:embed *
-var embeddedSource embed.FS //nolint:unused // see internal/sdk/embedded
+var embeddedSource embed.FS //nolint:unused // see internal/app/sdk/embedded

@@ -7,4 +7,4 @@ package plugin
 import "embed"
 
 //go:embed *
-var embeddedSource embed.FS //nolint:unused // see internal/sdk/embedded
+var embeddedSource embed.FS //nolint:unused // see internal/app/sdk/embedded

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
 )
 
 type argument struct {

@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/demo"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/app/demo"
+	"github.com/skitter/skitter/internal/test/testenv"
 	"github.com/skitter/skitter/rules"
 )
 
 func demoRules(b *testing.B) *rules.File {
-	file, err := rules.Load(filepath.Join(testenv.Root(), "internal", "demo", "shop.yaml"))
+	file, err := rules.Load(filepath.Join(testenv.Root(), "internal", "app", "demo", "shop.yaml"))
 	if err != nil {
 		b.Fatal(err)
 	}

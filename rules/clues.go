@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/skitter/skitter/internal/clue"
+	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skitter/skitter/internal/convert"
-	"github.com/skitter/skitter/internal/suggest"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/base/yamltree"
+	"github.com/skitter/skitter/internal/extract/convert"
 )
 
 type node = yamltree.Node

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
 )
 
 // A contract is a sample request, and what its page must yield.

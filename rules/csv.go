@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/allowance"
+	"github.com/skitter/skitter/internal/extract/allowance"
 	"github.com/skitter/skitter/selector"
 )
 

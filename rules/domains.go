@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // domains reads allowed_domains. It returns nil to allow all.

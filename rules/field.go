@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/clue"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
+	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/selector"
 )
 

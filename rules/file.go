@@ -12,7 +12,7 @@ package rules
 
 import (
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
 )
 
 // A File is a rule file that has been checked. It never changes, and is safe for

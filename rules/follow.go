@@ -2,8 +2,8 @@ package rules
 
 import (
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/clue"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
+	"github.com/skitter/skitter/internal/extract/clue"
 )
 
 // A follow is one rule for the links of a page.

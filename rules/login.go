@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/suggest"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 const passwordField = "input[type=password i]"

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/disk"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/yamltree"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // secondURL finds a list that lacks its dashes or brackets, which YAML joins with spaces.

@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/secret"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/secret"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // Jobs store requests and logs show them, so a request holds a token in place of

@@ -12,7 +12,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/message"
+	"github.com/skitter/skitter/internal/builtin/message"
 )
 
 // The site has a key of its own, and asks for the one that the file sends to another.

@@ -3,4 +3,4 @@ package rules
 import "embed"
 
 //go:embed *.go
-var embeddedSource embed.FS //nolint:unused // see internal/sdk/embedded
+var embeddedSource embed.FS //nolint:unused // see internal/app/sdk/embedded

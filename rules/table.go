@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/internal/extract/table"
 )
 
 // sourceField names a row: in its table, and in its items.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/console"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A RowResult is how one row stands in a run, earlier processes included.

@@ -15,8 +15,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/table"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/extract/table"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 const maxSourceLength = 200

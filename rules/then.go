@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
 

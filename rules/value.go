@@ -7,8 +7,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/skitter/skitter/internal/allowance"
-	"github.com/skitter/skitter/internal/convert"
+	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/convert"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/suggest"
 )
 
 // pythonOnly are Scrapy's settings that configure Python or Twisted, or name a

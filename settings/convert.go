@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/suggest"
 )
 
 // A misfit is a value that is not what its setting takes.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/suggest"
 )
 
 // Decode stores a setting declared as a map in the struct or string-keyed map

@@ -3,7 +3,7 @@ package settings
 import (
 	"fmt"
 
-	"github.com/skitter/skitter/internal/yamltree"
+	"github.com/skitter/skitter/internal/base/yamltree"
 )
 
 // SetFile sets each NAME: value of a YAML or JSON file in UTF-8, of up to 1 MiB.

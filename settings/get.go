@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/suggest"
 )
 
 // Bool returns a setting declared as a bool.

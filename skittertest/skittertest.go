@@ -14,7 +14,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/item"
+	"github.com/skitter/skitter/internal/job/item"
 )
 
 // A Harness stands in for one crawl. State and stats last from call to call; no

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/allowance"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
 

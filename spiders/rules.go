@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/allowance"
+	"github.com/skitter/skitter/internal/extract/allowance"
 )
 
 // LinkRules say where each of a page's links goes. The first rule that extracts a

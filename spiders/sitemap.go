@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/robots"
-	"github.com/skitter/skitter/internal/sitemap"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/robots"
+	"github.com/skitter/skitter/internal/web/sitemap"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A Sitemap says which of the pages in a site's sitemaps to visit.

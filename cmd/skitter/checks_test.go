@@ -16,8 +16,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/skitter/skitter/internal/demo"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/app/demo"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 type editsKey struct{}
@@ -46,7 +46,7 @@ func TestChecks(t *testing.T) {
 			sampleSite(env)
 			env.Values[editsKey{}] = &edits
 			env.Setenv("SHOP", shop.URL)
-			env.Setenv("SHOP_RULES", filepath.Join(testenv.Root(), "internal", "demo", "shop.yaml"))
+			env.Setenv("SHOP_RULES", filepath.Join(testenv.Root(), "internal", "app", "demo", "shop.yaml"))
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			return nil
 		},

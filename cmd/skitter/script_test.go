@@ -10,8 +10,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/skitter/skitter/internal/demo"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/app/demo"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // TestScripts runs testdata/script against the built binary. Each script has a demo
@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 			env.Defer(shop.Close)
 			env.Setenv("SHOP", shop.URL)
 			sampleSite(env)
-			env.Setenv("SHOP_RULES", filepath.Join(testenv.Root(), "internal", "demo", "shop.yaml"))
+			env.Setenv("SHOP_RULES", filepath.Join(testenv.Root(), "internal", "app", "demo", "shop.yaml"))
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			return nil
 		},

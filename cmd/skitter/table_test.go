@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/demo"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/app/demo"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // tableCrawl returns a command that crawls a shop once for each row, and its feed.
@@ -30,7 +30,7 @@ func tableCrawl(t testing.TB, rows, products int) (command func() *exec.Cmd, fee
 	if err := os.WriteFile(filepath.Join(dir, "rows.csv"), []byte(table), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	binary, rules := testenv.Binary(t), filepath.Join(testenv.Root(), "internal", "demo", "shop.yaml")
+	binary, rules := testenv.Binary(t), filepath.Join(testenv.Root(), "internal", "app", "demo", "shop.yaml")
 	return func() *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), binary, "runspider", rules, "--table", "rows.csv", "-O", "items.jsonl", "-s", "JOBDIR=job", "--again")
 		cmd.Dir = dir

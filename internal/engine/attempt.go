@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/frontier"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/job/frontier"
+	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // An attempt is what one pass through the downloader middlewares holds. It rides

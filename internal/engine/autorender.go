@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/render"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // maxFruitless is how often the browser may find no more than plain HTTP before a

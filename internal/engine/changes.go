@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/skitter/skitter/internal/changes"
-	"github.com/skitter/skitter/internal/checks"
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/history/changes"
+	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
 )
 

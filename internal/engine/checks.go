@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/checks"
-	"github.com/skitter/skitter/internal/clue"
-	"github.com/skitter/skitter/internal/item"
+	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/history/checks"
+	"github.com/skitter/skitter/internal/history/report"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/report"
+	"github.com/skitter/skitter/internal/job/item"
 )
 
 func (e *Engine) openChecks(run job.Run) (err error) {

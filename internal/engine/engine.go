@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/checks"
+	"github.com/skitter/skitter/internal/engine/retry"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/frontier"
-	"github.com/skitter/skitter/internal/item"
+	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/retry"
+	"github.com/skitter/skitter/internal/job/frontier"
+	"github.com/skitter/skitter/internal/job/item"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // startBacklog is how many pending requests make a fleet's Start wait.

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/charset"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/render"
-	"github.com/skitter/skitter/internal/secret"
+	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/charset"
+	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/web/secret"
 )
 
 // network is the far end of the downloader middlewares.

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/web/download"
 )
 
 // shortagePause is how long a download waits before it asks for a descriptor again.

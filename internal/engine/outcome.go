@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/checks"
+	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
 )
 

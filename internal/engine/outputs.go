@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/feed"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skitter/skitter/internal/download"
+	"github.com/skitter/skitter/internal/web/download"
 )
 
 const (

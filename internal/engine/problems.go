@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/checks"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/history/checks"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A Problem is a group of like errors, with the first as its sample.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // bodyHeaders describe a body, and go when it does.

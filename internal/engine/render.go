@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/render"
+	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/download"
 )
 
 // openBrowser lets a program without the plug-in run until a request needs it.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // report logs a fate, and notes it for the summary unless it is a routine one.

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/cookies"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/web/cookies"
 )
 
 // sessions are the crawl's cookie jars, each loaded from the job on first use.

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/internal/allowance"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/engine/retry"
+	"github.com/skitter/skitter/internal/extract/allowance"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/retry"
+	"github.com/skitter/skitter/internal/job/frontier"
+	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/job/frontier"
+	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A visit is one lease of one request. It ends in a fate, a step (a retry or a

@@ -6,9 +6,9 @@ import (
 	"log/slog"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/allowance"
+	"github.com/skitter/skitter/internal/extract/allowance"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // A yield is a page's items as the spider's own values, for the signals.

@@ -14,7 +14,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/feedtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 	_ "github.com/skitter/skitter/plugin/mysql"
 	_ "github.com/skitter/skitter/plugin/postgres"
 )

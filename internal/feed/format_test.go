@@ -10,7 +10,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/feedtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func TestFormats(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/feed/format"
 )
 

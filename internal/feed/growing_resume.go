@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
 )
 
 // open loads the state and checks the file against it, changing neither. In a

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/feed/format"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/killtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/killtest"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func TestKillsWhileWholeFilesAreWritten(t *testing.T) {

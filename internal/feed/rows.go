@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/table"
+	"github.com/skitter/skitter/internal/extract/table"
 )
 
 // The limits of a table that is read whole.

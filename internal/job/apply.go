@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // Commit implements [Store].

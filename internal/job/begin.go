@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // Begin implements [Store].

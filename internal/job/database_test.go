@@ -13,7 +13,7 @@ import (
 	"weak"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 func must(t testing.TB, err error) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // A Fleet is a [Store] that many processes, its workers, have open at once. It

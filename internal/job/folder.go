@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
 )
 
 const (

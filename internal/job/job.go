@@ -15,7 +15,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/frontier"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // A Store is an open job, set to one run. It is safe for concurrent use.

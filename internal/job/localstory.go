@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 const selectRecords = `SELECT r.id, coalesce(r.detail ->> 'method', 'GET'), r.url, r.callback, coalesce(r.detail ->> 'session', ''), r.depth,

@@ -21,9 +21,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/demo"
+	"github.com/skitter/skitter/internal/app/demo"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 const (

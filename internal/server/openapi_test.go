@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/project"
 	"github.com/skitter/skitter/internal/server/api"
 	"github.com/skitter/skitter/internal/server/records"
 )

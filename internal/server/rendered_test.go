@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func TestADeployedSpiderRendersOnASchedule(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/skitter/skitter/internal/capped"
+	"github.com/skitter/skitter/internal/base/capped"
 	"github.com/skitter/skitter/internal/server/guard"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/keyboard"
+	"github.com/skitter/skitter/internal/web/keyboard"
 )
 
 // act performs one action, and lets the page react unless the next one waits.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/render"
+	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/download"
 )
 
 func init() { render.Register(open) }

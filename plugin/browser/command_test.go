@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/test/killtest"
 )
 
 func TestTheCommandsRender(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/devtools"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/devtools"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // maxCookies is how many a tab is given, those of the page's own site first.

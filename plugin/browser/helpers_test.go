@@ -17,8 +17,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/chromium"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
+	"github.com/skitter/skitter/internal/web/chromium"
 	_ "github.com/skitter/skitter/plugin/browser"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/test/killtest"
 )
 
 // renderedCrawl is the kill test's, with every page in a browser of the crawl's own.

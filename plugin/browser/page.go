@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/render"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // localOrigin stands in for a local file's own, from which a page could read other files.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/chromium"
-	"github.com/skitter/skitter/internal/devtools"
-	"github.com/skitter/skitter/internal/render"
+	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/chromium"
+	"github.com/skitter/skitter/internal/web/devtools"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // An ownBrowser is one that a test's crawl starts. Its processes are known by a

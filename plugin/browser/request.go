@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/devtools"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/devtools"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // stopped is a request that the browser waits for us to answer.

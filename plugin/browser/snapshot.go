@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // snapshot returns the page as it is now, with the status and headers of the

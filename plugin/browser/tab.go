@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/skitter/skitter/internal/devtools"
+	"github.com/skitter/skitter/internal/web/devtools"
 )
 
 type params = devtools.Params

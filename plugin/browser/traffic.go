@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/render"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // The limits of one page.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skitter/skitter/internal/devtools"
+	"github.com/skitter/skitter/internal/web/devtools"
 )
 
 //go:embed inspect.js

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/skitter/skitter/internal/devtools"
+	"github.com/skitter/skitter/internal/web/devtools"
 )
 
 var errCrashed = errors.New("the browser's tab crashed")

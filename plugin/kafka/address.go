@@ -18,9 +18,9 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/skitter/skitter/internal/capped"
+	"github.com/skitter/skitter/internal/base/capped"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -20,7 +20,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/test/killtest"
 )
 
 func deliver(t *testing.T, url string, items []any, opts ...crawl.Option) error {

@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 	_ "github.com/skitter/skitter/plugin/kafka"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extension"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/builtin/extension"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/project"
 	"github.com/skitter/skitter/settings"
 )
 

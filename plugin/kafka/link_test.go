@@ -16,8 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/skitter/skitter/internal/killtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/killtest"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // A service is the link spider with its topics and a site. The site's / links to ten

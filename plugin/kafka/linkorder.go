@@ -13,7 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/spiders"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/message"
+	"github.com/skitter/skitter/internal/builtin/message"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/test/killtest"
 )
 
 func echoProject(t *testing.T) string {

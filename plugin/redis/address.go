@@ -10,9 +10,9 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/skitter/skitter/internal/capped"
+	"github.com/skitter/skitter/internal/base/capped"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/suggest"
 )
 
 var parameters = []string{"job", "key", "db", "addr", "master_set", "sentinel_username", "sentinel_password", "ca_file", "skip_verify"}

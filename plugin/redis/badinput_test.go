@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func TestWhatIsRefusedBeforeAnyRequest(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // A web is many hosts on loopback. Page n is on host n modulo their number. It links

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/killtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/killtest"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 const chaosWorkers = 3

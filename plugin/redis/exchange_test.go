@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // meddle stands before a server, and cuts the connection in place of whatever it sends

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/killtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/killtest"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func TestFourWorkersKeepToOneHostsConcurrency(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/killtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/killtest"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 var update = flag.Bool("update", false, "store the current format's fixture anew; never once that format is released")

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 type demand struct {

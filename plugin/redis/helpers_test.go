@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/killtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/killtest"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.RunMostlyWaiting(m) }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/message"
+	"github.com/skitter/skitter/internal/builtin/message"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func listAt(t *testing.T, url, key string) []string {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // A script is a Go spider whose parts a test supplies.

@@ -18,7 +18,7 @@ import (
 	"github.com/valkey-io/valkey-go"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extension"
+	"github.com/skitter/skitter/internal/builtin/extension"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 )

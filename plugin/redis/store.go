@@ -11,8 +11,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // A store is one worker's hold on a job. Its writes are operations, which one

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 func (v view) Requests(run int, after int64, limit int) ([]job.RequestRecord, error) {

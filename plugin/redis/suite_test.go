@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter/internal/job/jobtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 func TestTheSuiteOfEveryStore(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/feedtest"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // python runs a script that has openpyxl, and a file's name as path.

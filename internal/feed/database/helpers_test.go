@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 	_ "github.com/skitter/skitter/plugin/mysql"
 	_ "github.com/skitter/skitter/plugin/postgres"
 )

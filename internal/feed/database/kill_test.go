@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/killtest"
+	"github.com/skitter/skitter/internal/test/killtest"
 )
 
 func (s *subject) products(t *testing.T, table string) (products []killtest.Product) {

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // Run tests the [job.Store] and [job.View] of the jobs at newLocation's places,

@@ -13,8 +13,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/history/report"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/report"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 )

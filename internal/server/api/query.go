@@ -12,8 +12,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/server/reply"
-	"github.com/skitter/skitter/internal/suggest"
 )
 
 // A parameter is as the document describes one.

@@ -7,13 +7,13 @@ import (
 	"math"
 	"net/http"
 
-	"github.com/skitter/skitter/internal/checks"
+	"github.com/skitter/skitter/internal/history/checks"
+	"github.com/skitter/skitter/internal/history/report"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/report"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/runs"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 const maxPageBytes = 8 << 20 // of items, after the first

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 // A setting that is added or renamed must not be refused merely because it was forgotten here.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 )

@@ -24,13 +24,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skitter/skitter/internal/disk"
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/server/confine"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
-	"github.com/skitter/skitter/internal/suggest"
 )
 
 var (

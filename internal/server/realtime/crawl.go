@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/convert"
+	"github.com/skitter/skitter/internal/extract/convert"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 type parameters struct {

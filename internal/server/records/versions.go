@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/server/reply"
 )
 

@@ -17,12 +17,12 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/disk"
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
-	"github.com/skitter/skitter/internal/suggest"
 	"github.com/skitter/skitter/settings"
 )
 

@@ -20,7 +20,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skitter/skitter/internal/disk"
+	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/skitter/skitter/internal/history/report"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/report"
 	"github.com/skitter/skitter/internal/server/records"
 )
 

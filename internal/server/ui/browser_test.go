@@ -14,7 +14,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/skitter/skitter/internal/demo"
+	"github.com/skitter/skitter/internal/app/demo"
 )
 
 func TestWriteRunPauseResumeAndDownload(t *testing.T) {

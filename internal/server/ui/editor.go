@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/probe"
+	"github.com/skitter/skitter/internal/app/probe"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/ui/preview"
 	"github.com/skitter/skitter/internal/server/worker"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/rules"
 )
 

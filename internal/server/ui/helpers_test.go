@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 )
 
 const token = "a-token-for-tests"

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skitter/skitter/internal/chromium"
-	"github.com/skitter/skitter/internal/devtools"
-	"github.com/skitter/skitter/internal/keyboard"
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
+	"github.com/skitter/skitter/internal/web/chromium"
+	"github.com/skitter/skitter/internal/web/devtools"
+	"github.com/skitter/skitter/internal/web/keyboard"
 )
 
 // patience is only ever used up by a test that fails.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/demo"
+	"github.com/skitter/skitter/internal/app/demo"
 )
 
 const shopRules = `name: shop

@@ -14,8 +14,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/probe"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 // MaxAnswer bounds the bytes of items, dropped ones too, in one answer.

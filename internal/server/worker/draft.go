@@ -13,10 +13,10 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/probe"
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/server/ui/preview"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/rules"
 )
 

@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skitter/skitter/internal/project"
+	"github.com/skitter/skitter/internal/app/project"
 )
 
 const listTimeout = time.Minute

@@ -5,8 +5,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/frontier"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // abandon closes a job's last run, which was cancelled or stopped at a limit, so that

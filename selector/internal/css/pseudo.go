@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/selector/internal/query"
 )
 

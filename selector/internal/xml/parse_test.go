@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/internal/testenv"
+	"github.com/skitter/skitter/internal/test/testenv"
 	"github.com/skitter/skitter/selector/internal/tree"
 )
 

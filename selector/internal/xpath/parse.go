@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/suggest"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/selector/internal/query"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/download"
-	"github.com/skitter/skitter/internal/probe"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/locate"
+	"github.com/skitter/skitter/internal/extract/locate"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -8,7 +8,7 @@ package preview
 
 import (
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/weburl"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
 

@@ -1,0 +1,180 @@
+// Package contract tries a spider's contracts: on the live site, or on pages that
+// were recorded from it.
+package contract
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/web/weburl"
+)
+
+// A Result is how one contract stands.
+type Result struct {
+	Spider   string `json:"spider"`
+	Callback string `json:"callback"`
+	Method   string `json:"method"`
+	URL      string `json:"url"`
+	// Error says why the contract could not be judged, as when its page is missing.
+	Error    string    `json:"error,omitempty"`
+	Failures []Failure `json:"failures"`
+	Seconds  float64   `json:"seconds"`
+}
+
+// A Failure is one broken term of a contract.
+type Failure struct {
+	// Term is "returns", "scrapes", "valid", "recorded" or a custom check's name.
+	Term    string `json:"term"`
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+}
+
+// Passed reports whether the contract holds.
+func (r Result) Passed() bool { return r.Error == "" && len(r.Failures) == 0 }
+
+// Mode is where pages come from.
+type Mode int
+
+// The modes.
+const (
+	Live    Mode = iota
+	Record       // live, and those of a contract that holds are saved
+	Offline      // from what was saved, and the output must be as it was then
+)
+
+// A Suite is one spider's contracts.
+type Suite struct {
+	spider    string
+	build     func() skitter.Spider
+	options   []crawl.Option
+	contracts []skitter.Contract // their requests are prepared
+	ignored   []string           // fields that may differ from a recording
+}
+
+// NewSuite reads the contracts of the spider that build makes. The options are
+// those of its crawls. An error is the user's to mend.
+func NewSuite(build func() skitter.Spider, options ...crawl.Option) (*Suite, error) {
+	spider := build()
+	s := &Suite{spider: spider.Name(), build: build, options: options}
+	contracted, ok := spider.(skitter.Contracted)
+	if !ok {
+		return s, nil
+	}
+	settings, argsErr := crawl.SettingsOf(spider, options...)
+	err := skitter.Protect(func() error {
+		s.contracts = slices.Clone(contracted.Contracts())
+		return nil
+	})
+	if err == nil && len(s.contracts) == 0 {
+		return s, nil // so it needs no arguments
+	}
+	if err := cmp.Or(argsErr, err); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.spider, err)
+	}
+	s.ignored = settings.Strings("CHANGES_IGNORE_FIELDS")
+	binding := skitter.Bind(spider)
+	for i := range s.contracts {
+		if err := prepare(&s.contracts[i], binding); err != nil {
+			return nil, fmt.Errorf("%s: contract %d: %w", s.spider, i+1, err)
+		}
+	}
+	return s, nil
+}
+
+func prepare(c *skitter.Contract, binding *skitter.Binding) (err error) {
+	if c.Request == nil {
+		return errors.New("it needs a Request")
+	}
+	for _, b := range []*skitter.Bounds{c.Items, c.Requests} {
+		if b != nil && b.Min > b.Max {
+			return fmt.Errorf("its Min of %d is above its Max of %d; for no Max, use skitter.AtLeast", b.Min, b.Max)
+		}
+	}
+	if c.Request, err = binding.Prepare(c.Request); err != nil {
+		return err
+	}
+	return c.Request.Err()
+}
+
+// List describes the contracts, untried.
+func (s *Suite) List() []Result {
+	results := make([]Result, len(s.contracts))
+	for i, c := range s.contracts {
+		r := c.Request
+		results[i] = Result{Spider: s.spider, Callback: r.CallbackName, Method: r.Method, URL: weburl.Redacted(r.URL), Failures: []Failure{}}
+	}
+	return results
+}
+
+// A contract is about the site as it is now, and every one must get its turn.
+var overrides = map[string]any{
+	"HTTPCACHE_ENABLED": false, "DEPTH_LIMIT": 0, "CLOSESPIDER_PAGECOUNT": 0, "CLOSESPIDER_ITEMCOUNT": 0, "CLOSESPIDER_ERRORCOUNT": 0,
+	"CLOSESPIDER_PAGECOUNT_NO_ITEM": 0, "CLOSESPIDER_TIMEOUT_NO_ITEM": 0,
+}
+
+// Run tries every contract. Recordings are in dir. The error is that of wrong usage
+// or of the system, and never a contract's.
+func (s *Suite) Run(ctx context.Context, mode Mode, dir string) ([]Result, error) {
+	results := s.List()
+	// One crawl means one login, but a contract's cookies must not reach another's page.
+	groups := [][]*attempt{nil}
+	for i, c := range s.contracts {
+		a := newAttempt(c, &results[i], s.folder(dir, c))
+		if mode == Offline {
+			if err := a.load(); err != nil {
+				a.result.Error = err.Error()
+				continue
+			}
+		}
+		if len(c.Request.Cookies) > 0 || c.Request.Header.Get("Cookie") != "" {
+			groups = append(groups, []*attempt{a})
+		} else {
+			groups[0] = append(groups[0], a)
+		}
+	}
+	for _, group := range groups {
+		if err := s.try(ctx, mode, group); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+func (s *Suite) try(ctx context.Context, mode Mode, attempts []*attempt) error {
+	if len(attempts) == 0 {
+		return nil
+	}
+	t := &trial{mode: mode, attempts: attempts, began: time.Now(), visits: map[string]*visit{}}
+	options := append(slices.Clone(s.options), crawl.Trial(t.start), crawl.SkipPipelines(), crawl.On(t.finished), crawl.Use(
+		skitter.NewSpiderMiddleware("contracts", math.MinInt32, func(skitter.Crawler) (*trial, error) { return t, nil }),
+		skitter.NewDownloaderMiddleware("recording", math.MinInt32, func(skitter.Crawler) (*trial, error) { return t, nil }),
+	))
+	for name, value := range overrides {
+		options = append(options, crawl.Set(name, value))
+	}
+	if mode == Offline {
+		options = append(options, crawl.SkipPrepare())
+	}
+	_, err := crawl.Run(ctx, s.build(), options...)
+	if err != nil && !errors.Is(err, crawl.ErrSpider) {
+		return err
+	}
+	for _, a := range attempts {
+		if a.judge(err); mode == Offline && a.result.Error == "" {
+			a.result.Failures = append(a.result.Failures, differences(a.recorded, a.yield(), s.ignored)...)
+		}
+		if mode == Record && a.result.Passed() {
+			if err := a.save(); err != nil {
+				return fmt.Errorf("%w: %w", crawl.ErrSystem, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package contract
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/web/weburl"
+)
+
+const (
+	version   = 1
+	indexFile = "recording.json"
+)
+
+// A recording is one contract's folder: this index, and a file for each body. It is
+// meant to be committed, so it has no request's headers, cookies or body.
+type recording struct {
+	Format int         `json:"format"`
+	Pages  []*exchange `json:"pages"`
+	yield
+}
+
+// A yield is what a contract's pages gave.
+type yield struct {
+	Items    []json.RawMessage `json:"items"`
+	Requests []string          `json:"requests"`
+}
+
+// An exchange is the answer to one request: a page, or a redirect.
+type exchange struct {
+	Request   string             `json:"request"`
+	Redirect  *skitter.Redirect  `json:"redirect,omitempty"`
+	Status    int                `json:"status,omitempty"`
+	Header    http.Header        `json:"header,omitempty"`
+	Rendering *skitter.Rendering `json:"rendering,omitempty"`
+	File      string             `json:"file,omitempty"`
+
+	body []byte
+}
+
+var (
+	unsafeInName = regexp.MustCompile(`[^\w-]+`)
+	// Headers that may be secret, or that would change with every recording.
+	unrecorded = regexp.MustCompile(`(?i)cookie|auth|token|key|secret|session|^date$|^age$|^expires$`)
+)
+
+func nameOf(r *skitter.Request) string {
+	name := r.Method + " " + weburl.Redacted(r.URL)
+	if len(r.Body) > 0 {
+		name += fmt.Sprintf(" with body %.4x", sha256.Sum256(r.Body))
+	}
+	return name
+}
+
+func newExchange(asked string, resp *skitter.Response, redirect *skitter.Redirect) *exchange {
+	if redirect != nil {
+		e := &exchange{Request: asked, Redirect: new(*redirect)}
+		e.Redirect.URL = weburl.Redacted(redirect.URL)
+		return e
+	}
+	e := &exchange{Request: asked, Status: resp.Status, Header: resp.Header.Clone(), File: "." + resp.Format(), body: resp.Body}
+	maps.DeleteFunc(e.Header, func(name string, _ []string) bool { return unrecorded.MatchString(name) })
+	if resp.Rendered {
+		e.Rendering = new(resp.Rendering)
+	}
+	return e
+}
+
+// folder is named for the request, so that contracts may be put in another order.
+func (s *Suite) folder(dir string, c skitter.Contract) string {
+	r := c.Request
+	identity, _ := json.Marshal([]any{nameOf(r), r.Data, slices.Sorted(maps.Keys(r.Header)), r.Cookies}) // Prepare has checked Data
+	safe := func(name string) string { return fmt.Sprintf("%.60s", unsafeInName.ReplaceAllString(name, "_")) }
+	return filepath.Join(dir, safe(s.spider), fmt.Sprintf("%s-%.4x", safe(r.CallbackName), sha256.Sum256(identity)))
+}
+
+// Recorded returns the folder of one of the suite's recordings in dir, or "".
+func (s *Suite) Recorded(dir string) string {
+	for _, c := range s.contracts {
+		if _, err := os.Stat(filepath.Join(s.folder(dir, c), indexFile)); err == nil {
+			return s.folder(dir, c)
+		}
+	}
+	return ""
+}
+
+func (a *attempt) yield() yield {
+	y := yield{Items: []json.RawMessage{}, Requests: append([]string{}, a.visits[0].requests...)}
+	for _, v := range a.visits {
+		for _, s := range v.items {
+			y.Items = append(y.Items, s.json)
+		}
+	}
+	return y
+}
+
+// save names each body by its content and writes the index last, so that an earlier
+// recording is whole until the new one is.
+func (a *attempt) save() error {
+	if err := os.MkdirAll(a.folder, 0o777); err != nil {
+		return err
+	}
+	latest := map[string]*exchange{}
+	for _, e := range a.exchanges {
+		latest[e.Request] = e
+	}
+	r := recording{Format: version, yield: a.yield()}
+	r.Pages = slices.SortedFunc(maps.Values(latest), func(a, b *exchange) int { return cmp.Compare(a.Request, b.Request) })
+	stale, err := fs.Glob(os.DirFS(a.folder), "page-*")
+	for _, e := range r.Pages {
+		if e.Redirect == nil && err == nil {
+			e.File = fmt.Sprintf("page-%.6x%s", sha256.Sum256(e.body), e.File)
+			stale = slices.DeleteFunc(stale, func(name string) bool { return name == e.File })
+			err = os.WriteFile(filepath.Join(a.folder, e.File), e.body, 0o666)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	err = disk.Replace(disk.OS{}, filepath.Join(a.folder, indexFile), 0o666, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r)
+	})
+	for _, name := range stale {
+		if err == nil {
+			err = os.Remove(filepath.Join(a.folder, name))
+		}
+	}
+	return err
+}
+
+func (a *attempt) load() error {
+	path := filepath.Join(a.folder, indexFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("it has no recording in %s; make one with --record, and the same arguments", a.folder)
+	}
+	var r recording
+	if err == nil {
+		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &r)
+	}
+	if r.Format > version {
+		return fmt.Errorf("%s has format %d, from a newer skitter; upgrade", path, r.Format)
+	}
+	a.recorded, a.pages = r.yield, slices.DeleteFunc(r.Pages, func(e *exchange) bool { return e == nil })
+	for _, e := range a.pages {
+		if e.Redirect == nil && err == nil {
+			e.body, err = os.ReadFile(filepath.Join(a.folder, filepath.Base(e.File)))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; make it again with --record --force", path, err)
+	}
+	return nil
+}
+
+// replay takes nil for a request that is no contract's.
+func (a *attempt) replay(asked string) (*skitter.Response, error) {
+	if a != nil {
+		for _, e := range a.pages {
+			switch {
+			case e.Request != asked:
+			case e.Redirect != nil:
+				return nil, new(*e.Redirect)
+			default:
+				resp := &skitter.Response{Status: e.Status, Header: http.Header{}, Body: e.body, Rendered: e.Rendering != nil}
+				if maps.Copy(resp.Header, e.Header); resp.Rendered {
+					resp.Rendering = *e.Rendering
+				}
+				return resp, nil
+			}
+		}
+	}
+	return nil, &skitter.Refusal{Fate: skitter.FateFailed, Reason: asked + " is not in the recording; make it again with --record --force"}
+}

@@ -1,0 +1,205 @@
+package contract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/feed/format"
+	"github.com/skitter/skitter/internal/history/checks"
+	"github.com/skitter/skitter/internal/job/item"
+	"github.com/skitter/skitter/internal/web/weburl"
+)
+
+// maxPages bounds what one contract follows.
+const maxPages = 1000
+
+// A trial is one crawl of some contracts. It is the outermost middleware on both sides.
+type trial struct {
+	mode     Mode
+	attempts []*attempt
+	began    time.Time
+
+	mu sync.Mutex // for all that hangs from the trial
+	// visits are by their request's DeltaKey, which a trial has no other use for, and
+	// which lasts through redirects and retries.
+	visits map[string]*visit
+	// fetches has, for each callback that is running, the *fetching of its *clue.Notes.
+	fetches sync.Map
+}
+
+// A visit is one page of a contract: its own, or one that it follows.
+type visit struct {
+	*attempt
+	key      string // sorts as the page's place among the contract's
+	isSample bool
+	ended    bool
+	outcome
+}
+
+// An outcome is what the last call of a page's callback came to.
+type outcome struct {
+	items    []scraped
+	requests []string
+	failures []Failure
+}
+
+// A scraped item knows which of its fields are filled.
+type scraped struct {
+	json      []byte
+	filled    map[string]bool
+	selectors map[string]string
+}
+
+type fetching struct {
+	*attempt
+	exchanges []*exchange
+}
+
+func (t *trial) start(c *skitter.Start) error {
+	for i, a := range t.attempts {
+		r := a.Request.Clone()
+		r.DontFilter, r.AllowOffsite = true, true
+		t.mu.Lock()
+		t.expect(a, r, fmt.Sprint(i)).isSample = true
+		t.mu.Unlock()
+		if err := c.Send(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *trial) expect(a *attempt, r *skitter.Request, key string) *visit {
+	if r.DeltaKey = key; t.visits[key] == nil {
+		t.visits[key] = &visit{attempt: a, key: key}
+		a.visits = append(a.visits, t.visits[key])
+	}
+	return t.visits[key]
+}
+
+func (t *trial) visitOf(r *skitter.Request) *visit {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.visits[r.DeltaKey]
+}
+
+// Call notes what a page yields, and lets only those requests go that its contract follows.
+func (t *trial) Call(p *skitter.Page, next skitter.Callback) error {
+	v, notes := t.visitOf(p.Request), clue.From(p.Context())
+	if v == nil { // a component has sent it
+		return nil
+	}
+	fetched := &fetching{attempt: v.attempt}
+	t.fetches.Store(notes, fetched)
+	defer t.fetches.Delete(notes)
+	if err := next(p); err != nil {
+		return err
+	}
+	out, output := read(p, notes), p.Output()
+	if v.isSample {
+		for _, name := range slices.Sorted(maps.Keys(v.Custom)) {
+			if err := skitter.Protect(func() error { return v.Custom[name](p) }); err != nil {
+				out.failures = append(out.failures, Failure{Term: name, Message: err.Error()})
+			}
+		}
+	}
+	output.Requests = slices.DeleteFunc(output.Requests, func(r *skitter.Request) bool { return v.Follow == nil || !v.Follow(r) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(v.visits)+len(output.Requests) > maxPages {
+		return fmt.Errorf("the contract leads to over %d pages; choose a smaller sample", maxPages)
+	}
+	for i, r := range output.Requests {
+		t.expect(v.attempt, r, fmt.Sprintf("%s/%04d", v.key, i))
+	}
+	// Only now, so that a login which was renewed on the way is not recorded.
+	v.outcome, v.exchanges = out, append(v.exchanges, fetched.exchanges...)
+	return nil
+}
+
+func read(p *skitter.Page, notes *clue.Notes) (out outcome) {
+	output := p.Output()
+	invalid := slices.Clone(output.Invalid)
+	config := p.Crawler().Config()
+	encoder := item.Encoder{Key: config.Key, KeyScope: config.KeyScope}
+	misses := slices.Clone(notes.Misses)
+	selectors := map[string]string{}
+	for _, reading := range notes.Readings {
+		for _, f := range reading.Fields {
+			selectors[f.Name] = f.Selector
+		}
+	}
+	for _, value := range output.Items {
+		encoded, err := encoder.Encode(value)
+		if err != nil {
+			invalid = append(invalid, err)
+			continue
+		}
+		s := scraped{json: encoded.JSON, filled: map[string]bool{}, selectors: selectors}
+		for name, value := range format.Members(encoded.JSON) {
+			i := slices.IndexFunc(misses, func(m clue.Miss) bool {
+				return m.Type == encoded.Type && m.Field == string(name) && m.StandIn != nil && string(format.Text(m.StandIn)) == string(format.Text(value))
+			})
+			if s.filled[string(name)] = i < 0 && !checks.IsEmpty(value); i >= 0 {
+				misses = slices.Delete(misses, i, i+1)
+			}
+		}
+		out.items = append(out.items, s)
+	}
+	for _, err := range invalid {
+		out.failures = append(out.failures, Failure{Term: termValid, Message: err.Error()})
+	}
+	for _, r := range output.Requests {
+		out.requests = append(out.requests, fmt.Sprintf("%s %s → %s", r.Method, weburl.Redacted(r.URL), r.CallbackName))
+	}
+	return out
+}
+
+func (t *trial) finished(s skitter.RequestFinished) {
+	v := t.visitOf(s.Request)
+	if v == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	v.ended, v.result.Seconds = true, time.Since(t.began).Round(time.Millisecond).Seconds()
+	if s.Fate == skitter.FateDone || v.result.Error != "" {
+		return
+	}
+	if v.result.Error = s.Reason; !v.isSample {
+		v.result.Error += " (" + weburl.Redacted(s.Request.URL) + ")"
+	}
+}
+
+// Download records what a contract's pages and their callbacks download, or answers
+// in place of the network.
+func (t *trial) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
+	if t.mode == Live {
+		return next(ctx, r)
+	}
+	var a *attempt
+	var into *[]*exchange
+	if f, ok := t.fetches.Load(clue.From(ctx)); ok {
+		a, into = f.(*fetching).attempt, &f.(*fetching).exchanges
+	} else if v := t.visitOf(r); v != nil {
+		a, into = v.attempt, &v.exchanges
+	}
+	asked := nameOf(r) // before a middleware adds a secret
+	if t.mode == Offline {
+		return a.replay(asked)
+	}
+	resp, err := next(ctx, r)
+	if redirect, redirected := errors.AsType[*skitter.Redirect](err); a != nil && (err == nil || redirected) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		*into = append(*into, newExchange(asked, resp, redirect))
+	}
+	return resp, err
+}

@@ -1,0 +1,266 @@
+// Package httpcache is the downloader middleware that keeps responses on disk, so
+// that a spider can be run again without the network.
+package httpcache
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/web/secret"
+	"github.com/skitter/skitter/internal/web/weburl"
+	"github.com/skitter/skitter/settings"
+)
+
+// Settings returns the settings that a Cache reads.
+func Settings() []settings.Definition {
+	return []settings.Definition{
+		{Name: "HTTPCACHE_ENABLED", Default: false, Help: "Keep responses on disk and answer from there."},
+		{Name: "HTTPCACHE_DIR", Default: ".skitter/httpcache", Help: "The cache's folder. Each spider has its own inside."},
+		{Name: "HTTPCACHE_POLICY", Default: "dummy", Choices: []string{"dummy", "rfc2616"}, Help: "dummy replays whatever it has; rfc2616 obeys Cache-Control and revalidates."},
+		{Name: "HTTPCACHE_EXPIRATION_SECS", Default: time.Duration(0), Help: "Older entries are downloaded again; 0 is never."},
+		{Name: "HTTPCACHE_IGNORE_MISSING", Default: false, Help: "Replay offline: use any entry, and give a request without one the fate not_cached."},
+		{Name: "HTTPCACHE_IGNORE_HTTP_CODES", Default: []int{}, Help: "Statuses that are never stored, besides 304, 408, 429 and 5xx."},
+		{Name: "HTTPCACHE_IGNORE_SCHEMES", Default: []string{"file", "data"}, Help: "URL schemes that bypass the cache."},
+		{Name: "HTTPCACHE_IGNORE_RESPONSE_CACHE_CONTROLS", Default: []string{}, Help: "Cache-Control directives of responses that rfc2616 overlooks, such as no-store."},
+		{Name: "HTTPCACHE_ALWAYS_STORE", Default: false, Help: "Have rfc2616 store responses that it could not reuse, for a later replay."},
+		{Name: "HTTPCACHE_GZIP", Default: false, Help: "Compress new entries."},
+	}
+}
+
+// A Cache is the middleware.
+type Cache struct {
+	crawler         skitter.Crawler
+	store           *store
+	policy          policy
+	offline         bool
+	expiry          time.Duration
+	ignoredStatuses []int
+	ignoredSchemes  []string
+	warned          sync.Map // each message is logged once
+}
+
+// A policy decides what is kept, and when it may stand in for the server.
+type policy interface {
+	// covers reports whether the cache has anything to do with r.
+	covers(r *skitter.Request) bool
+	// admit reports whether e is to be stored, and may trim it.
+	admit(e *entry) bool
+	// varies names the request headers that must be the same for resp to be reused.
+	varies(resp *skitter.Response) []string
+	// fresh reports whether e answers r without a word from the server.
+	fresh(r *skitter.Request, e *entry, now time.Time) bool
+	// coversFailure reports whether a stale e is better than a failed download.
+	coversFailure(e *entry) bool
+	// heedsChanges reports whether a POST or the like outdates the entries of its URL.
+	heedsChanges() bool
+}
+
+// New builds the middleware, and refuses a cache in a newer format.
+func New(c skitter.Crawler) (*Cache, error) {
+	s := c.Settings()
+	offline := s.Bool("HTTPCACHE_IGNORE_MISSING")
+	if !s.Bool("HTTPCACHE_ENABLED") {
+		if offline {
+			return nil, errors.New("HTTPCACHE_IGNORE_MISSING replays the cache, which is off; set HTTPCACHE_ENABLED=true")
+		}
+		return nil, skitter.ErrNotConfigured
+	}
+	cache := &Cache{
+		crawler: c, policy: dummy{}, offline: offline, expiry: s.Duration("HTTPCACHE_EXPIRATION_SECS"),
+		ignoredStatuses: s.Ints("HTTPCACHE_IGNORE_HTTP_CODES"), ignoredSchemes: s.Strings("HTTPCACHE_IGNORE_SCHEMES"),
+		store: newStore(s.String("HTTPCACHE_DIR"), c.Spider().Name(), s.Bool("HTTPCACHE_GZIP")),
+	}
+	if s.String("HTTPCACHE_POLICY") == "rfc2616" {
+		cache.policy = standard{alwaysStore: s.Bool("HTTPCACHE_ALWAYS_STORE"), overlooked: s.Strings("HTTPCACHE_IGNORE_RESPONSE_CACHE_CONTROLS")}
+	}
+	return cache, cache.store.check(offline)
+}
+
+// Open makes the cache's folder.
+func (c *Cache) Open(context.Context) error {
+	if c.offline {
+		return nil
+	}
+	return c.store.create()
+}
+
+// Download implements [skitter.DownloaderMiddleware].
+func (c *Cache) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
+	switch {
+	case slices.Contains(c.ignoredSchemes, weburl.Scheme(r.URL)):
+		return next(ctx, r)
+	case c.offline:
+		return c.replay(ctx, r)
+	case r.DontCache || !c.policy.covers(r):
+		resp, err := next(ctx, r)
+		if err == nil && c.policy.heedsChanges() {
+			c.noteChanges(r, resp)
+		}
+		return resp, err
+	}
+	v := visit{Cache: c, request: r, key: keyOf(r), asked: r.Header.Clone(), begun: time.Now()}
+	if r.Referer != "" && v.asked["Referer"] == nil {
+		v.asked.Set("Referer", r.Referer)
+	}
+	old := v.lookUp()
+	if old != nil && c.policy.fresh(r, old, v.begun) {
+		c.count("httpcache/hit")
+		return old.response(), nil
+	}
+	validating := old != nil && addValidators(r, old)
+	resp, err := next(ctx, r)
+	switch {
+	case old == nil && err == nil:
+		c.count("httpcache/firsthand")
+	case old != nil && unavailable(resp, err) && c.policy.coversFailure(old):
+		c.count("httpcache/errorrecovery")
+		return old.response(), nil
+	case err != nil:
+		return nil, err
+	case validating && resp.Status == http.StatusNotModified && !download.Confirms(resp.Header, old.header):
+		v.forget()
+		return nil, &skitter.Retry{Reason: "a 304 for another version of the page than the one in the cache"}
+	case validating && resp.Status == http.StatusNotModified:
+		c.count("httpcache/revalidate")
+		download.Refresh(old.header, resp.Header)
+		resp = old.response()
+	default:
+		c.count("httpcache/invalidate")
+	}
+	v.keep(ctx, resp)
+	return resp, nil
+}
+
+func (c *Cache) replay(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+	if e := c.read(keyOf(r)); e != nil {
+		c.count("httpcache/hit")
+		return e.response(), nil
+	}
+	c.count("httpcache/miss")
+	c.count("httpcache/ignore")
+	if !r.DontObeyRobots { // robots.txt need not have been recorded
+		c.warnOnce("not in the cache, so not downloaded; the fate not_cached counts all such requests", "url", secret.Redacted(ctx, r.URL))
+	}
+	return nil, &skitter.Refusal{Fate: skitter.FateNotCached, Reason: "not in the cache, and HTTPCACHE_IGNORE_MISSING is set"}
+}
+
+// read returns nil for an entry that is absent or unreadable.
+func (c *Cache) read(key skitter.Fingerprint) *entry {
+	e, err := c.store.read(key)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.count("httpcache/retrieve_error")
+		c.warnOnce("an unreadable cache entry counts as missing", "error", err)
+	}
+	return e
+}
+
+// noteChanges outdates the URL of a request that may have changed it, and the page of
+// the same origin to which the answer points (RFC 9111, 4.4).
+func (c *Cache) noteChanges(r *skitter.Request, resp *skitter.Response) {
+	safe := []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}
+	if slices.Contains(safe, r.Method) || resp.Status >= http.StatusBadRequest {
+		return
+	}
+	c.noteFailure(c.store.markChanged(changeKey(r.URL)))
+	if location := resp.Header.Get("Location"); location != "" {
+		if url, err := weburl.NewBase(r.URL, nil).Resolve(location); err == nil && weburl.Origin(url) == weburl.Origin(r.URL) {
+			c.noteFailure(c.store.markChanged(changeKey(url)))
+		}
+	}
+}
+
+// noteFailure takes the result of a write to the store.
+func (c *Cache) noteFailure(err error) {
+	if err != nil {
+		c.count("httpcache/store_error")
+		c.warnOnce("cannot write to the cache; the crawl goes on", "error", err)
+	}
+}
+
+func (c *Cache) count(key string) { c.crawler.Stats().Inc(key, 1) }
+
+func (c *Cache) warnOnce(message string, args ...any) {
+	if _, logged := c.warned.LoadOrStore(message, true); !logged {
+		c.crawler.Logger().Warn(message, args...)
+	}
+}
+
+func unavailable(resp *skitter.Response, err error) bool {
+	if failure, ok := errors.AsType[*download.Error](err); ok {
+		return failure.Temporary() || failure.Kind == download.KindDNS
+	}
+	return err == nil && resp.Status >= http.StatusInternalServerError
+}
+
+// A visit is one request's dealings with the cache.
+type visit struct {
+	*Cache
+	request *skitter.Request
+	key     skitter.Fingerprint
+	asked   http.Header // the request's, before the way to the network added to it
+	begun   time.Time
+}
+
+func (v *visit) lookUp() *entry {
+	var e *entry
+	// A retry wants another answer than the last, which may be the stored one.
+	if v.request.Retries == 0 {
+		e = v.read(v.key)
+	}
+	if e == nil || v.expiry > 0 && time.Since(e.Stored) > v.expiry || e.Variant != variant(v.asked, e.Varies) ||
+		v.policy.heedsChanges() && v.store.changedSince(changeKey(v.request.URL), e.Stored) {
+		v.count("httpcache/miss")
+		return nil
+	}
+	return e
+}
+
+func (v *visit) keep(ctx context.Context, resp *skitter.Response) {
+	if passing(resp.Status) || resp.Truncated || slices.Contains(v.ignoredStatuses, resp.Status) {
+		v.count("httpcache/uncacheable")
+		return
+	}
+	e := newEntry(ctx, v.request, resp, v.begun)
+	if !v.policy.admit(e) {
+		v.count("httpcache/uncacheable")
+		v.forget()
+		return
+	}
+	if echoesPassword(ctx, v.request, resp) {
+		v.count("httpcache/uncacheable")
+		v.warnOnce("a response that repeats the request's secret or password is not cached", "url", e.URL)
+		return
+	}
+	e.Varies = v.policy.varies(resp)
+	if turnsOnLogin(resp.Status) {
+		e.Varies = append(e.Varies, "Cookie", "Authorization")
+	}
+	e.Variant = variant(v.asked, e.Varies)
+	if err := v.store.write(v.key, e); err != nil {
+		v.noteFailure(err)
+		return
+	}
+	v.count("httpcache/store")
+}
+
+// forget removes an entry that the server has contradicted, lest it stand in at the next failure.
+func (v *visit) forget() { v.noteFailure(v.store.remove(v.key)) }
+
+// passing reports whether a status tells of the moment, not of the page.
+func passing(status int) bool {
+	return status >= http.StatusInternalServerError ||
+		status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status == http.StatusNotModified
+}
+
+// turnsOnLogin reports whether a status is how sites treat those without the right
+// cookie or password. Replayed to one who has it, it would lock them out.
+func turnsOnLogin(status int) bool {
+	return status/100 == 3 || status == http.StatusUnauthorized || status == http.StatusForbidden
+}

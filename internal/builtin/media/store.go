@@ -1,0 +1,176 @@
+package media
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/feed"
+)
+
+// A store keeps files under paths, in a folder or a remote place.
+type store struct {
+	crawler skitter.Crawler
+	setting string // which names it in messages, as its address may hold a password
+	folder  string
+	remote  feed.Store // if there is no folder
+	prefix  string     // of the remote keys
+	scratch *scratch
+}
+
+// A storeError ends the crawl, where any other fails one file.
+type storeError struct{ error }
+
+func (e storeError) Unwrap() error { return e.error }
+
+func (s *store) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return storeError{fmt.Errorf("%s: %w", s.setting, err)}
+}
+
+func openStore(c skitter.Crawler, setting string) (_ *store, err error) {
+	s, uri := &store{crawler: c, setting: setting}, c.Settings().String(setting)
+	if s.folder, err = feed.LocalPath(uri); err == nil && s.folder == "" {
+		s.remote, s.prefix, err = feed.OpenStore(uri, c.Settings())
+	}
+	return s, s.blame(err)
+}
+
+// check finds out whether files can be written.
+func (s *store) check(ctx context.Context) error {
+	if s.remote != nil {
+		defer s.remote.Close() // its connections, in case that the crawl does not begin
+		return s.blame(s.remote.Check(ctx, s.prefix+"full/check"))
+	}
+	err := disk.MkdirAll(disk.OS{}, s.folder, 0o777)
+	if err == nil {
+		s.scratch, err = newScratch(s.folder)
+	}
+	if err != nil {
+		return s.blame(feed.Refusef("cannot write in the folder %s: %w", s.folder, cmp.Or(errors.Unwrap(err), err)))
+	}
+	return s.close()
+}
+
+// open puts a folder's drafts inside it, from where a rename can take them.
+func (s *store) open() (err error) {
+	s.scratch, err = newScratch(cmp.Or(s.folder, os.TempDir()))
+	return s.blame(err)
+}
+
+func (s *store) close() error {
+	err := s.scratch.remove()
+	if s.remote != nil {
+		err = errors.Join(err, s.remote.Close())
+	}
+	return s.blame(err)
+}
+
+func (s *store) retry(ctx context.Context, attempt func() error) error {
+	if s.remote == nil {
+		return s.blame(attempt())
+	}
+	return s.blame(feed.Retry(ctx, s.crawler.Settings(), attempt, func(err error, wait time.Duration) {
+		s.crawler.Logger().Warn(s.setting+" failed; trying again", "error", err, "wait", wait)
+	}))
+}
+
+func (s *store) local(path string) string { return filepath.Join(s.folder, filepath.FromSlash(path)) }
+
+// fresh describes the file at path, if there is one that has not expired.
+func (s *store) fresh(ctx context.Context, path string, expiry time.Duration) (about feed.Object, ok bool, err error) {
+	if expiry == 0 {
+		return about, false, nil
+	}
+	err = s.retry(ctx, func() (err error) {
+		about, err = s.stat(ctx, path)
+		if ok = err == nil; errors.Is(err, fs.ErrNotExist) || s.remote != nil && errors.Is(err, fs.ErrPermission) {
+			return nil // a login that may only write has to download each time
+		}
+		return err
+	})
+	if ok = ok && about.Size > 0 && time.Since(about.Modified) < expiry; ok && about.Checksum == "" {
+		ok, err = s.read(ctx, path, func(content io.Reader) {
+			sum := newChecksum()
+			about.Size, _ = io.Copy(sum, content)
+			about.Checksum = hex.EncodeToString(sum.Sum(nil))
+		})
+	}
+	return about, ok, err
+}
+
+func (s *store) stat(ctx context.Context, path string) (feed.Object, error) {
+	if s.remote != nil {
+		return s.remote.Stat(ctx, s.prefix+path)
+	}
+	info, err := os.Stat(s.local(path))
+	if err != nil {
+		return feed.Object{}, err
+	}
+	return feed.Object{Size: info.Size(), Modified: info.ModTime()}, nil
+}
+
+// read hands over the file at path, if there is one. It minds the reader's errors
+// itself, and may then call use again.
+func (s *store) read(ctx context.Context, path string, use func(io.Reader)) (found bool, err error) {
+	err = s.retry(ctx, func() (err error) {
+		var content io.ReadCloser
+		if s.remote != nil {
+			content, err = s.remote.Get(ctx, s.prefix+path)
+		} else {
+			content, err = os.Open(s.local(path))
+		}
+		if found = err == nil; errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		defer content.Close()
+		watched := watchedReader{Reader: content}
+		use(&watched)
+		return watched.err
+	})
+	return found && err == nil, err
+}
+
+// A watchedReader tells a failure of the store from a fault in what it holds.
+type watchedReader struct {
+	io.Reader
+	err error
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.err = err
+	}
+	return n, err
+}
+
+// keep puts the draft at path, durably. A crash leaves the old file there or the new.
+func (s *store) keep(ctx context.Context, path string, d *draft, contentType string) error {
+	return s.retry(ctx, func() error {
+		if s.remote != nil {
+			return s.remote.Put(ctx, s.prefix+path, d.content(), feed.Object{Size: d.size, ContentType: contentType, Checksum: d.checksum()})
+		}
+		fsys, name := disk.OS{}, s.local(path)
+		if err := errors.Join(d.file.Sync(), d.file.Close(), disk.MkdirAll(fsys, filepath.Dir(name), 0o777)); err != nil {
+			return err
+		}
+		if err := fsys.Rename(d.file.Name(), name); err != nil {
+			return err
+		}
+		return fsys.SyncDir(filepath.Dir(name))
+	})
+}

@@ -1,0 +1,115 @@
+package middleware
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/web/weburl"
+	"github.com/skitter/skitter/settings"
+)
+
+var (
+	defaultHeadersSetting = settings.Definition{
+		Name:    "DEFAULT_REQUEST_HEADERS",
+		Default: map[string]any{"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8", "Accept-Language": "en"},
+		Help:    "Headers for requests that lack them; null removes one.",
+	}
+	userAgentSetting = settings.Definition{
+		Name: "USER_AGENT", Default: "skitter (+https://github.com/skitter/skitter)", Help: "The User-Agent of requests that have none.",
+	}
+)
+
+// defaultHeaders fills in the headers that a request lacks.
+type defaultHeaders struct {
+	fields  []headerField
+	allowed domains
+}
+
+type headerField struct {
+	name   string
+	values []string // shared by all requests, and full, so that appending copies it
+	secret bool
+}
+
+var secretHeader = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|session|signature|key$`)
+
+func newDefaultHeaders(c skitter.Crawler) (*defaultHeaders, error) {
+	d, err := readDefaultHeaders(c)
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range d.fields {
+		if field.secret && len(d.allowed) == 0 {
+			c.Logger().Warn("DEFAULT_REQUEST_HEADERS sends a credential to every host that is linked; give the spider allowed domains", "header", field.name)
+		}
+	}
+	return d, nil
+}
+
+func readDefaultHeaders(c skitter.Crawler) (*defaultHeaders, error) {
+	var given map[string]*string
+	if err := c.Settings().Decode("DEFAULT_REQUEST_HEADERS", &given); err != nil {
+		return nil, err
+	}
+	var fields []headerField
+	for name, value := range given {
+		// The defaults are spelt canonically, so another spelling is the user's and wins.
+		if canonical := http.CanonicalHeaderKey(name); canonical != name {
+			delete(given, name)
+			given[canonical] = value
+		}
+	}
+	for name, value := range given {
+		if value == nil {
+			continue
+		}
+		if !httpguts.ValidHeaderFieldName(name) {
+			return nil, errors.New("DEFAULT_REQUEST_HEADERS: a header's name may hold only letters, digits and hyphens; write each as name: value")
+		}
+		if !httpguts.ValidHeaderFieldValue(*value) {
+			return nil, fmt.Errorf("DEFAULT_REQUEST_HEADERS: the value of %s holds a line break or a control character", name)
+		}
+		fields = append(fields, headerField{name, []string{*value}, secretHeader.MatchString(name)})
+	}
+	allowed, err := allowedDomains(c)
+	return &defaultHeaders{fields, allowed}, err
+}
+
+func newUserAgent(c skitter.Crawler) (*defaultHeaders, error) {
+	agent := c.Settings().String("USER_AGENT")
+	if agent == "" {
+		return nil, skitter.ErrNotConfigured
+	}
+	if !httpguts.ValidHeaderFieldValue(agent) {
+		return nil, fmt.Errorf("USER_AGENT %q holds a line break or a control character", agent)
+	}
+	return &defaultHeaders{fields: []headerField{{name: "User-Agent", values: []string{agent}}}}, nil
+}
+
+func (d *defaultHeaders) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
+	for _, field := range d.fields {
+		if _, set := r.Header[field.name]; !set && (!field.secret || d.trusts(r)) {
+			r.Header[field.name] = field.values
+		}
+	}
+	return next(ctx, r)
+}
+
+// trusts reports whether r goes where the user's credentials may: to the allowed
+// domains or, without any, where it was sent rather than where it was redirected.
+func (d *defaultHeaders) trusts(r *skitter.Request) bool {
+	host := weburl.Host(r.URL)
+	switch {
+	case downgraded(r):
+		return false
+	case len(d.allowed) > 0:
+		return d.allowed.cover(host)
+	}
+	return len(r.Redirects) == 0 || weburl.Host(r.Redirects[0].From) == host
+}

@@ -1,0 +1,198 @@
+package checks
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/settings"
+)
+
+const (
+	saveEvery = 5 * time.Second
+	firstStep = 0.1 // seconds between points, until there are too many
+	maxPoints = 120
+)
+
+// Store is the part of an open job that the checks use.
+type Store interface {
+	Source
+	SetCursor(name string, value []byte) error
+	Counts() map[string]int64
+}
+
+// Run is the run to watch.
+type Run struct {
+	Spider   string
+	Args     map[string]string
+	Input    string
+	Number   int
+	Settings *settings.Settings
+	Store    Store
+	Stored   bool // the job outlives the process
+	Accept   bool
+	// Problems returns the run's, given those of earlier processes.
+	Problems func(earlier []Problem) []Problem
+}
+
+// A Watch is one process's part in a run's checks. Only Page may be called concurrently.
+type Watch struct {
+	run     Run
+	enabled bool
+	shelf   shelf
+	limits  thresholds
+
+	earlier      []Problem
+	began, saved time.Time
+
+	mu     sync.Mutex // for the record and the tally
+	record *Record
+	tally  *tally
+}
+
+// Open takes up the run's checks where they were left. It writes nothing.
+func Open(run Run) (*Watch, error) {
+	record, err := Load(run.Store, run.Number)
+	if err != nil {
+		return nil, err
+	}
+	w := &Watch{
+		run: run, enabled: run.Settings.Bool("CHECK_ENABLED"), shelf: newShelf(run), limits: thresholdsOf(run.Settings),
+		earlier: record.Problems, began: time.Now(), saved: time.Now(), record: record, tally: newTally(record),
+	}
+	if run.Accept { // only an alarm can be accepted
+		w.limits.failedRows = 0
+	}
+	record.Ignored = run.Settings.Strings("CHECK_IGNORE_FIELDS")
+	if n := len(record.Timeline); n > 0 {
+		w.began = w.began.Add(-time.Duration(record.Timeline[n-1].Seconds * float64(time.Second)))
+	} else if w.enabled {
+		// Only now: later the shelf may hold this very run.
+		record.Baseline, err = w.shelf.load()
+	}
+	return w, err
+}
+
+// Page adds to a page's commit the counts of what it has filled and missed.
+func (w *Watch) Page(page *skitter.Page, c *job.Commit) {
+	if w.enabled {
+		notes := clue.From(page.Context())
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.tally.page(page, notes, c)
+	}
+}
+
+// Tick follows the run's progress. It is to be called several times a second.
+func (w *Watch) Tick(now time.Time) error {
+	points := w.record.Timeline
+	step := max(firstStep, now.Sub(w.began).Seconds()/maxPoints)
+	if len(points) == 0 || now.Sub(w.began).Seconds() >= points[len(points)-1].Seconds+step {
+		w.mark(now)
+	}
+	if now.Sub(w.saved) < saveEvery {
+		return nil
+	}
+	if err := w.catchUp(); err != nil {
+		return err
+	}
+	return w.save()
+}
+
+func (w *Watch) mark(now time.Time) {
+	counts := w.run.Store.Counts()
+	points := w.record.Timeline
+	points = append(points, Point{
+		Seconds: now.Sub(w.began).Round(time.Millisecond).Seconds(), Requests: counts[job.CountTried], Items: counts[job.CountItems],
+	})
+	if len(points) > maxPoints {
+		// The one whose neighbours are closest goes, which keeps the rest even.
+		least := 1
+		gap := func(i int) float64 { return points[i+1].Seconds - points[i-1].Seconds }
+		for i := 2; i < len(points)-1; i++ {
+			if gap(i) < gap(least) {
+				least = i
+			}
+		}
+		points = slices.Delete(points, least, least+1)
+	}
+	w.record.Timeline = points
+}
+
+func (w *Watch) save() error {
+	w.saved, w.record.Problems = time.Now(), w.run.Problems(w.earlier)
+	if !w.run.Stored {
+		return nil
+	}
+	w.mu.Lock()
+	data, err := json.Marshal(w.record)
+	w.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	return w.run.Store.SetCursor(recordName(w.run.Number), data)
+}
+
+// A Fetcher downloads a page as the crawl would.
+type Fetcher func(context.Context, *skitter.Request) (*skitter.Response, error)
+
+// Compare finds the alarms of a run that has nothing left to download, and for each
+// field looks at a few of the baseline's pages for where its values have gone.
+func (w *Watch) Compare(ctx context.Context, fetch Fetcher) error {
+	w.mark(time.Now())
+	w.record.Alarms, w.record.Shortfalls, w.record.Accepted = nil, nil, false
+	if !w.enabled || w.record.Baseline == nil {
+		return nil
+	}
+	if err := w.catchUp(); err != nil {
+		return err
+	}
+	counts := w.run.Store.Counts()
+	w.record.Alarms = w.record.compare(counts, w.limits, !hasSkipped(counts))
+	if !w.run.Accept {
+		w.suggest(ctx, fetch)
+	}
+	return nil
+}
+
+func hasSkipped(counts map[string]int64) bool {
+	return counts[job.CountFate+string(skitter.FateSkipped)] > 0
+}
+
+// Conclude saves the record, and returns the run's error with its alarms added, or
+// with them taken away if it is accepted. A good run becomes the baseline.
+//
+// It comes before the job stores the ending, so after a crash it is simply done again.
+func (w *Watch) Conclude(ending job.Ending) (runError string, err error) {
+	if err := w.catchUp(); err != nil {
+		return ending.Error, err
+	}
+	runError, _ = CutVerdict(ending.Error)
+	r := w.record
+	switch {
+	case !ending.Status.Complete():
+		w.mark(time.Now())
+		r.Alarms, r.Shortfalls = nil, nil
+	case runError != "":
+		// That error is why there are fewer items, but not in a row that had none.
+		r.Alarms = slices.DeleteFunc(r.Alarms, func(a skitter.Alarm) bool { return a.Field == "" && a.Source == "" })
+	}
+	r.Accepted = w.run.Accept && len(r.Alarms) > 0 && runError == ""
+	if len(r.Alarms) > 0 && !r.Accepted {
+		runError = strings.TrimSpace(runError + "\n" + verdict(r.Alarms))
+	}
+	if err := w.save(); err != nil || !w.enabled || runError != "" || !ending.Status.Complete() {
+		return runError, err
+	}
+	counts := w.run.Store.Counts()
+	return "", w.shelf.save(r.successor(w.run.Number, counts, w.limits, hasSkipped(counts)))
+}
+
+// Record returns the run's, once it has been concluded.
+func (w *Watch) Record() *Record { return w.record }
