@@ -3,5 +3,8 @@ package internal
 
 import "embed"
 
+// EmbeddedSource is this folder's code, which the skitter command copies into Go
+// projects. It is not part of the supported API.
+//
 //go:embed *
-var embeddedSource embed.FS //nolint:unused // see internal/app/sdk/embedded
+var EmbeddedSource embed.FS

@@ -2,5 +2,8 @@ package rules
 
 import "embed"
 
+// EmbeddedSource is this folder's code, which the skitter command copies into Go
+// projects. It is not part of the supported API.
+//
 //go:embed *.go
-var embeddedSource embed.FS //nolint:unused // see internal/app/sdk/embedded
+var EmbeddedSource embed.FS

@@ -1,9 +1,9 @@
 package selector
 
 import (
-	"github.com/skitter/skitter/selector/internal/engine/render"
 	"github.com/skitter/skitter/selector/internal/jsondoc"
 	"github.com/skitter/skitter/selector/internal/query"
+	"github.com/skitter/skitter/selector/internal/render"
 	"github.com/skitter/skitter/selector/internal/xpath"
 )
 

@@ -3,7 +3,6 @@ package main
 
 import (
 	"github.com/skitter/skitter/cli"
-	_ "github.com/skitter/skitter/internal/app/sdk/embedded"
 	_ "github.com/skitter/skitter/plugin/browser"
 	_ "github.com/skitter/skitter/plugin/kafka"
 	_ "github.com/skitter/skitter/plugin/mysql"

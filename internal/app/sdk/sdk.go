@@ -27,7 +27,7 @@ var ErrNoSource = errors.New("this is a project's own program, which does not ca
 // folders is the module's source, by top folder. Only the skitter command has it.
 var folders map[string]fs.FS
 
-// Register is called by package embedded, on import.
+// Register gives the package the module's source, by top folder. The skitter command calls it.
 func Register(source map[string]fs.FS) { folders = source }
 
 // Available reports whether this program carries the source. The skitter command

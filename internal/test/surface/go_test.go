@@ -35,7 +35,7 @@ func goLines(t *testing.T) (lines []string) {
 		}
 		lines = append(lines, "go "+path)
 		for _, name := range pkg.Scope().Names() {
-			if token.IsExported(name) {
+			if token.IsExported(name) && name != "EmbeddedSource" { // whose comment says that it is not promised
 				for _, fact := range describe(pkg.Scope().Lookup(name)) {
 					lines = append(lines, "go "+pkg.Name()+"."+name+fact)
 				}

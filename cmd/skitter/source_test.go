@@ -1,4 +1,4 @@
-package embedded_test
+package main
 
 import (
 	"os/exec"
@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter/internal/app/sdk"
-	_ "github.com/skitter/skitter/internal/app/sdk/embedded"
 	"github.com/skitter/skitter/internal/test/testenv"
 )
 
