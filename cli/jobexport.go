@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/builtin/logging"
 	"github.com/skitter/skitter/internal/feed"
@@ -61,7 +62,7 @@ func (a *app) export(ctx context.Context, j storedJob, feeds []skitter.Feed) err
 	defer stop()
 	interrupt := a.trapSignals(stop)
 	defer interrupt.release()
-	n, err := job.Export(ctx, j.View, j.Overview, feeds, feed.Options{Stdout: a.stdout, Settings: s, Logger: log.Logger})
+	n, err := ops.Export(ctx, j.View, j.Overview, feeds, feed.Options{Stdout: a.stdout, Settings: s, Logger: log.Logger})
 	if errors.Is(err, context.Canceled) {
 		err = interrupt.explain(nil)
 	} else if err == nil {

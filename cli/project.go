@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/skitter/skitter/internal/app/project"
+	builtin "github.com/skitter/skitter/internal/builtin/spider"
 )
 
 // folder returns the project that the command runs in, or nil.
@@ -36,8 +37,8 @@ func (a *app) spidersNamed(names ...string) ([]project.Spider, error) {
 	var chosen []project.Spider
 	for _, name := range names {
 		spider, err := all.Named(name)
-		if builtin, ok := project.Builtin(name); ok && spider.Name == "" && (allErr == nil || errors.Is(allErr, project.ErrNone)) {
-			spider, err = builtin, nil
+		if build := builtin.Find(name); build != nil && spider.Name == "" && (allErr == nil || errors.Is(allErr, project.ErrNone)) {
+			spider, err = project.Spider{Name: name, New: build}, nil
 		} else if spider.Name == "" && project.IsRuleFile(name) {
 			if _, missing := os.Stat(name); missing == nil || allErr != nil {
 				spider = project.LoadSpider(name)

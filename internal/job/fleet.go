@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job/frontier"
 )
 
@@ -42,7 +41,7 @@ const StartRole = "start"
 // A Role is work that one worker does for the fleet.
 type Role interface {
 	// SetCursor fails once the role is lost.
-	feed.Log
+	ItemLog
 	// Lost is closed when another worker may have taken over.
 	Lost() <-chan struct{}
 	// Spend says that the role's feed needs no item up to this one any more.

@@ -14,13 +14,23 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job/frontier"
 )
 
+// An ItemLog is what feeds read: a run's durable items, and each feed's cursor.
+type ItemLog interface {
+	// Items returns the durable items with ID > after, in order. It may return fewer
+	// than limit, but none only if there are none. The caller keeps the items.
+	Items(after int64, limit int) ([]skitter.FeedItem, error)
+	// Cursor returns what SetCursor last stored, in any run, or nil.
+	Cursor(feed string) ([]byte, error)
+	// SetCursor stores a feed's cursor, which can be a few megabytes, durably.
+	SetCursor(feed string, cursor []byte) error
+}
+
 // A Store is an open job, set to one run. It is safe for concurrent use.
 type Store interface {
-	feed.Log
+	ItemLog
 
 	// Run describes the run as it was when the job was opened.
 	Run() Run

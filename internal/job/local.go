@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/feed"
 )
 
 // Local is the store for one machine: SQLite, with the seen set and the newest
@@ -195,8 +194,8 @@ func (j *Local) Counts() map[string]int64 {
 	return maps.Clone(j.counts)
 }
 
-// Items implements [feed.Log].
-func (j *Local) Items(after int64, limit int) ([]feed.Item, error) {
+// Items implements [ItemLog].
+func (j *Local) Items(after int64, limit int) ([]skitter.FeedItem, error) {
 	after, last := max(after, j.firstItem-1), j.Progress().Readable
 	if after >= last {
 		return nil, nil
@@ -205,12 +204,12 @@ func (j *Local) Items(after int64, limit int) ([]feed.Item, error) {
 	return items, j.db.explain(err)
 }
 
-// Cursor implements [feed.Log].
+// Cursor implements [ItemLog].
 func (j *Local) Cursor(name string) ([]byte, error) {
 	return j.lookup(`SELECT cursor FROM feeds WHERE name = ?`, name)
 }
 
-// SetCursor implements [feed.Log].
+// SetCursor implements [ItemLog].
 func (j *Local) SetCursor(name string, cursor []byte) error {
 	_, err := j.db.write.Exec(`REPLACE INTO feeds VALUES (?, ?)`, name, cursor)
 	return j.db.explain(err)

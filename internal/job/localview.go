@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter"
 )
 
 // A localView reads a job's folder. Each call is one short transaction, so that
@@ -140,7 +140,7 @@ func scanRun(rows *sql.Rows) (RunRecord, error) {
 	return r, err
 }
 
-func (v *localView) Items(run int, after int64, limit int) (items []feed.Item, err error) {
+func (v *localView) Items(run int, after int64, limit int) (items []skitter.FeedItem, err error) {
 	err = v.within(run, func(tx *sql.Tx, s span) error {
 		items, err = readItems(tx, max(after, s.firstItem-1), s.lastItem, max(limit, 0))
 		return err

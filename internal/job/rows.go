@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/feed"
 )
 
 // detail is the part of a request that has no column of its own.
@@ -74,11 +73,11 @@ const maxItemsRead = 4 << 20
 var errEnough = errors.New("enough rows")
 
 // readItems returns the first of the items with after < id <= last.
-func readItems(db querier, after, last int64, limit int) ([]feed.Item, error) {
-	var items []feed.Item
+func readItems(db querier, after, last int64, limit int) ([]skitter.FeedItem, error) {
+	var items []skitter.FeedItem
 	size := 0
 	err := each(db, func(rows *sql.Rows) error {
-		var item feed.Item
+		var item skitter.FeedItem
 		if err := rows.Scan(&item.ID, &item.Type, &item.Key, &item.Request, &item.JSON, &item.Partial); err != nil {
 			return err
 		}

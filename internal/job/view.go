@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/feed"
 )
 
 // A View reads a job and changes nothing. It may be used beside a running crawl,
@@ -32,7 +31,7 @@ type View interface {
 	// Items returns the items with ID > after that feeds may read and the job
 	// still keeps, in order. It may return fewer than limit, but none only if there
 	// are none. A run's IDs have no gaps.
-	Items(run int, after int64, limit int) ([]feed.Item, error)
+	Items(run int, after int64, limit int) ([]skitter.FeedItem, error)
 	// Cursor returns what the store's SetCursor last put under name, or nil.
 	Cursor(name string) ([]byte, error)
 	Close() error

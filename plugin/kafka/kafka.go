@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/builtin/extension"
+	"github.com/skitter/skitter/internal/builtin/spider"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/settings"
 )
@@ -22,5 +22,5 @@ var declared = []settings.Definition{
 func init() {
 	feed.RegisterRelay("kafka", openFeed)
 	extension.Register(skitter.NewExtension("kafka_start", 50, newSource, declared...))
-	project.RegisterBuiltin(func() skitter.Spider { return &link{Prefix: "demo"} })
+	spider.Register(func() skitter.Spider { return &link{Prefix: "demo"} })
 }

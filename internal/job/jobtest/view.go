@@ -1,13 +1,10 @@
 package jobtest
 
 import (
-	"bytes"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -140,14 +137,21 @@ var viewTests = tests{
 		equal(p, []any{s.Path[0], len(s.Path), s.PathCut}, []any{site + "1", job.MaxStoryParents, true})
 	},
 
-	"an export has the items of its moment": func(p *process) {
+	"a snapshot has the items of its moment": func(p *process) {
 		p.crawl(1, 2)
 		overview := p.status(0)
 		p.crawl(3, 3)
-		var out bytes.Buffer
-		n, err := job.Export(p.Context(), p.view(), overview, []skitter.Feed{{URI: "-", Format: "jsonl"}}, feed.Options{Stdout: &out})
+		log, err := job.Snapshot(p.view(), overview)
 		p.must(err)
-		equal(p, n, 2)
-		equal(p, strings.Fields(out.String()), []string{`{"name":"1"}`, `{"name":"2"}`})
+		var got []string
+		for after := int64(0); ; {
+			items, err := log.Items(after, 10)
+			p.must(err)
+			if len(items) == 0 {
+				break
+			}
+			got, after = append(got, string(items[0].JSON)), items[0].ID
+		}
+		equal(p, got, []string{`{"name":"1"}`, `{"name":"2"}`})
 	},
 }

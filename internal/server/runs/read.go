@@ -11,6 +11,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
@@ -70,7 +71,7 @@ func (m *Manager) ExportFile(ctx context.Context, r records.Run, to skitter.Feed
 
 func (m *Manager) export(ctx context.Context, r records.Run, to skitter.Feed) error {
 	return m.Read(r, func(view job.View, o *job.Overview) error {
-		_, err := job.Export(ctx, view, o, []skitter.Feed{to},
+		_, err := ops.Export(ctx, view, o, []skitter.Feed{to},
 			feed.Options{Settings: crawl.DefaultSettings(), Logger: slog.New(slog.DiscardHandler)})
 		if errors.Is(err, feed.ErrRefused) {
 			return reply.Invalid("%v", err)

@@ -1,5 +1,5 @@
 // Package surface is the test that no release breaks a user's program, rule file or script,
-// and that imports follow the table in docs/architecture.md.
+// and that imports point down the layers that layout_test.go lists.
 //
 // surface.txt has a line for each thing that is promised: every exported name with its
 // type, command, flag, setting, rule key and route, and the keys that --json prints for a

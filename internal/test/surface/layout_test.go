@@ -3,49 +3,45 @@ package surface
 import (
 	"os/exec"
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/skitter/skitter/internal/test/testenv"
 )
 
-var quotedName = regexp.MustCompile("`([a-z/]+)`")
-
-// layoutRows returns the row of each package in the table. A bare name lies beside the one before it.
-func layoutRows(t *testing.T) map[string]int {
-	_, table, _ := strings.Cut(string(read(t, "docs/architecture.md")), "| Package | Job |\n")
-	table, _, _ = strings.Cut(table, "\n\n")
-	rows := map[string]int{}
-	for row, line := range strings.Split(table, "\n") {
-		dir := ""
-		for _, quoted := range quotedName.FindAllStringSubmatch(strings.Split(line, "|")[1], -1) {
-			name := quoted[1]
-			if !strings.Contains(name, "/") {
-				name = path.Join(dir, name)
-			}
-			rows[name], dir = row, path.Dir(name)
-		}
-	}
-	return rows
+// layers lists the module's folders from top to bottom. A package may import those of
+// its own folder and of folders further down. "." is the root package.
+var layers = []string{
+	"examples", "cmd", "internal/test",
+	"cli", "internal/server", "internal/app", "plugin", "skittertest", "crawl", "rules", "spiders",
+	"internal/builtin", "internal/engine", "internal/history", "internal/job", "internal/feed",
+	".", "internal/extract", "internal/web", "selector", "settings", "internal/base",
 }
 
-func TestImportsPointDownTheTable(t *testing.T) {
+// apart lists the imports that point down and are forbidden all the same.
+var apart = map[string][]string{
+	"cli":             {"plugin"}, // a program chooses its plug-ins
+	"internal/server": {"plugin"},
+	"internal/app":    {"plugin"},
+	"internal/job":    {"internal/feed"}, // feeds read a job, which knows nothing of them
+}
+
+func TestImportsPointDown(t *testing.T) {
 	const module = "github.com/skitter/skitter"
-	rows := layoutRows(t)
-	rowOf := func(pkg string) int {
-		if pkg == module {
-			return rows["skitter"]
+	layerOf := func(pkg string) string {
+		if pkg == module || pkg == module+"/internal" { // the latter holds only the embedded source
+			return "."
 		}
-		for name := strings.TrimPrefix(pkg, module+"/"); name != "."; name = path.Dir(name) {
-			if row, listed := rows[name]; listed {
-				return row
+		for dir := strings.TrimPrefix(pkg, module+"/"); dir != "."; dir = path.Dir(dir) {
+			if slices.Contains(layers, dir) {
+				return dir
 			}
 		}
-		t.Fatalf("the table has no row for %s", pkg)
-		return 0
+		t.Fatalf("%s is in no layer; move it into one of %v", pkg, layers)
+		return ""
 	}
-	list := exec.Command("go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./cmd/skitter")
+	list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
 	list.Dir = testenv.Root()
 	output, err := list.Output()
 	if err != nil {
@@ -53,9 +49,18 @@ func TestImportsPointDownTheTable(t *testing.T) {
 	}
 	for line := range strings.Lines(string(output)) {
 		names := strings.Fields(line)
+		from := layerOf(names[0])
 		for _, imported := range names[1:] {
-			if strings.HasPrefix(imported, module) && rowOf(imported) < rowOf(names[0]) {
+			if !strings.HasPrefix(imported, module) {
+				continue
+			}
+			switch to := layerOf(imported); {
+			case to == "internal/test" && from != to:
+				t.Errorf("%s imports %s, which is only for tests", names[0], imported)
+			case slices.Index(layers, to) < slices.Index(layers, from):
 				t.Errorf("%s imports %s, which is above it", names[0], imported)
+			case slices.Contains(apart[from], to):
+				t.Errorf("%s imports %s, but %s must not depend on %s", names[0], imported, from, to)
 			}
 		}
 	}
