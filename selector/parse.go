@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/html"
 	"github.com/skitter/skitter/selector/internal/jsondoc"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 	"github.com/skitter/skitter/selector/internal/xml"
 )
 

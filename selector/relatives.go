@@ -3,8 +3,8 @@ package selector
 import (
 	"iter"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // Parent returns the element that holds the first match, be that an element, a
@@ -69,4 +69,14 @@ func (s Selection) Index(other Selection) int {
 		}
 	}
 	return -1
+}
+
+// Node returns the first match's place in its parsed document, if it is an
+// element or a text. It is for skitter's own extractors, which read whole pages
+// without a query: its type is internal, and may change in any release.
+func (s Selection) Node() (tree.Node, bool) {
+	if len(s.items) == 0 || s.items[0].markup == nil || !s.items[0].node.InTree() {
+		return tree.Node{}, false
+	}
+	return tree.Node{Doc: s.items[0].markup.Document, ID: s.items[0].node.ID()}, true
 }

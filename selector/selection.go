@@ -18,8 +18,8 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // Selection is a list of nodes, strings or JSON values. It never changes, is

@@ -92,7 +92,8 @@ func methods(of types.Type) (facts []string) {
 		all = ofValue
 	}
 	for selection := range all.Methods() {
-		if method := selection.Obj(); method.Exported() {
+		// Selection.Node gives an internal type, and its comment says that it is not promised.
+		if method := selection.Obj(); method.Exported() && !strings.Contains(method.Type().String(), "/internal/base/tree.") {
 			receiver := " pointer "
 			if ofValue.Lookup(nil, method.Name()) != nil {
 				receiver = " value "

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // Program is a compiled selector list. It is safe for concurrent use.

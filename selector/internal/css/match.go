@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 func (m *matcher) matches(c *compound, n tree.ID) bool {

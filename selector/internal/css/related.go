@@ -3,8 +3,8 @@ package css
 import (
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // Searching around each element in turn is quickest for a few elements and

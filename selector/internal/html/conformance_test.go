@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/internal/test/testenv"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 type treeCase struct {

@@ -9,8 +9,8 @@ import (
 
 	xhtml "golang.org/x/net/html"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/internal/test/testenv"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 type page struct{ path, src string }

@@ -8,7 +8,7 @@ import (
 
 	xhtml "golang.org/x/net/html"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // dumper writes a tree in the format of html5lib-tests.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // FuzzParse checks the promises of a tree on any input.

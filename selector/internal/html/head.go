@@ -1,6 +1,6 @@
 package html
 
-import "github.com/skitter/skitter/selector/internal/tree"
+import "github.com/skitter/skitter/internal/base/tree"
 
 func (p *parser) initial() bool {
 	if _, all := p.cutBlanks(); all {

@@ -1,6 +1,6 @@
 package html
 
-import "github.com/skitter/skitter/selector/internal/tree"
+import "github.com/skitter/skitter/internal/base/tree"
 
 // insert opens an HTML element for the current start tag.
 func (p *parser) insert() tree.ID { return p.open(p.tok.tag, p.tok.attrs) }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 var (

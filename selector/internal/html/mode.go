@@ -1,6 +1,6 @@
 package html
 
-import "github.com/skitter/skitter/selector/internal/tree"
+import "github.com/skitter/skitter/internal/base/tree"
 
 // mode is an insertion mode. Each has a method of its name that handles the
 // current token, and returns false to have it handled again in the new mode.

@@ -1,6 +1,6 @@
 package html
 
-import "github.com/skitter/skitter/selector/internal/tree"
+import "github.com/skitter/skitter/internal/base/tree"
 
 // The names that the standard's rules mention.
 const (

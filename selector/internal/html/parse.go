@@ -15,7 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // Options changes how a page is parsed.

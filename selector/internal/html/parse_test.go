@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // outline writes the children of parent on one line, as name[attributes](children).

@@ -3,7 +3,7 @@ package html
 import (
 	"slices"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // depth is an index into the stack of open elements. The document is at 0,

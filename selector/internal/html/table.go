@@ -3,7 +3,7 @@ package html
 import (
 	"strings"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 func (p *parser) inTable() bool {

@@ -1,6 +1,6 @@
 package html
 
-import "github.com/skitter/skitter/selector/internal/tree"
+import "github.com/skitter/skitter/internal/base/tree"
 
 // endBody handles </body> and </html>, which close nothing: later content still joins the body.
 func (p *parser) endBody() {

@@ -1,6 +1,6 @@
 package html
 
-import "github.com/skitter/skitter/selector/internal/tree"
+import "github.com/skitter/skitter/internal/base/tree"
 
 // traits are the sets of elements that the standard's rules name.
 type traits uint16

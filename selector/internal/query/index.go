@@ -3,7 +3,7 @@ package query
 import (
 	"strings"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // TextIndex is all of a document's text. That of the node n runs from Start[n] to Start[End(n)].

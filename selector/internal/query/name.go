@@ -3,8 +3,8 @@ package query
 import (
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/html"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // Name is a name test as it was written. Prefix and Local may be "*".

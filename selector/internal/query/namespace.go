@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 const xmlNamespace = "http://www.w3.org/XML/1998/namespace"

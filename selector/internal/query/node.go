@@ -5,7 +5,7 @@ package query
 import (
 	"slices"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // Node is a node of the tree, an attribute or a namespace node. The tree's ID

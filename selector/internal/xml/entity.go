@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // Limits on a document's own entities. A reference past one stays as written.

@@ -17,7 +17,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // Parse returns the tree of src, which is already decoded and at most

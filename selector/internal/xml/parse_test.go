@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/internal/test/testenv"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // dump writes a tree as name{uri}[attributes](children), with text in quotes.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/skitter/skitter/selector/internal/tree"
+	"github.com/skitter/skitter/internal/base/tree"
 )
 
 // maxInherited is how many of its ancestors' declarations a record lists, the

@@ -3,8 +3,8 @@ package xpath
 import (
 	"slices"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // walk is a step being taken from one context.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 // function describes one of the library. A lone argument that may be left out defaults to ".".

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/query"
-	"github.com/skitter/skitter/selector/internal/tree"
 )
 
 const unlimited = math.MaxInt32
