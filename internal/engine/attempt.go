@@ -94,11 +94,16 @@ func (e *Engine) fetch(ctx context.Context, sent *skitter.Request, unpaced bool)
 		// It has no share of the budget: the page that asks holds one, and would wait for itself.
 		resp, err := e.attempt(ctx, &attempt{permit: e.frontier.Permit(), unpaced: unpaced}, nextAttempt(sent))
 		var wait time.Duration
+		var interrupted <-chan struct{}
 		if retry, ok := errors.AsType[*skitter.Retry](err); ok {
 			sent.Retries++
 			wait = retry.After
 		} else if postpone, ok := errors.AsType[*skitter.Postpone](err); ok {
+			// A long wait, as for an outage, must not delay a shutdown. The error puts the page back.
 			wait = postpone.After
+			if wait > 0 {
+				interrupted = e.impatient.Done()
+			}
 		} else if redirect, ok := errors.AsType[*skitter.Redirect](err); ok {
 			var refusal *skitter.Refusal
 			if sent, refusal = e.redirected(sent, redirect); refusal != nil {
@@ -109,6 +114,8 @@ func (e *Engine) fetch(ctx context.Context, sent *skitter.Request, unpaced bool)
 		}
 		select {
 		case <-time.After(wait):
+		case <-interrupted:
+			return nil, err
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

@@ -97,7 +97,7 @@ type setback struct{ error }
 // explain names the setting that would let a download through. It keeps only the words
 // of an error, which is remembered and may hold a whole response.
 func (m *pipeline[T]) explain(err error) error {
-	if _, broken := errors.AsType[storeError](err); broken {
+	if _, broken := errors.AsType[storeError](err); broken || isPostponed(err) {
 		return err
 	}
 	message := err.Error()

@@ -185,7 +185,8 @@ func (m *pipeline[T]) get(p *skitter.Page, want wish) (T, error) {
 	return got, err
 }
 
-// isPostponed reports whether a login has failed, which ends the crawl.
+// isPostponed reports whether the page goes back to the queue: a login has failed, or the
+// crawl was interrupted during an outage.
 func isPostponed(err error) bool {
 	_, postponed := errors.AsType[*skitter.Postpone](err)
 	return postponed

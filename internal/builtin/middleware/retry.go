@@ -21,6 +21,10 @@ var retrySettings = []settings.Definition{
 		Name: "RETRY_METHODS", Default: []string{"GET", "HEAD", "OPTIONS", "PUT", "DELETE"},
 		Help: "The methods that are safe to repeat. Others are retried only if the server cannot have acted on them.",
 	},
+	{
+		Name: "HOST_OUTAGE_TIMEOUT", Default: 3 * time.Minute,
+		Help: "How long the requests of a host that has stopped answering wait for it, before they all fail; 0 never waits.",
+	},
 }
 
 // retrier asks again after a failure that may pass.
@@ -29,6 +33,7 @@ type retrier struct {
 	statuses    []int
 	repeatable  repeatable
 	longestWait time.Duration
+	outages     *outages
 }
 
 func newRetrier(c skitter.Crawler) (*retrier, error) {
@@ -36,18 +41,24 @@ func newRetrier(c skitter.Crawler) (*retrier, error) {
 	if !s.Bool("RETRY_ENABLED") {
 		return nil, skitter.ErrNotConfigured
 	}
-	return &retrier{
+	m := &retrier{
 		policy: retry.New(c), statuses: s.Ints("RETRY_HTTP_CODES"), repeatable: newRepeatable(s), longestWait: s.Duration("RETRY_AFTER_MAX"),
-	}, nil
+	}
+	m.outages = newOutages(c, m)
+	return m, nil
 }
 
 func (m *retrier) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
-	resp, err := next(ctx, r)
+	resp, err := m.outages.Download(ctx, r, next)
+	if !m.mayPass(r, resp, err) || !m.mayRepeat(r, resp, err) {
+		return resp, err
+	}
 	var again *skitter.Retry
-	if err != nil {
-		again = m.afterError(r, err)
-	} else if slices.Contains(m.statuses, resp.Status) {
-		again = m.afterStatus(r, resp)
+	if failure, ok := errors.AsType[*download.Error](err); ok {
+		again = m.policy.Next(r, string(failure.Kind), err.Error(), 0)
+	} else {
+		status := strings.TrimSpace(fmt.Sprintf("%d %s", resp.Status, http.StatusText(resp.Status)))
+		again = m.policy.Next(r, status, "HTTP "+status, retryAfter(resp.Header))
 	}
 	if again != nil {
 		return nil, again
@@ -55,22 +66,28 @@ func (m *retrier) Download(ctx context.Context, r *skitter.Request, next skitter
 	return resp, err
 }
 
-func (m *retrier) afterError(r *skitter.Request, err error) *skitter.Retry {
-	failure, ok := errors.AsType[*download.Error](err)
-	if !ok || !failure.Temporary() || failure.Sent() && !m.repeatable.allows(r) {
-		return nil
+// mayPass reports whether a download failed in a way that another attempt may not.
+func (m *retrier) mayPass(r *skitter.Request, resp *skitter.Response, err error) bool {
+	if err != nil {
+		failure, ok := errors.AsType[*download.Error](err)
+		return ok && failure.Temporary()
 	}
-	return m.policy.Next(r, string(failure.Kind), err.Error(), 0)
+	return slices.Contains(m.statuses, resp.Status) && !slices.Contains(r.AllowStatus, resp.Status) && retryAfter(resp.Header) <= m.longestWait
 }
 
-func (m *retrier) afterStatus(r *skitter.Request, resp *skitter.Response) *skitter.Retry {
-	turnedAway := overloaded(resp.Status) || resp.Status == http.StatusRequestTimeout
-	wait := retryAfter(resp.Header)
-	if slices.Contains(r.AllowStatus, resp.Status) || !turnedAway && !m.repeatable.allows(r) || wait > m.longestWait {
-		return nil
+// mayRepeat reports whether a request that failed can do no harm if it is sent again.
+func (m *retrier) mayRepeat(r *skitter.Request, resp *skitter.Response, err error) bool {
+	if r.DontRetry {
+		return false
 	}
-	status := strings.TrimSpace(fmt.Sprintf("%d %s", resp.Status, http.StatusText(resp.Status)))
-	return m.policy.Next(r, status, "HTTP "+status, wait)
+	if failure, ok := errors.AsType[*download.Error](err); ok {
+		return !failure.Sent() || m.repeatable.allows(r)
+	}
+	return m.repeatable.allows(r) || resp != nil && (overloaded(resp.Status) || resp.Status == http.StatusRequestTimeout)
+}
+
+func (m *retrier) wouldRetry(r *skitter.Request, resp *skitter.Response, err error) bool {
+	return m.mayPass(r, resp, err) && m.mayRepeat(r, resp, err) && m.policy.HasRetries(r)
 }
 
 // repeatable lists the methods that do no harm if they arrive twice.

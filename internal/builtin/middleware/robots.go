@@ -104,6 +104,9 @@ func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request
 		AllowAnyStatus: true, AllowOffsite: true, DontObeyRobots: true,
 		MaxSize: maxRobotsDownload, Timeout: r.Timeout, Slot: r.Slot, Proxy: r.Proxy, BindAddress: r.BindAddress,
 	}}
+	if weburl.Origin(r.Referer) == origin {
+		request.Referer = r.Referer // it shows that the host was answering, so an outage is waited for
+	}
 	m.crawler.Stats().Inc("robotstxt/request_count", 1)
 	resp, err := m.crawler.Fetch(context.WithValue(ctx, robotsFetch{}, true), request)
 	if is[*skitter.Refusal](err) {

@@ -3,6 +3,7 @@
 package retry
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 
@@ -39,17 +40,18 @@ func New(c skitter.Crawler) *Policy {
 	}
 }
 
+// HasRetries reports whether r has not yet spent all its retries.
+func (p *Policy) HasRetries(r *skitter.Request) bool {
+	return r.Retries < cmp.Or(r.MaxRetries, p.times)
+}
+
 // Next returns r's next retry, no sooner than floor, or nil if it gets none. Kind
 // ends a stats key, so it should be one of few.
 func (p *Policy) Next(r *skitter.Request, kind, reason string, floor time.Duration) *skitter.Retry {
 	if !p.enabled || r.DontRetry {
 		return nil
 	}
-	times := p.times
-	if r.MaxRetries != 0 {
-		times = r.MaxRetries
-	}
-	if r.Retries >= times {
+	if !p.HasRetries(r) {
 		p.stats.Inc("retry/max_reached", 1)
 		return nil
 	}
