@@ -38,6 +38,13 @@ type Config struct {
 	// Input names what the spider works through besides its arguments, such as a
 	// table. Runs without a job are checked only against those with the same.
 	Input string
+	// Routes is any text that changes when the spider is edited to visit other pages.
+	// The number of items is not compared between runs whose Routes differ. If it is
+	// empty, the start requests of a spider that has only a few stand for it.
+	Routes string
+	// WantsItems makes a finished run with no item a spider error, unless
+	// CHECK_ALLOW_EMPTY is set. It is implied once the spider has given items.
+	WantsItems bool
 	// MessageCallback names the callback of a request that reaches [Crawler.Send]
 	// without one, as from a queue of URLs. The default is "Parse".
 	MessageCallback string

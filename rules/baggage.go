@@ -19,6 +19,11 @@ type baggage struct {
 	// `each` found on the page before.
 	Paged    bool   `json:"paged,omitempty"`
 	Previous uint64 `json:"previous,omitempty"`
+	// Skipped is the page before this one, if that had no match. This request then only
+	// finds out whether the list has really ended there.
+	Skipped *request `json:"skipped,omitempty"`
+	// Gap says that the page had no match before, although the one after it had.
+	Gap bool `json:"gap,omitempty"`
 	// SecretsFor is the origin that may have the secrets behind the request's tokens.
 	SecretsFor string `json:"secrets_for,omitempty"`
 	// Source is where a call can get a new token, and Refused the call that needs one.

@@ -42,6 +42,7 @@ func (f *field) describeTo(pg *page) *clue.Field {
 	default:
 		d.Selector = "value"
 	}
+	d.Telling = f.fallback == nil && f.from != "url" && f.constant == nil && f.text == nil
 	if f.fallback != nil {
 		d.StandIn = encodeJSON(*f.fallback)
 	}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -41,16 +43,36 @@ func (c *compiler) next(n *node, pg *page) *next {
 	return nx
 }
 
+// endStatuses are how sites answer a page number that is past the end of a list.
+var endStatuses = []int{http.StatusBadRequest, http.StatusNotFound}
+
+// guessed reports whether a request was made by counting up, so that no page named it.
+func (nx *next) guessed(bag baggage) bool { return nx != nil && nx.cursor == nil && bag.Paged }
+
 // turn asks for the page after this one, if there is any. It reports a repeat if
 // the page is the one before over again, which is how many sites end a list.
 func (nx *next) turn(p *skitter.Page, doc *document, matches selector.Selection, bag baggage) (repeat bool, err error) {
-	if matches.Len() > 0 {
+	switch {
+	case matches.Len() > 0:
 		found := digest(matches)
 		if bag.Paged && found == bag.Previous {
+			clue.From(p.Context()).Confirmed = true
 			return true, nil
 		}
-		bag.Previous = found
-	} else if bag.Previous = 0; nx.cursor == nil {
+		if bag.Skipped != nil {
+			if err := nx.send(p, *bag.Skipped, baggage{Item: bag.Item, Type: bag.Type, Gap: true}); err != nil {
+				return false, err
+			}
+		}
+		bag.Previous, bag.Skipped = found, nil
+	case nx.guessed(bag):
+		return false, nx.foundNothing(p, bag, nx.page.isEmptyList(doc))
+	case nx.cursor == nil:
+		return false, nil
+	default:
+		bag.Previous = 0
+	}
+	if bag.Gap { // the list has gone on from the page after it
 		return false, nil
 	}
 	var cursor any
@@ -61,20 +83,63 @@ func (nx *next) turn(p *skitter.Page, doc *document, matches selector.Selection,
 		}
 		cursor = natural(found)
 	}
+	return false, nx.askAfter(p, bag.asked(p), cursor, bag)
+}
+
+// foundNothing handles a guessed page that has no match. That may be the end of the
+// list or a failure in the middle, so unless it is certain, the page after it decides.
+func (nx *next) foundNothing(p *skitter.Page, bag baggage, isCertain bool) error {
+	if bag.Gap {
+		return &unexpectedPage{fmt.Sprintf("this page of the list has no match (HTTP %d), although the page after it has", p.Status)}
+	}
+	clue.From(p.Context()).PastTheEnd = true
+	if isCertain || bag.Skipped != nil {
+		return nil
+	}
 	asked := bag.asked(p)
+	bag.Skipped = new(asked)
+	return nx.askAfter(p, asked, nil, bag)
+}
+
+// isEmptyList reports whether the JSON array that each goes through is there, and empty.
+func (pg *page) isEmptyList(doc *document) bool {
+	if pg.each == nil || pg.each.language != "json" {
+		return false
+	}
+	path, overArray := strings.CutSuffix(strings.TrimSpace(pg.each.compiled.String()), "[*]")
+	if !overArray {
+		return false
+	}
+	list, _ := doc.root("json").JSON(path, selector.OnError(nil)).RawJSON()
+	return string(bytes.Join(bytes.Fields(list), nil)) == "[]"
+}
+
+// askAfter sends the request that follows asked.
+func (nx *next) askAfter(p *skitter.Page, asked request, cursor any, bag baggage) error {
 	written := asked
 	moved, err := nx.advance(&asked, cursor)
 	if asked.SecretsFor != "" && nx.secrets.forged(written.text(), asked.text()) {
 		err = errForged
 	}
 	if err != nil {
-		return false, fmt.Errorf("%s: next: %w", nx.at.Place, err)
+		return fmt.Errorf("%s: next: %w", nx.at.Place, err)
 	}
 	if !moved {
-		return false, nil
+		return nil
 	}
+	return nx.send(p, asked, bag)
+}
+
+func (nx *next) send(p *skitter.Page, asked request, bag baggage) error {
 	bag.Paged, bag.Source = true, nil
-	return false, p.Send(asked.build(nx.page, bag))
+	r := asked.build(nx.page, bag)
+	if nx.guessed(bag) {
+		r.AllowStatus = append(r.AllowStatus, endStatuses...)
+	}
+	if bag.Gap {
+		r.DontFilter, r.DontCache = true, true
+	}
+	return p.Send(r)
 }
 
 func digest(matches selector.Selection) uint64 {

@@ -3,6 +3,9 @@ package rules_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/skitter/skitter/crawl"
@@ -57,4 +60,55 @@ pages:
 func TestNextSaysWhyItCannotCount(t *testing.T) {
 	inTurn(t, `<li>a`).crawl(t, `{name: x, start_urls: "BASE/?page=first", pages: {list: {next: {param: page}, each: li}}}`).
 		wantFailure(t, crawl.ErrSpider, `cannot count up from "first"`, "test.yaml:1:")
+}
+
+// A page number that was guessed may be past the end, or may have failed.
+func TestTheEndOfAGuessedList(t *testing.T) {
+	type answer struct {
+		status int
+		body   string
+	}
+	limited := answer{http.StatusOK, `{"rows": null}`}
+	for _, c := range []struct {
+		name      string
+		end       answer
+		third     []answer // what page 3 of 4 says before it is well
+		items     int64
+		lastAsked int
+		fails     bool
+	}{
+		{name: "an empty list needs no second look", end: answer{200, `{"rows": [ ]}`}, items: 4, lastAsked: 5},
+		{name: "400", end: answer{400, "no"}, items: 4, lastAsked: 6},
+		{name: "404", end: answer{404, "no"}, items: 4, lastAsked: 6},
+		{name: "no match", end: answer{200, "{}"}, items: 4, lastAsked: 6},
+		{name: "a gap that heals", end: answer{404, "no"}, third: []answer{limited}, items: 4, lastAsked: 6},
+		{name: "a gap that stays", end: answer{404, "no"}, third: slices.Repeat([]answer{{404, "no"}}, 9), items: 3, lastAsked: 6, fails: true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var mu sync.Mutex
+			last := 0
+			s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				mu.Lock()
+				defer mu.Unlock()
+				page, _ := strconv.Atoi(r.FormValue("page"))
+				a := answer{http.StatusOK, fmt.Sprintf(`{"rows": [%d]}`, page)}
+				if last = max(last, page); page > 4 {
+					a = c.end
+				} else if page == 3 && len(c.third) > 0 {
+					a, c.third = c.third[0], c.third[1:]
+				}
+				w.WriteHeader(a.status)
+				fmt.Fprint(w, a.body)
+			})
+			got := s.crawl(t, `
+name: paging
+start_urls: BASE/?page=1
+pages:
+  list: {next: {param: page}, each: {json: "$.rows[*]"}, fields: {n: {json: $}}}
+`)
+			if got.Items != c.items || last != c.lastAsked || (got.err != nil) != c.fails {
+				t.Errorf("%d items, up to page %d, and the error %v", got.Items, last, got.err)
+			}
+		})
+	}
 }

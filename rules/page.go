@@ -114,15 +114,17 @@ func (pg *page) handle(p *skitter.Page) error {
 }
 
 // An unexpectedPage came with a good status, and yet is not one of its kind.
-type unexpectedPage struct{ *page }
+// It is retried, and then fails.
+type unexpectedPage struct{ reason string }
 
-func (u *unexpectedPage) Error() string {
-	return fmt.Sprintf("expect (%s) of %s matches nothing", u.expect.at.Text, u.name)
-}
+func (u *unexpectedPage) Error() string { return u.reason }
 
 func (pg *page) read(p *skitter.Page, bag baggage) error {
 	if bag.Source != nil && slices.Contains(staleStatuses, p.Status) {
 		return pg.goBack(p, bag)
+	}
+	if pg.next.guessed(bag) && slices.Contains(endStatuses, p.Status) {
+		return pg.next.foundNothing(p, bag, false)
 	}
 	doc := newDocument(p.Response, pg.format)
 	doc.meter = allowance.From(p.Context())
@@ -138,10 +140,11 @@ func (pg *page) read(p *skitter.Page, bag baggage) error {
 	}
 	matches, err := pg.matches(p, doc)
 	if pg.expect != nil && !finds(doc.whole().find(pg.expect, allMatches)) {
-		return &unexpectedPage{pg}
+		return &unexpectedPage{fmt.Sprintf("expect (%s) of %s matches nothing", pg.expect.at.Text, pg.name)}
 	} else if err != nil {
 		return err
 	}
+	clue.From(p.Context()).Confirmed = pg.expect != nil
 	if bag.Refused != nil {
 		return pg.callAgain(p, doc, bag)
 	}

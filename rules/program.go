@@ -50,6 +50,7 @@ func compile(root *node, values map[string]string, table *tableBudget) (*program
 	c.deny = c.patterns(o["deny"])
 	c.config = skitter.Config{
 		AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"]), Components: c.components(),
+		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0,
 	}
 
 	if len(c.pages) > 0 {

@@ -1,6 +1,11 @@
 package rules
 
-import "slices"
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+)
 
 // destination reads a `to`. It returns nil if that is wrong or not yet known.
 func (c *compiler) destination(n *node, fallback *page) *page {
@@ -141,4 +146,30 @@ func fieldNames(pages []*page) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// routeKeys are the keys of a file, or of a kind of page, that choose which pages and
+// matches a crawl reads.
+var routeKeys = []string{"start_urls", "sitemap_urls", "allowed_domains", "deny", "follow", "next", "submit", "then", "where"}
+
+// routesDigest returns a hash of what the file has under routeKeys, for [skitter.Config.Routes].
+func routesDigest(root *node) string {
+	sum := sha256.New()
+	var add func(n *node, isRoute bool)
+	add = func(n *node, isRoute bool) {
+		if isRoute {
+			fmt.Fprintf(sum, "%q", n.Text)
+		}
+		for _, item := range n.Items {
+			add(item, isRoute)
+		}
+		for _, pair := range n.Pairs {
+			if isRoute || pair.Key.Text != "fields" {
+				add(pair.Key, isRoute)
+				add(pair.Value, isRoute || slices.Contains(routeKeys, pair.Key.Text))
+			}
+		}
+	}
+	add(root, false)
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }

@@ -21,6 +21,9 @@ type Field struct {
 	StandIn []byte
 	// Omittable says that an item without a value may lack the field altogether.
 	Omittable bool
+	// Telling says that the field is read from the page and has no default. Only such
+	// fields show whether a page is a good one of its kind.
+	Telling bool
 
 	// Read makes the text of a match into the text of a value, or "" if it cannot.
 	// It is nil for a field that no CSS selector could fill.
@@ -61,7 +64,11 @@ type Notes struct {
 	Readings []Reading
 	Misses   []Miss
 	Tries    []Try
-	mu       sync.Mutex
+	// Confirmed says that the spider's own test found the page to be of its kind.
+	Confirmed bool
+	// PastTheEnd says that the page's number was guessed and that it has no match.
+	PastTheEnd bool
+	mu         sync.Mutex
 }
 
 type key struct{}

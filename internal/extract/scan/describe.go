@@ -20,6 +20,7 @@ func (f *field) describe(declared reflect.StructField) {
 	}
 	f.described = &clue.Field{Name: cmp.Or(name, declared.Name), Selector: cmp.Or(f.column, "from "+f.from), FromPage: f.from == "page"}
 	f.described.Omittable = strings.Contains(options, "omit")
+	f.described.Telling = f.fallback == nil && f.from != "url"
 	if first := cmp.Or(f.markup, f.re, f.json); first != nil {
 		f.described.Selector = first.String()
 	}
