@@ -13,8 +13,8 @@ type Feed struct {
 	// Format is "jsonl", "json", "csv", "xml" or a plug-in's format. The
 	// default comes from the URI's extension.
 	Format string
-	// Overwrite replaces the file, at the run's first item or when the run
-	// ends well. Otherwise the feed appends.
+	// Overwrite replaces the file; otherwise the feed appends. Either way, a
+	// file with earlier content changes only once the run has ended well.
 	Overwrite bool
 
 	// Fields chooses, orders and renames the items' fields.

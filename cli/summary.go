@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -27,11 +28,12 @@ func (a *app) summarize(s *settings.Settings, r *crawl.Result, err error) {
 	case logsJSONToStderr(s):
 		slog.New(slog.NewJSONHandler(a.stderr, nil)).Info("summary", "spider", r.Spider, "run", r.Run, "reason", r.Reason,
 			"items", r.Items, "invalid", r.Invalid, "dropped", r.Dropped, "pending", r.Pending, "fates", r.Fates, "problems", r.Problems,
-			"checks", r.Checks)
+			"checks", r.Checks, "unpublished", r.Unpublished)
 	default:
 		var text strings.Builder
 		stored := s.String("JOBDIR")+s.String("REDIS_URL") != ""
-		if writeSummary(&text, r, err, stored); !a.served {
+		writeSummary(&text, r, err, stored)
+		if !a.served {
 			writeRow(&text, "next", advice(r, err, stored))
 		}
 		fmt.Fprint(a.stderr, text.String())
@@ -50,6 +52,7 @@ func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
 	row("requests", fateCounts(r))
 	row("files", fileCounts(r))
 	row("changes", changeCounts(r))
+	writeRows(w, "feeds", unpublishedLines(r, stored))
 	writeRows(w, "warnings", warningLines(r.Checks))
 	label := "problems"
 	for _, p := range r.Problems[:min(len(r.Problems), problemsShown)] {
@@ -132,16 +135,41 @@ func changeCounts(r *crawl.Result) string {
 	return strings.Join(parts, ", ")
 }
 
+// unpublishedLines says which feeds did not get the run's items, and where those are.
+func unpublishedLines(r *crawl.Result, stored bool) (lines []string) {
+	for _, u := range r.Unpublished {
+		line := u.Feed + " was left as it was"
+		if u.Failed {
+			line = u.Feed + " failed"
+		}
+		switch {
+		case u.Backup != "":
+			line += "; this run's items are in " + u.Backup
+		case stored && r.Items > 0:
+			line += "; this run's items are in the job"
+		}
+		lines = append(lines, line)
+		if u.Path != "" {
+			lines = append(lines, "    to publish them as they are, rename that file to "+u.Path)
+		}
+	}
+	return lines
+}
+
 func advice(r *crawl.Result, err error, stored bool) string {
-	otherErrors, alarmed := checks.CutVerdict(fmt.Sprint(err))
+	_, alarmed := checks.CutVerdict(fmt.Sprint(err))
+	acceptable := r.Finished && errors.Is(err, crawl.ErrSpider) && (alarmed || len(r.Unpublished) > 0)
 	switch {
-	case alarmed && otherErrors != "": // which --accept does not forgive
-	case alarmed && stored:
-		return "mend the spider and run it with --again; or if this run is right, give --accept in place of --again"
-	case alarmed:
-		return "mend the spider; or if this run is right, add --accept"
+	case acceptable && stored:
+		return "fix the spider and run it with --again; or to publish this run as it is, give --accept in place of --again"
+	case acceptable:
+		return "fix the spider; or if this run is right, add --accept to crawl again and publish the result"
+	case stored && slices.ContainsFunc(r.Unpublished, func(u crawl.Unpublished) bool { return u.Failed }):
+		return "fix the feed, and run the same command to catch it up"
 	case r.AlreadyFinished:
 		return "from here, --again begins a new run, and --retry-failed tries its failed requests again"
+	case stored && !r.Finished && (job.Ending{Status: job.Stopped, Reason: r.Reason}).StoppedAtLimit():
+		return "run the same command without --again to resume; --again begins a new run"
 	case !r.Finished && stored:
 		return "run the same command to resume"
 	case err == nil && r.Finished && r.Items+r.Dropped == 0 && len(r.Checks.Warnings) > 0 && r.Stats["render/page_count"] == nil:

@@ -63,6 +63,20 @@ type Result struct {
 	Problems []Problem // the commonest first
 	Checks   skitter.Checks
 	Stats    map[string]any
+
+	// Unpublished lists the feeds that did not get the run's items.
+	Unpublished []Unpublished
+}
+
+// Unpublished is a feed that did not get a run's items. Either it failed, or it was left
+// as earlier runs wrote it because this run did not end well.
+type Unpublished struct {
+	Feed   string `json:"feed"` // its URI, without secrets
+	Failed bool   `json:"failed"`
+	// Backup is the file that has the items of a crawl without a stored job, if there were any.
+	Backup string `json:"backup,omitempty"`
+	// Path is the feed's file, if moving Backup there would publish the items.
+	Path string `json:"path,omitempty"`
 }
 
 // A Problem is a group of like errors, with one of them as its sample.
@@ -85,6 +99,9 @@ func newResult(c *Crawler, o *engine.Outcome) *Result {
 		if fate, ok := strings.CutPrefix(key, job.CountFate); ok && n > 0 {
 			r.Fates[skitter.Fate(fate)] = n
 		}
+	}
+	for _, u := range c.engine.Unpublished() {
+		r.Unpublished = append(r.Unpublished, Unpublished(u))
 	}
 	for _, p := range o.Problems {
 		r.Problems = append(r.Problems, Problem{Kind: p.Kind, Message: p.Message, URL: p.URL, Count: p.Count})

@@ -2,9 +2,9 @@ package crawl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -29,7 +29,7 @@ func (r *Runner) settle() {
 	for c, last := range jobs {
 		run := last.Run.Number
 		switch {
-		case !c.job.again || last.Run.Status != job.Finished:
+		case !c.job.again || !last.Run.Ending().Over():
 		case interrupted != "":
 			c.job.again = false
 			c.Logger().Info("no new run is begun until the interrupted spider has finished its own", "interrupted", interrupted)
@@ -44,7 +44,7 @@ func (r *Runner) settle() {
 // which may do so every time, and must not keep the others from their new runs.
 func wasInterrupted(run job.RunRecord) bool {
 	if run.Status == job.Stopped {
-		return run.Reason == engine.ReasonShutdown || run.Reason == engine.ReasonCancelled || run.Reason == engine.ReasonSystemError
+		return slices.Contains([]string{job.ReasonShutdown, job.ReasonCancelled, job.ReasonSystemError, job.ReasonPublishing}, run.Reason)
 	}
 	return run.Status != job.Finished
 }

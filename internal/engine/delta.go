@@ -56,8 +56,8 @@ func newDelta(e *Engine) (*delta, error) {
 	return d, nil
 }
 
-// begin finds the runs whose marks hold. Those of a bad run do not: whoever saw it
-// fail may have thrown its items away, and an atomic feed has.
+// begin finds the runs whose marks hold. Those of a bad run do not, since its items
+// were not published. Nor do those of a run that left items past its item limit.
 func (d *delta) begin() error {
 	if d == nil {
 		return nil
@@ -77,7 +77,7 @@ func (d *delta) begin() error {
 	defer view.Close()
 	runs, err := view.Runs()
 	for _, run := range runs {
-		d.trusted[run.Number] = run.Number >= since && run.Status == job.Finished && run.Error == ""
+		d.trusted[run.Number] = run.Number >= since && run.Ending().Over() && run.Error == "" && run.Withheld == 0
 	}
 	return err
 }

@@ -19,6 +19,7 @@ type feeds interface {
 	Spent() int64
 	Failed() <-chan error
 	Close(context.Context, feed.Outcome) error
+	Unpublished() []feed.Unpublished
 }
 
 // fleetFeeds writes to each feed while this worker has its role. When the whole
@@ -34,10 +35,13 @@ type fleetFeeds struct {
 
 	stopClaiming, giveUp context.CancelFunc
 	closing              chan struct{}
-	outcome              feed.Outcome // set before closing is closed
+	// These are set before closing is closed.
+	outcome     feed.Outcome
+	fleetCloses bool // every worker is leaving, not only this one
 
-	mu  sync.Mutex
-	err error
+	mu          sync.Mutex
+	err         error
+	unpublished []feed.Unpublished
 }
 
 // feedRoles sorts feeds into those that have a role and those that have none.
@@ -74,7 +78,7 @@ func (f *fleet) openFeeds(ctx context.Context) error {
 		}
 		delivered = max(delivered, last)
 	}
-	all := &fleetFeeds{fleet: f, leased: leased, failed: make(chan error, len(leased)+1), closing: make(chan struct{})}
+	all := &fleetFeeds{fleet: f, leased: leased, failed: make(chan error, len(p.Feeds)), closing: make(chan struct{})}
 	opened := make(chan struct{})
 	err = f.Begin(job.Listener{
 		Queued: e.frontier.Push, Failed: e.abort, Demand: f.demand, Cookies: e.adoptCookies, Spent: func() int64 { return 0 },
@@ -114,10 +118,13 @@ func (ff *fleetFeeds) start(ctx context.Context) {
 		})
 	}
 	ff.running.Go(func() {
-		select {
-		case err := <-ff.Set.Failed():
-			ff.failed <- err
-		case <-ff.closing:
+		for {
+			select {
+			case err := <-ff.Set.Failed():
+				ff.failed <- err
+			case <-ff.closing:
+				return
+			}
 		}
 	})
 }
@@ -132,7 +139,7 @@ func (ff *fleetFeeds) serve(ctx, claiming context.Context, name string) error {
 		held, release := whileHeld(ctx, role)
 		err = ff.write(held, name, role)
 		release()
-		role.Release(err == nil && ff.outcome.Finished)
+		role.Release(err == nil && ff.fleetCloses)
 		select {
 		case <-role.Lost():
 			if err == nil {
@@ -171,7 +178,15 @@ func (ff *fleetFeeds) write(held context.Context, name string, role job.Role) er
 			role.Spend(set.Spent())
 		case <-ff.closing:
 			// The last owner may have delivered items that this worker has not heard of.
-			return errors.Join(ff.fleet.Sync(), set.Close(held, ff.outcome))
+			outcome, err := ff.outcome, ff.fleet.Sync()
+			outcome.Good = outcome.Good && err == nil
+			err = errors.Join(err, set.Close(held, outcome))
+			if held.Err() == nil { // else it takes another turn, or fails
+				ff.mu.Lock()
+				ff.unpublished = append(ff.unpublished, set.Unpublished()...)
+				ff.mu.Unlock()
+			}
+			return err
 		case <-set.Failed():
 			return set.Close(held, feed.Outcome{})
 		case <-held.Done():
@@ -195,13 +210,19 @@ func (ff *fleetFeeds) Delivered() int64 {
 	return min(lowest, ff.Set.Delivered())
 }
 
+func (ff *fleetFeeds) Unpublished() []feed.Unpublished {
+	return append(ff.unpublished, ff.Set.Unpublished()...)
+}
+
 func (ff *fleetFeeds) Failed() <-chan error { return ff.failed }
 
 func (ff *fleetFeeds) Close(ctx context.Context, outcome feed.Outcome) error {
 	defer ff.giveUp()
 	defer context.AfterFunc(ctx, ff.giveUp)()
-	if !outcome.Finished && ff.fleet.Standing().Stop == nil {
-		ff.stopClaiming() // the others go on
+	ff.fleetCloses = outcome.Finished || ff.fleet.Standing().Stop != nil
+	if !ff.fleetCloses { // the others go on, and the verdict is theirs
+		outcome.Good = false
+		ff.stopClaiming()
 	}
 	ff.outcome = outcome
 	close(ff.closing)

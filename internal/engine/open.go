@@ -39,6 +39,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	if err := e.openChecks(run); err != nil {
 		return errors.Join(err, e.store.Close())
 	}
+	p.FeedOptions.Live = e.keepAlive // it has no end to wait for
 	p.FeedOptions.Stored = func(stored feed.Stored) {
 		p.Stats.Inc("feedexport/success_count/"+stored.Scheme, 1)
 		skitter.Send(p.Signals, skitter.FeedStored{Crawler: e, URI: stored.URI, Items: int64(stored.Items)})
@@ -74,7 +75,7 @@ func (e *Engine) feedRun() feed.Run {
 	p, run := &e.plan, e.store.Run()
 	return feed.Run{
 		Job: run.Job, Number: run.Number, Spider: p.Spider.Name(), Args: p.Args, Started: run.Started, Durable: run.Durable, Key: p.Config.Key,
-		Dropped: run.Dropped, Fleet: e.fleet != nil,
+		Dropped: run.Dropped, Fleet: e.fleet != nil, Temporary: !run.Durable, EndsAtLimit: p.Again,
 	}
 }
 

@@ -13,19 +13,17 @@ import (
 
 // The reasons for which the engine itself closes a crawl.
 const (
-	ReasonFinished    = "finished"
-	ReasonCancelled   = "cancelled"
-	ReasonShutdown    = "shutdown"
-	ReasonFailed      = "spider_error"
-	ReasonStartError  = "start_error"
-	ReasonSystemError = "system_error"
+	ReasonFinished    = job.ReasonFinished
+	ReasonCancelled   = job.ReasonCancelled
+	ReasonShutdown    = job.ReasonShutdown
+	ReasonFailed      = job.ReasonFailed
+	ReasonStartError  = job.ReasonStartError
+	ReasonSystemError = job.ReasonSystemError
 )
 
 const (
 	tick      = 50 * time.Millisecond // for feeds that lag and limits in time
 	idleAgain = time.Second
-	// feedGrace is how long feeds may go on catching up once the context has ended.
-	feedGrace = 10 * time.Second
 )
 
 // Run crawls until nothing is left, the crawl is closed, or ctx ends, which
@@ -41,6 +39,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	e.cutOff = cutOff
 	e.mu.Unlock()
 	if err := e.open(ctx); err != nil {
+		feed.Withhold(e.plan.Feeds, feed.Run{Spider: e.plan.Spider.Name(), Args: e.plan.Args}, e.plan.FeedOptions)
 		return nil, err
 	}
 	run := e.store.Run()
@@ -50,7 +49,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	} else if e.plan.Accept && run.Error != "" {
 		ending = e.conclude(ending)
 	}
-	ending = e.deliver(ctx, ending)
+	ending = e.publish(ctx, ending)
 	outcome := e.outcome(run, ending, time.Since(began))
 	outcome.SystemError = errors.Join(outcome.SystemError, e.store.Close())
 	outcome.SystemError = errors.Join(outcome.SystemError, e.writeReport(outcome))
@@ -134,13 +133,15 @@ func (e *Engine) supervise(started <-chan struct{}) (drained bool) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	maxLag := int64(e.Settings().Int("FEED_MAX_LAG"))
+	working := len(e.plan.Feeds)
 	var again <-chan time.Time
 	for {
 		select {
 		case <-e.closing.Done():
 			return false
 		case err := <-e.feeds.Failed():
-			e.abort(err)
+			working--
+			e.feedFailed(err, working)
 			continue
 		case now := <-ticker.C:
 			if e.fleet == nil {
@@ -188,44 +189,6 @@ func (e *Engine) staysIdle() bool {
 	keepOpen := e.keepAlive
 	skitter.Send(e.Signals(), skitter.SpiderIdle{Crawler: e, KeepOpen: func() { keepOpen = true }})
 	return !keepOpen && isIdle()
-}
-
-// deliver catches the feeds up. A run is finished only once they have, so that a
-// rerun, even with --again, first gives a feed that failed what it is owed.
-func (e *Engine) deliver(ctx context.Context, ending job.Ending) job.Ending {
-	grace, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(feedGrace, giveUp) })()
-
-	stored := e.store.Run().Ending
-	end := func() {
-		if ending != stored || stored.Status == job.Stopped {
-			if err := e.store.End(ending); err != nil {
-				e.abort(err)
-			}
-			stored = ending
-		}
-	}
-	end()
-	sound := e.failure() == nil
-	outcome := feed.Outcome{Finished: sound && ending.Status.Complete(), Good: sound && ending.Error == "" && !isInterruption(ending.Reason)}
-	if err := e.feeds.Close(grace, outcome); err != nil {
-		e.Stats().Inc("feedexport/failed_count", 1)
-		e.abort(err)
-		return ending
-	}
-	if sound {
-		if err := e.writeChanges(grace, ending); err != nil {
-			e.abort(err)
-			return ending
-		}
-	}
-	if outcome.Finished {
-		ending.Status = job.Finished
-		end()
-	}
-	skitter.Send(e.Signals(), skitter.FeedsClosed{Crawler: e})
-	return ending
 }
 
 func isInterruption(reason string) bool { return reason == ReasonCancelled || reason == ReasonShutdown }

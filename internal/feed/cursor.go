@@ -50,45 +50,45 @@ func decodeCursor(cursor []byte, run int, state any) (pending []byte, found bool
 	return pending, true, nil
 }
 
-// A keeper keeps a feed's state across crashes.
-type keeper interface {
+// A cursorStore keeps a feed's state across crashes.
+type cursorStore interface {
 	load(state any) (pending []byte, found bool, err error)
 	save(state any, pending []byte) error
 }
 
-// A jobKeeper keeps the state in the job, for one run.
+// A jobCursor keeps the state in the job, for one run.
 //
 // A file's cursor is named by its absolute path. If the path was given as a
 // relative one, that leads to the cursor too, so that a folder holding both job
 // and feed can be moved.
-type jobKeeper struct {
+type jobCursor struct {
 	log         cursors
 	run         Run
 	name, alias string
 }
 
-// cursors are the part of a [Log] that a keeper uses.
+// cursors are the part of a [Log] that a cursorStore uses.
 type cursors interface {
 	Cursor(feed string) ([]byte, error)
 	SetCursor(feed string, cursor []byte) error
 }
 
-func (src source) keeper() keeper {
+func (src source) cursorStore() cursorStore {
 	if src.run.Fleet {
-		return src.fleetKeeper()
+		return src.fleetCursor()
 	}
-	return src.jobKeeper()
+	return src.jobCursor()
 }
 
-func (src source) jobKeeper() *jobKeeper {
-	k := &jobKeeper{log: src.log, run: src.run, name: src.id()}
-	if src.place == toFile && !filepath.IsAbs(src.target) {
+func (src source) jobCursor() *jobCursor {
+	k := &jobCursor{log: src.log, run: src.run, name: src.id()}
+	if src.kind == toFile && !filepath.IsAbs(src.target) {
 		k.alias = "alias:" + filepath.ToSlash(filepath.Clean(src.target))
 	}
 	return k
 }
 
-func (k *jobKeeper) load(state any) ([]byte, bool, error) {
+func (k *jobCursor) load(state any) ([]byte, bool, error) {
 	if !k.run.Durable {
 		return nil, false, nil
 	}
@@ -107,7 +107,7 @@ func (k *jobKeeper) load(state any) ([]byte, bool, error) {
 	return decodeCursor(cursor, k.run.Number, state)
 }
 
-func (k *jobKeeper) save(state any, pending []byte) error {
+func (k *jobCursor) save(state any, pending []byte) error {
 	if !k.run.Durable {
 		return nil
 	}

@@ -1,12 +1,23 @@
-// Package feed delivers a run's items to files, stores and sinks.
+// Package feed delivers a run's items to files, object stores, databases and other sinks.
+// It reads the job's item log, and writes only to the feeds and to their cursors.
 //
-// Each feed reads the job's item log at its own pace and keeps a cursor:
+// Each feed reads the log at its own pace, through one of these writers:
 //
 //	growing   a local file in a format that can be appended to   exactly once
 //	snapshot  any other file or object, written whole            exactly once
 //	sink      a database, which keeps the cursor itself          exactly once
-//	          a webhook, Kafka or a user's sink                  at least once
+//	relay     a webhook, Kafka or a user's sink                  at least once
 //	stream    standard output, a pipe or a device                at least once
+//
+// Invariants:
+//
+//   - A feed whose destination has output from an earlier run is held: it reads the log
+//     only after a good outcome, and then changes each file or table in one step. Until
+//     then its items are in the job or, if that is temporary, in a backup file.
+//   - Open changes nothing, so a refusal leaves every destination as it was.
+//   - A feed that fails does not stop the others.
+//
+// A plug-in adds a format or a destination with one of the Register functions.
 package feed
 
 import (
@@ -36,6 +47,9 @@ type Run struct {
 	Fleet   bool      // other processes work on the job too
 	Key     []string  // the fields that identify an item
 	Dropped int64     // the last item that the log has forgotten
+
+	Temporary   bool // the log is lost when the process ends, so undelivered items need a backup
+	EndsAtLimit bool // stopping at a limit ends the run; the same command begins another
 }
 
 // ItemID returns the name of an item that no other item of any job has.
@@ -69,6 +83,8 @@ type Options struct {
 	// nil for a crawl on its own.
 	Shared *Group
 	FS     disk.FS
+	// Live writes as the crawl goes even over earlier output, as FEED_PUBLISH=live does.
+	Live bool
 	// Stored is told of each file or object once it is complete. It may be
 	// called concurrently.
 	Stored func(Stored)
@@ -92,6 +108,7 @@ func (o Options) withDefaults() Options {
 	if o.Settings == nil {
 		o.Settings = settings.New(Settings()...)
 	}
+	o.Live = o.Live || o.Settings.String("FEED_PUBLISH") == "live"
 	if o.FS == nil {
 		o.FS = disk.OS{}
 	}
@@ -101,7 +118,7 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// ErrRefused matches, by [errors.Is], an error that the user must mend: a wrong
+// ErrRefused matches, by [errors.Is], an error that the user must fix: a wrong
 // option, a path that cannot be written, a file that was changed. Such an error
 // is not retried. From Open it means exit status 2, and any other error 3.
 var ErrRefused = errors.New("feed refused")

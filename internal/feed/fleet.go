@@ -25,7 +25,7 @@ func Role(f skitter.Feed, opts Options) (string, error) {
 	case p.scheme == "sqlite":
 		dir, err := os.Getwd()
 		return onThisMachine(p.id() + " in " + dir), err
-	case p.place < toStore:
+	case p.kind < toStore:
 		return onThisMachine(p.id()), nil
 	}
 	return p.id(), nil
@@ -54,13 +54,13 @@ func Probe(ctx context.Context, f skitter.Feed, run Run, log Log, opts Options) 
 	return last, plans[0].wrap(err)
 }
 
-// fleetKeeper keeps a local file's cursor beside the file, where it is that
+// fleetCursor keeps a local file's cursor beside the file, where it is that
 // machine's own, and cannot be set back by what the job's server loses.
-func (src source) fleetKeeper() keeper {
-	k := src.jobKeeper()
-	switch id := src.id(); src.place {
+func (src source) fleetCursor() cursorStore {
+	k := src.jobCursor()
+	switch id := src.id(); src.kind {
 	case toFile:
-		k.log, k.alias = sidecar{ledger{src.opts.FS, filepath.Join(filepath.Dir(id), "."+filepath.Base(id)+"."+src.run.Job+".skitter")}}, ""
+		k.log, k.alias = sidecar{cursorFile{src.opts.FS, filepath.Join(filepath.Dir(id), "."+filepath.Base(id)+"."+src.run.Job+".skitter")}}, ""
 	case toStdout, toDevice:
 		k.name = onThisMachine(id)
 	default:
@@ -69,7 +69,7 @@ func (src source) fleetKeeper() keeper {
 }
 
 // A sidecar is a file that holds one cursor.
-type sidecar struct{ ledger }
+type sidecar struct{ cursorFile }
 
 func (s sidecar) Cursor(string) ([]byte, error)           { return s.read() }
 func (s sidecar) SetCursor(_ string, cursor []byte) error { return s.write(cursor) }

@@ -7,8 +7,10 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/skitter/skitter/internal/base/disk"
@@ -21,6 +23,9 @@ import (
 // a crash, open every crawl again, finished ones too. If the first to come is
 // new to a file that is to be overwritten, it is emptied, and each of the
 // others writes its items again from its job.
+//
+// A held file that is to be replaced is published by Close, and only if every crawl
+// that shares it ended well. One that is appended to takes each good crawl's items.
 type Group struct {
 	// Dir is where the cursors of shared files are kept, for they belong to
 	// no one job. If it is "", each is a hidden file beside its feed. Crawls
@@ -30,6 +35,8 @@ type Group struct {
 	mu      sync.Mutex
 	outputs []*sharedOutput
 	runs    map[string]int // by job: see Expect
+	// delivered says, by output and then by spider, whether its last crawl gave its items.
+	delivered map[string]map[string]bool
 }
 
 // Expect says which run a job is about to open. A file to be overwritten that has
@@ -44,13 +51,40 @@ func (g *Group) Expect(job string, run int) {
 }
 
 type sharedOutput struct {
-	plan   *plan
-	id     string
-	output closer
+	plan    *plan
+	id      string
+	output  closer
+	opts    Options
+	backups []string // to remove once the output is published
 }
 
 type closer interface {
-	close(ctx context.Context) error
+	// close is told whether every crawl of the output gave it its items.
+	close(ctx context.Context, complete bool) error
+}
+
+// record notes whether a crawl gave its items to src's output. If that is yet to be
+// published, the group takes over the crawl's backup and reports true. g may be nil.
+func (g *Group) record(src source, delivered bool, backup string) (publishedLater bool) {
+	if g == nil {
+		return false
+	}
+	id := src.id()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.delivered == nil {
+		g.delivered = map[string]map[string]bool{}
+	}
+	if g.delivered[id] == nil {
+		g.delivered[id] = map[string]bool{}
+	}
+	g.delivered[id][fmt.Sprint(src.run.Spider, src.run.Args)] = delivered
+	i := slices.IndexFunc(g.outputs, func(shared *sharedOutput) bool { return shared.id == id })
+	if i < 0 || backup == "" || !src.Overwrite {
+		return false
+	}
+	g.outputs[i].backups = append(g.outputs[i].backups, backup)
+	return true
 }
 
 // share returns the group's output for src, opening it if src is the first.
@@ -69,7 +103,7 @@ func share[T closer](src source, open func() (T, error)) (output T, err error) {
 		return output, nil
 	}
 	if output, err = open(); err == nil {
-		g.outputs = append(g.outputs, &sharedOutput{src.plan, id, output})
+		g.outputs = append(g.outputs, &sharedOutput{plan: src.plan, id: id, output: output, opts: src.opts})
 	}
 	return output, err
 }
@@ -78,7 +112,7 @@ func share[T closer](src source, open func() (T, error)) (output T, err error) {
 // its own item types.
 func (p plan) layout() string {
 	p.ItemTypes = nil
-	return fmt.Sprint(p.shape(), p.Overwrite)
+	return fmt.Sprint(p.optionsHash(), p.Overwrite)
 }
 
 // Close ends what only the last crawl can: it unlocks files, closes documents
@@ -88,9 +122,18 @@ func (g *Group) Close(ctx context.Context) (err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, shared := range g.outputs {
-		err = errors.Join(err, shared.plan.wrap(shared.output.close(ctx)))
+		complete := !slices.Contains(slices.Collect(maps.Values(g.delivered[shared.id])), false)
+		closeErr := shared.output.close(ctx, complete)
+		err = errors.Join(err, shared.plan.wrap(closeErr))
+		for _, path := range shared.backups {
+			if complete && closeErr == nil {
+				removeBackup(path, shared.opts)
+			} else if exists(path) {
+				shared.opts.Logger.Warn("a shared feed was left as it was, so a good crawl's items are in another file", "feed", redact(shared.plan.target), "file", path)
+			}
+		}
 	}
-	g.outputs, g.runs = nil, nil
+	g.outputs, g.runs, g.delivered = nil, nil, nil
 	return err
 }
 
@@ -98,7 +141,7 @@ func (g *Group) joinFile(src source) (writer, int64, error) {
 	file, err := share(src, func() (*growing, error) {
 		p := *src.plan
 		p.ItemTypes = nil // so that its shape does not depend on which crawl is first
-		file := &growing{plan: &p, opts: src.opts, keeper: g.ledger(src)}
+		file := &growing{plan: &p, opts: src.opts, cursorStore: g.cursorFile(src)}
 		if err := file.open(src.run, g.runs); err != nil {
 			return nil, errors.Join(err, file.closeFile())
 		}
@@ -115,29 +158,32 @@ func (g *Group) joinFile(src source) (writer, int64, error) {
 	return m, m.mark.Last, nil
 }
 
-func (g *growing) close(context.Context) error {
-	if g.err == nil && g.state.Begun {
+func (g *growing) close(_ context.Context, complete bool) (err error) {
+	if complete && g.err == nil && g.draft != nil {
+		err = g.do(g.publishDraft)
+	}
+	if g.err == nil && g.state.Begun && g.draft == nil && (complete || g.hold() == noHold) {
 		g.report()
 	}
-	return g.closeFile()
+	return errors.Join(err, g.unlock())
 }
 
-// A ledger keeps a shared file's state in a file of its own.
-type ledger struct {
+// A cursorFile keeps a shared file's state in a file of its own.
+type cursorFile struct {
 	fs   disk.FS
 	path string
 }
 
-func (g *Group) ledger(src source) ledger {
+func (g *Group) cursorFile(src source) cursorFile {
 	id := src.id()
 	if g.Dir != "" {
 		name := fmt.Sprintf("%s-%08x.cursor", filepath.Base(id), crc32.ChecksumIEEE([]byte(id)))
-		return ledger{src.opts.FS, filepath.Join(g.Dir, name)}
+		return cursorFile{src.opts.FS, filepath.Join(g.Dir, name)}
 	}
-	return ledger{src.opts.FS, filepath.Join(filepath.Dir(id), "."+filepath.Base(id)+".skitter")}
+	return cursorFile{src.opts.FS, filepath.Join(filepath.Dir(id), "."+filepath.Base(id)+".skitter")}
 }
 
-func (l ledger) read() ([]byte, error) {
+func (l cursorFile) read() ([]byte, error) {
 	cursor, err := os.ReadFile(l.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -145,7 +191,7 @@ func (l ledger) read() ([]byte, error) {
 	return cursor, unwritable(err)
 }
 
-func (l ledger) load(state any) ([]byte, bool, error) {
+func (l cursorFile) load(state any) ([]byte, bool, error) {
 	cursor, err := l.read()
 	if err != nil {
 		return nil, false, err
@@ -153,7 +199,7 @@ func (l ledger) load(state any) ([]byte, bool, error) {
 	return decodeCursor(cursor, 0, state)
 }
 
-func (l ledger) save(state any, pending []byte) error {
+func (l cursorFile) save(state any, pending []byte) error {
 	cursor, err := encodeCursor(0, state, pending)
 	if err != nil {
 		return err
@@ -161,7 +207,7 @@ func (l ledger) save(state any, pending []byte) error {
 	return l.write(cursor)
 }
 
-func (l ledger) write(cursor []byte) error {
+func (l cursorFile) write(cursor []byte) error {
 	if err := disk.MkdirAll(l.fs, filepath.Dir(l.path), 0o777); err != nil {
 		return err
 	}

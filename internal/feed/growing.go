@@ -24,29 +24,31 @@ import (
 // someone else has written there, and the file is refused. Nothing is cut.
 //
 // A CSV file gains a column in the same way, the pending write being a synced
-// copy that is renamed over it.
+// copy that is renamed over it. So is a held file published: see draft.
 type growing struct {
-	mu      sync.Mutex
-	plan    *plan
-	opts    Options
-	keeper  keeper
-	durable bool
-	file    disk.File // locked; nil until the file exists
-	state   fileState
-	pending []byte // the write that state.Before waits for
-	known   bool   // state describes the file as found, though it is not ours yet
-	buffer  []byte
-	err     error // the first failure; after it nothing more is written
+	mu          sync.Mutex
+	plan        *plan
+	opts        Options
+	cursorStore cursorStore
+	durable     bool
+	file        disk.File // locked; nil until the file exists
+	draft       *draft    // nil unless a held file is being published
+	state       fileState
+	pending     []byte // the write that state.Before waits for
+	known       bool   // state describes the file as found, though it is not ours yet
+	buffer      []byte
+	err         error // the first failure; after it nothing more is written
 }
 
 // fileState is a growing file's cursor.
 type fileState struct {
-	Shape   uint32           `json:"shape"`
+	Options uint32           `json:"shape"`
 	Members map[string]*mark `json:"members"` // by job
 	Batch   int              `json:"batch"`
-	Began   time.Time        `json:"began"` // when the batch did
-	Count   int              `json:"count"` // our items in the file
-	Begun   bool             `json:"begun"` // the file is ours: emptied, or taken as it was
+	Began   time.Time        `json:"began"`          // when the batch did
+	Count   int              `json:"count"`          // our items in the file
+	Begun   bool             `json:"begun"`          // the file is ours: emptied, or taken as it was
+	Held    bool             `json:"held,omitempty"` // the run found earlier output here
 	extent
 	Position format.Position `json:"position"`
 	Before   *extent         `json:"before,omitempty"`  // the file before the pending write
@@ -80,7 +82,7 @@ func openGrowing(src source) (writer, int64, error) {
 	if src.opts.Shared != nil {
 		return src.opts.Shared.joinFile(src)
 	}
-	g := &growing{plan: src.plan, opts: src.opts, keeper: src.keeper()}
+	g := &growing{plan: src.plan, opts: src.opts, cursorStore: src.cursorStore()}
 	if err := g.open(src.run, nil); err != nil {
 		return nil, 0, errors.Join(err, g.closeFile())
 	}
@@ -106,7 +108,26 @@ func (g *growing) join(run Run) (*member, error) {
 	return &member{growing: g, mark: m}, g.err
 }
 
-func (g *growing) path() string { return realPath(g.plan.at(g.state.Batch, g.state.Began)) }
+func (g *growing) hold() hold {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.opts.holdIf(g.state.Held)
+}
+
+// name returns the present batch's path as the user spelt it.
+func (g *growing) name() string { return g.plan.at(g.state.Batch, g.state.Began) }
+
+// path returns the path of the file that is being written.
+func (g *growing) path() string {
+	path := realPath(g.name())
+	if g.draft != nil {
+		return disk.TempName(path)
+	}
+	return path
+}
+
+// syncs reports whether each write must be synced and its state saved.
+func (g *growing) syncs() bool { return g.durable && g.draft == nil }
 
 // do runs one change to the file, after any that a crash left unfinished.
 func (g *growing) do(change func() error) error {
@@ -149,8 +170,11 @@ func (m *member) finish(_ context.Context, outcome Outcome) error {
 				return err
 			}
 		}
-		if !m.state.Begun {
+		if !m.state.Begun || m.draft != nil && m.shared && m.plan.Overwrite { // the group publishes that one
 			return nil
+		}
+		if err := m.publishDraft(); err != nil {
+			return err
 		}
 		if _, err := m.checkInPlace(); err != nil {
 			return err
@@ -166,16 +190,16 @@ func (m *member) release() error {
 	if m.shared {
 		return nil
 	}
-	return m.closeFile()
+	return m.unlock()
 }
 
 func (g *growing) report() {
-	g.opts.Stored(Stored{URI: g.plan.at(g.state.Batch, g.state.Began), Scheme: "file", Format: g.plan.Format, Items: g.state.Count})
+	g.opts.Stored(Stored{URI: g.name(), Scheme: "file", Format: g.plan.Format, Items: g.state.Count})
 }
 
 func (g *growing) save(pending []byte) error {
-	if !g.durable {
+	if !g.syncs() {
 		return nil
 	}
-	return g.keeper.save(&g.state, pending)
+	return g.cursorStore.save(&g.state, pending)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/feed/format"
@@ -33,7 +34,7 @@ func (g *growing) closeFile() error {
 }
 
 func (g *growing) syncDir() error {
-	if !g.durable {
+	if !g.syncs() {
 		return nil
 	}
 	return g.opts.FS.SyncDir(filepath.Dir(g.path()))
@@ -85,7 +86,7 @@ func (g *growing) adopt() error {
 	}
 	s.Position, s.Tail, err = g.plan.codec.Adopt(io.NewSectionReader(g.file, 0, info.Size()))
 	if err != nil {
-		return Refusef("cannot append to %s: %w; mend it, overwrite it with -O, or write to another file", filepath.Base(g.path()), err)
+		return Refusef("cannot append to %s: %w; fix it, overwrite it with -O, or write to another file", filepath.Base(g.path()), err)
 	}
 	s.Body, err = digestOf(g.file, info.Size()-int64(len(s.Tail)))
 	return err
@@ -116,26 +117,44 @@ func (g *growing) overwriteFooter() error {
 }
 
 func (g *growing) sync() error {
-	if !g.durable {
+	if !g.syncs() {
 		return nil
 	}
 	return g.file.Sync()
 }
 
-// rename puts a widened copy in the file's place, unless that was done.
-// Windows cannot rename over an open file.
+// rename puts a draft or a widened copy in the file's place, unless that was done.
 func (g *growing) rename() error {
 	path := g.path()
-	if _, err := os.Stat(disk.TempName(path)); err == nil {
-		if err := g.closeFile(); err != nil {
-			return err
-		}
-		if err := g.opts.FS.Rename(disk.TempName(path), path); err != nil {
-			return err
-		}
-		if err := g.openFile(0); err != nil {
-			return err
-		}
+	if !exists(disk.TempName(path)) {
+		return g.syncDir()
+	}
+	if err := g.closeFile(); err != nil { // Windows cannot rename over an open file
+		return err
+	}
+	err := g.opts.FS.Rename(disk.TempName(path), path)
+	// A file that is mounted into a container can be written, but not replaced.
+	unmovable := errors.Is(err, syscall.EBUSY) || errors.Is(err, fs.ErrPermission)
+	if err == nil || unmovable {
+		err = g.openFile(0)
+	}
+	if err == nil && unmovable {
+		err = g.copyIn(disk.TempName(path))
+	}
+	if err != nil {
+		return err
 	}
 	return g.syncDir()
+}
+
+// copyIn gives the file the content of another, which it removes.
+func (g *growing) copyIn(name string) error {
+	from, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(copyOver(g.file, from, g.state.size()), from.Close(), g.file.Sync()); err != nil {
+		return err
+	}
+	return g.opts.FS.Remove(name)
 }

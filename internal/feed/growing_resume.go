@@ -17,26 +17,30 @@ import (
 func (g *growing) open(run Run, expected map[string]int) (err error) {
 	s := &g.state
 	var found bool
-	if g.pending, found, err = g.keeper.load(s); err != nil {
+	if g.pending, found, err = g.cursorStore.load(s); err != nil {
 		return err
 	}
 	g.durable = found
 	m := s.Members[run.Job]
 	resumes := m != nil && m.Run == run.Number
-	reshaped := s.Shape != g.plan.shape()
+	optionsChanged := s.Options != g.plan.optionsHash()
 	outdated := false
 	for job, number := range expected {
 		outdated = outdated || s.Members[job] != nil && s.Members[job].Run != number
 	}
 	switch {
-	case !found, g.plan.Overwrite && (!resumes || reshaped || outdated):
+	case !found, g.plan.Overwrite && (!resumes || optionsChanged || outdated):
 		// Any other crawl that had written here finds no mark, and writes again.
 		*s = fileState{Members: map[string]*mark{}, Began: time.Now()}
 		g.pending = nil
-	case reshaped && resumes && s.Begun && exists(g.path()):
+	case optionsChanged && resumes && s.Begun && exists(g.path()):
 		return Refusef("its options have changed since this run began it; put them back, overwrite it with -O, or write to another file")
 	}
-	s.Shape = g.plan.shape()
+	s.Options = g.plan.optionsHash()
+	// Once this run has written here, only the state can tell what it first found.
+	if !resumes || outdated || s.Batch == 0 && (!s.Begun || !exists(g.path())) {
+		s.Held = g.plan.hasEarlierFile()
+	}
 	if err := g.openFile(0); errors.Is(err, fs.ErrNotExist) {
 		if s.Begun {
 			g.opts.Logger.Warn("a feed's file is gone; writing it again from the job", "file", g.path())
@@ -86,7 +90,7 @@ func (g *growing) restartBatch() {
 	for _, m := range s.Members {
 		m.Last, m.Lost = m.Base, false
 	}
-	*s = fileState{Shape: s.Shape, Members: s.Members, Batch: s.Batch, Began: s.Began}
+	*s = fileState{Options: s.Options, Members: s.Members, Batch: s.Batch, Began: s.Began, Held: s.Held}
 	g.pending = nil
 }
 
@@ -116,13 +120,19 @@ func (g *growing) verify() error {
 		return err
 	}
 	defer copied.Close()
-	got, err := digestOf(copied, s.Body.Size+1)
+	got, err := digestOf(copied, s.size()+1)
 	if err != nil {
 		return err
 	}
-	if info, err := g.file.Stat(); err != nil {
+	info, err := g.file.Stat()
+	switch {
+	case err != nil:
 		return err
-	} else if got != s.Body || info.Size() > s.Before.size() {
+	case got != s.Body.plus(s.Tail):
+		return changed(g.path(), "changed")
+	case g.plan.Overwrite && s.Before.size() == 0:
+		return nil // none of the file is kept
+	case info.Size() > s.Before.size():
 		return changed(g.path(), "changed")
 	}
 	return g.match(*s.Before)

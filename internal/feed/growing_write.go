@@ -22,7 +22,7 @@ func (g *growing) add(m *mark, items []Item) error {
 	columns, err := codec.Columns(s.Position, items)
 	if err == nil && s.Position.Headed && len(columns) > len(s.Position.Columns) {
 		if s.Position.Adopted > 0 {
-			g.opts.Logger.Warn("the header of a file that is appended to lacks some fields; adding them", "file", g.path(), "fields", columns[len(s.Position.Columns):])
+			g.opts.Logger.Warn("the header of a file that is appended to lacks some fields; adding them", "file", g.name(), "fields", columns[len(s.Position.Columns):])
 		}
 		err = g.widen(columns)
 	}
@@ -47,8 +47,38 @@ func (g *growing) add(m *mark, items []Item) error {
 	return g.complete()
 }
 
-// claim makes the file ours, or checks that it still is.
+// claim readies the file for a write: it makes the file ours, or checks that it still is.
 func (g *growing) claim() error {
+	if g.draft != nil {
+		return nil
+	}
+	s := &g.state
+	if err := g.inspect(); err != nil {
+		return err
+	}
+	if g.opts.holdIf(s.Held) != noHold {
+		if err := g.startDraft(); err != nil {
+			return err
+		}
+	}
+	if s.Begun {
+		return nil
+	}
+	if g.plan.Overwrite {
+		// Before the state is saved, for until then a resume empties it again.
+		if err := errors.Join(g.file.Truncate(0), g.sync()); err != nil {
+			return err
+		}
+	}
+	if err := g.syncDir(); err != nil { // the file may be new
+		return err
+	}
+	s.Begun, g.known = true, false
+	return nil
+}
+
+// inspect opens the file, and makes the state describe the part of it that is to be kept.
+func (g *growing) inspect() error {
 	s := &g.state
 	if s.Begun {
 		grown, err := g.checkInPlace()
@@ -64,18 +94,10 @@ func (g *growing) claim() error {
 	switch {
 	case err != nil:
 	case g.plan.Overwrite:
-		// Before the state is saved, for until then a resume empties it again.
 		s.extent, s.Position = extent{}, format.Position{}
-		if err = g.file.Truncate(0); err == nil && g.durable {
-			err = g.file.Sync()
-		}
 	case !g.known || info.Size() != s.size():
 		err = g.adopt()
 	}
-	if err == nil {
-		err = g.syncDir() // the file may be new
-	}
-	s.Begun, g.known = err == nil, false
 	return err
 }
 
@@ -139,6 +161,9 @@ func (g *growing) complete() error {
 	}
 	s.Before, s.Renames, g.pending = nil, false, nil
 	if limit := g.plan.BatchItemCount; limit > 0 && s.Count >= limit {
+		if g.draft != nil {
+			return g.publishDraft() // which comes back here
+		}
 		return g.nextBatch()
 	}
 	return g.save(nil)
@@ -148,11 +173,11 @@ func (g *growing) complete() error {
 // told may move it.
 func (g *growing) nextBatch() error {
 	s := &g.state
-	full := Stored{URI: g.plan.at(s.Batch, s.Began), Scheme: "file", Format: g.plan.Format, Items: s.Count}
+	full := Stored{URI: g.name(), Scheme: "file", Format: g.plan.Format, Items: s.Count}
 	for _, m := range s.Members {
 		m.Base = m.Last
 	}
-	*s = fileState{Shape: s.Shape, Members: s.Members, Batch: s.Batch + 1, Began: laterThan(s.Began)}
+	*s = fileState{Options: s.Options, Members: s.Members, Batch: s.Batch + 1, Began: laterThan(s.Began), Held: s.Held}
 	if err := errors.Join(g.save(nil), g.closeFile()); err != nil {
 		return err
 	}

@@ -16,11 +16,11 @@ import (
 	"github.com/skitter/skitter/settings"
 )
 
-// A place is a kind of destination.
-type place int
+// A kind is a kind of destination.
+type kind int
 
 const (
-	toFile place = iota
+	toFile kind = iota
 	toStdout
 	toDevice // a pipe, a terminal, /dev/null
 	toStore
@@ -32,7 +32,7 @@ const (
 // A plan is a feed, checked and with its defaults filled in.
 type plan struct {
 	skitter.Feed
-	place  place
+	kind   kind
 	scheme string
 	target string // the path or URL; after bind, only batch parameters are left
 	plugin plugin // of the scheme
@@ -100,17 +100,17 @@ func (p *plan) locate() (err error) {
 	case strings.TrimSpace(p.URI) == "":
 		return Refusef("it has no name; give a path, a URL, or - for standard output")
 	case p.Sink != nil:
-		p.place = toUserSink
+		p.kind = toUserSink
 	case p.scheme == "stdout" || slices.Contains([]string{"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}, p.URI):
-		p.place, p.scheme, p.target = toStdout, "stdout", "stdout:"
+		p.kind, p.scheme, p.target = toStdout, "stdout", "stdout:"
 	case p.scheme == "" || p.scheme == "file":
 		return p.locateFile()
 	case isWebhook(p.scheme):
-		p.place = toWebhook
+		p.kind = toWebhook
 	case registered && p.plugin.store != nil:
-		p.place = toStore
+		p.kind = toStore
 	case registered:
-		p.place = toSink
+		p.kind = toSink
 	default:
 		return unknownScheme(p.scheme, append([]string{"file", "stdout", "http", "https"}, schemes.names()...))
 	}
@@ -139,17 +139,17 @@ func (p *plan) locateFile() error {
 		return Refusef("it is a folder; name a file, such as %s", filepath.Join(p.target, "items.jsonl"))
 	case err == nil && !info.Mode().IsRegular(), p.target == "/dev/stderr",
 		strings.HasPrefix(p.target, "/dev/fd/"), strings.HasPrefix(p.target, "/proc/self/fd/"):
-		p.place = toDevice
+		p.kind = toDevice
 	}
 	return nil
 }
 
 // bind fills in the run's parameters.
 func (p *plan) bind(run Run) error {
-	if p.place == toUserSink {
+	if p.kind == toUserSink {
 		return nil
 	}
-	target, err := fillRun(p.target, p.Params, run, p.place >= toStore)
+	target, err := fillRun(p.target, p.Params, run, p.kind >= toStore)
 	if err == nil {
 		p.target = target
 	}
@@ -161,13 +161,13 @@ func (p *plan) at(batch int, began time.Time) string { return fillBatch(p.target
 
 // id names the destination, however its path was spelt, and holds no secret.
 func (p *plan) id() string {
-	switch p.place {
+	switch p.kind {
 	case toFile:
 		if abs, err := filepath.Abs(p.target); err == nil {
 			return realPath(abs)
 		}
 	case toWebhook, toSink, toUserSink:
-		if name := redact(p.target); p.place == toSink && (p.plugin.relay != nil || strings.Contains(name, "?table=")) {
+		if name := redact(p.target); p.kind == toSink && (p.plugin.relay != nil || strings.Contains(name, "?table=")) {
 			return name // a table or a topic has one cursor for a job, whatever else the URL says
 		}
 		// What redact leaves out may be all that tells two feeds apart.
@@ -180,8 +180,8 @@ func (p *plan) id() string {
 	return redact(p.target)
 }
 
-// shape sums the options that must not change in the middle of a file.
-func (p *plan) shape() uint32 {
+// optionsHash is a checksum of the options that must not change in the middle of a file.
+func (p *plan) optionsHash() uint32 {
 	return crc32.ChecksumIEEE(fmt.Appendf(nil, "%q %q %q %q %q %q %d %v %v", p.Format, p.Compression,
 		strings.ToLower(p.Encoding), p.Fields, p.IDField, p.ItemTypes, p.BatchItemCount, p.CSV, p.XML))
 }
@@ -190,7 +190,7 @@ func (p *plan) shape() uint32 {
 func (p *plan) forPlugin(run Run, opts Options) (Target, error) {
 	t := Target{Feed: p.Feed, Fields: p.fieldNames(), Run: run, Settings: opts.Settings, Logger: opts.Logger}
 	var err error
-	if p.place >= toStore {
+	if p.kind >= toStore {
 		t.URL, err = parseURL(p.at(0, run.Started))
 	}
 	return t, err

@@ -15,7 +15,7 @@ import (
 func (p *plan) inherit(s *settings.Settings) {
 	p.Encoding = cmp.Or(p.Encoding, s.String("FEED_EXPORT_ENCODING"))
 	p.Indent = max(cmp.Or(p.Indent, s.Int("FEED_EXPORT_INDENT")), 0)
-	if p.place != toStdout && p.place != toDevice {
+	if p.kind != toStdout && p.kind != toDevice {
 		p.BatchItemCount = max(cmp.Or(p.BatchItemCount, s.Int("FEED_EXPORT_BATCH_ITEM_COUNT")), 0)
 	} else {
 		p.BatchItemCount = 0
@@ -31,10 +31,10 @@ func (p *plan) inherit(s *settings.Settings) {
 	}
 }
 
-func (p *plan) takesFiles() bool { return p.place <= toStore }
+func (p *plan) takesFiles() bool { return p.kind <= toStore }
 
 func (p *plan) checkParameters() error {
-	if p.place == toUserSink {
+	if p.kind == toUserSink {
 		return nil
 	}
 	rest := parameter.ReplaceAllString(p.target, "0")
@@ -46,7 +46,7 @@ func (p *plan) checkParameters() error {
 		return errors.New("only a file's name can hold a batch's parameters")
 	case !batched && p.takesFiles() && p.BatchItemCount > 0:
 		return errors.New("batches need a name each; put %(batch_id)d or %(batch_time)s in it")
-	case p.place >= toStore:
+	case p.kind >= toStore:
 		_, err := parseURL(rest)
 		return err
 	}
@@ -91,7 +91,7 @@ func (p *plan) chooseFormat() (err error) {
 		return fmt.Errorf("an indent is %d spaces at most", maxIndent)
 	}
 	name := p.target
-	if p.place == toStore {
+	if p.kind == toStore {
 		name, _, _ = strings.Cut(name, "?")
 	}
 	ext, compression := extensions(name)
@@ -106,7 +106,7 @@ func (p *plan) chooseFormat() (err error) {
 		return fmt.Errorf("no compression %q; use gzip (.gz) or zstd (.zst)", compression)
 	}
 	if p.Encoder == nil {
-		if ext == "" && p.place != toFile && p.place != toStore {
+		if ext == "" && p.kind != toFile && p.kind != toStore {
 			ext = "jsonl"
 		}
 		if p.Format == "" && ext == "" {

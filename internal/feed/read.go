@@ -78,7 +78,7 @@ func (src source) fill(c *chunk, upTo int64, pick *picker) (more bool, err error
 			if item.ID > upTo {
 				return false, nil
 			}
-			src.unmet.see(item)
+			src.unmatched.see(item)
 			c.last, size, count = item.ID, size+len(item.JSON), count+1
 			if src.picked {
 				c.items = append(c.items, item)

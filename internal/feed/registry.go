@@ -21,7 +21,7 @@ import (
 // already filtered, and their fields chosen and renamed; format.Members reads
 // them without allocating.
 //
-// A plug-in returns an error made by Refusef for what waiting cannot mend, and
+// A plug-in returns an error made by Refusef for a failure that a retry cannot fix, and
 // keeps secrets out of its errors. The feed's name is added to them.
 type Target struct {
 	Feed     skitter.Feed // with the settings' defaults filled in
@@ -52,6 +52,17 @@ type Sink interface {
 	// it must skip the items up to its cursor.
 	Write(ctx context.Context, items Items) error
 	Close() error
+}
+
+// A Table is a Sink whose rows a run can replace. While it has rows from other
+// runs its feed is held, and then gets all of the run's items in one Write.
+type Table interface {
+	Sink
+	// HasOtherRows reports whether any row was not written by the target's run.
+	// It is called once, after Cursor.
+	HasOtherRows(ctx context.Context) (bool, error)
+	// BackupBase returns the path after which a file of unpublished items is named.
+	BackupBase() string
 }
 
 // A Relay is a plug-in's destination that cannot keep a cursor, and so gets each

@@ -17,17 +17,17 @@ const (
 // It is saved after delivery, so a crash in between repeats items.
 type relay struct {
 	source
-	sink   skitter.FeedSink
-	keeper keeper
+	sink        skitter.FeedSink
+	cursorStore cursorStore
 }
 
 func openRelay(ctx context.Context, src source) (writer, int64, error) {
-	r := &relay{src, src.Sink, src.keeper()}
+	r := &relay{src, src.Sink, src.cursorStore()}
 	var done progress
-	if _, _, err := r.keeper.load(&done); err != nil {
+	if _, _, err := r.cursorStore.load(&done); err != nil {
 		return nil, 0, err
 	}
-	switch src.place {
+	switch src.kind {
 	case toSink:
 		target, err := src.forPlugin(src.run, src.opts)
 		if err != nil {
@@ -59,7 +59,7 @@ func (r *relay) write(ctx context.Context, items []Item) (err error) {
 		}
 	}
 	if done.Last > 0 {
-		err = errors.Join(err, r.keeper.save(done, nil))
+		err = errors.Join(err, r.cursorStore.save(done, nil))
 	}
 	return err
 }
@@ -84,10 +84,12 @@ func (r *relay) wrapping(name string) int {
 	return keysAndNumbers + len(r.run.Job) + len(quote(name))
 }
 
+func (*relay) hold() hold { return noHold }
+
 func (*relay) finish(context.Context, Outcome) error { return nil }
 
 func (r *relay) release() error {
-	if opened, ok := r.sink.(Relay); ok && r.place != toUserSink {
+	if opened, ok := r.sink.(Relay); ok && r.kind != toUserSink {
 		opened.Close()
 	}
 	return nil

@@ -21,6 +21,10 @@ func Settings() []settings.Definition {
 		{Name: "FEED_EXPORT_ENCODING", Default: "utf-8", Help: "The character set of feeds; utf-8-sig suits CSV for Excel."},
 		{Name: "FEED_EXPORT_INDENT", Default: 0, Max: maxIndent, Help: "Spaces to a level of JSON and XML; 0 is an item a line."},
 		{Name: "FEED_EXPORT_BATCH_ITEM_COUNT", Default: 0, Help: "Items to a file; 0 puts all in one."},
+		{
+			Name: "FEED_PUBLISH", Default: "on_success", Choices: []string{"on_success", "live"},
+			Help: "When a feed changes what earlier runs left: once the run has ended well, or as the crawl goes.",
+		},
 		{Name: "FEED_STORE_EMPTY", Default: true, Help: "Whether a run without items makes its files."},
 		{Name: "FEED_TEMPDIR", Default: "", Help: "Where a file waits for its upload; the system's temporary folder if empty."},
 		{Name: "FEED_RETRY_TIMES", Default: 8, Help: "How often a failing store or sink is tried again before the crawl fails."},

@@ -10,12 +10,12 @@ import (
 
 // A sinkWriter drives a plug-in's sink.
 //
-// An atomic feed stages nothing: it only notes how far the log goes, and when
-// the run has succeeded hands the sink all of that as one write.
+// For a held feed, write only notes how far the log goes, and finish hands the sink
+// all of that as one transaction.
 type sinkWriter struct {
 	source
 	sink    Sink
-	atomic  bool
+	held    hold
 	written atomic.Int64 // the last item that the sink has
 	last    int64        // the last item that it is owed
 }
@@ -27,8 +27,12 @@ func openSink(ctx context.Context, src source) (writer, int64, error) {
 	}
 	w := &sinkWriter{source: src}
 	if query := target.URL.Query(); query.Has("atomic") {
-		if w.atomic, err = strconv.ParseBool(query.Get("atomic")); err != nil {
+		isAtomic, err := strconv.ParseBool(query.Get("atomic"))
+		if err != nil {
 			return nil, 0, Refusef("atomic is true or false, not %q", query.Get("atomic"))
+		}
+		if isAtomic {
+			w.held = untilGoodEnd
 		}
 		query.Del("atomic")
 		target.URL.RawQuery = query.Encode()
@@ -36,15 +40,24 @@ func openSink(ctx context.Context, src source) (writer, int64, error) {
 	if w.sink, err = src.plugin.sink(ctx, target); err != nil {
 		return nil, 0, err
 	}
-	if w.last, err = w.sink.Cursor(ctx); err != nil {
+	w.last, err = w.sink.Cursor(ctx)
+	if table, ok := w.sink.(Table); ok && err == nil && w.held == noHold && !src.opts.Live {
+		var earlier bool
+		earlier, err = table.HasOtherRows(ctx)
+		w.held = src.opts.holdIf(earlier)
+	}
+	if err != nil {
 		return nil, 0, errors.Join(err, w.sink.Close())
 	}
 	w.written.Store(w.last)
 	return w, w.last, nil
 }
 
+func (w *sinkWriter) hold() hold { return w.held }
+
 func (w *sinkWriter) write(ctx context.Context, items []Item) error {
-	if w.last = items[len(items)-1].ID; w.atomic {
+	w.last = items[len(items)-1].ID
+	if w.held != noHold {
 		return nil
 	}
 	return w.send(ctx, func(yield func(Item, error) bool) {
@@ -65,20 +78,14 @@ func (w *sinkWriter) send(ctx context.Context, items Items) error {
 }
 
 func (w *sinkWriter) finish(ctx context.Context, outcome Outcome) error {
-	// A run that stopped at a limit will go on, unless its job is temporary.
-	succeeded := outcome.Good && (outcome.Finished || !w.run.Durable)
-	owed := w.last > w.written.Load()
-	switch {
-	case succeeded && (owed || w.last == 0 && *w.StoreEmpty):
+	if w.last > w.written.Load() || w.last == 0 && outcome.Good && *w.StoreEmpty {
 		return w.send(ctx, w.items(ctx, w.written.Load(), w.last))
-	case owed:
-		w.opts.Logger.Warn("the run has not succeeded, so an atomic feed got none of its items", "feed", redact(w.target))
 	}
 	return nil
 }
 
 func (w *sinkWriter) spent() int64 {
-	if w.atomic {
+	if w.held != noHold {
 		return w.written.Load()
 	}
 	return math.MaxInt64

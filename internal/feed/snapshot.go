@@ -18,47 +18,48 @@ import (
 // crash the same items, or more, replace it under the same name.
 type snapshot struct {
 	source
-	target  Target
-	shelf   shelf
-	keeper  keeper
-	state   snapshotState
-	present bool  // something has the batch's name
-	count   int   // items in the batch
-	last    int64 // the last of them
-	base    atomic.Int64
+	target      Target
+	output      snapshotOutput
+	cursorStore cursorStore
+	state       snapshotState
+	present     bool  // something has the batch's name
+	count       int   // items in the batch
+	last        int64 // the last of them
+	base        atomic.Int64
 }
 
 // snapshotState is a snapshot's cursor.
 type snapshotState struct {
-	Shape   uint32    `json:"shape"`
+	Options uint32    `json:"shape"`
 	Batch   int       `json:"batch"`
 	Began   time.Time `json:"began"`
-	Base    int64     `json:"base"` // the last item in earlier batches
+	Base    int64     `json:"base"`           // the last item in earlier batches
+	Held    bool      `json:"held,omitempty"` // the run found earlier output here
 	Claimed bool      `json:"claimed,omitempty"`
 	Stored  *digest   `json:"stored,omitempty"` // what is there; nil during a put
 	Last    int64     `json:"last"`             // the last item in it
 }
 
 func openSnapshot(ctx context.Context, src source) (writer, int64, error) {
-	s := &snapshot{source: src, keeper: src.keeper()}
-	_, found, err := s.keeper.load(&s.state)
+	s := &snapshot{source: src, cursorStore: src.cursorStore()}
+	_, found, err := s.cursorStore.load(&s.state)
 	if err != nil {
 		return nil, 0, err
 	}
-	if !found || s.state.Shape != src.shape() && src.Overwrite {
+	if !found || s.state.Options != src.optionsHash() && src.Overwrite {
 		s.state = snapshotState{Began: time.Now()}
 	}
-	if s.state.Shape != src.shape() {
-		s.state.Shape, s.state.Stored = src.shape(), nil
+	if s.state.Options != src.optionsHash() {
+		s.state.Options, s.state.Stored = src.optionsHash(), nil
 	}
 	if s.target, err = src.forPlugin(src.run, src.opts); err != nil {
 		return nil, 0, err
 	}
-	if s.shelf, err = openShelf(src, s.target); err != nil {
+	if s.output, err = openSnapshotOutput(src, s.target); err != nil {
 		return nil, 0, err
 	}
 	if err := s.check(ctx); err != nil {
-		return nil, 0, errors.Join(err, s.shelf.Close())
+		return nil, 0, errors.Join(err, s.output.Close())
 	}
 	s.base.Store(s.state.Base)
 	return s, s.state.Base, nil
@@ -67,14 +68,21 @@ func openSnapshot(ctx context.Context, src source) (writer, int64, error) {
 func (s *snapshot) name() string { return s.at(s.state.Batch, s.state.Began) }
 
 func (s *snapshot) check(ctx context.Context) (err error) {
-	if s.present, err = s.shelf.check(ctx, s.name(), s.state.Stored); err != nil {
+	s.present, err = s.output.check(ctx, s.name(), s.state.Stored)
+	unknown := errors.Is(err, errUnreadable)
+	if err != nil && !unknown {
 		return err
+	}
+	if s.Overwrite && s.state.Batch == 0 && !s.state.Claimed {
+		s.state.Held = s.present || unknown || s.kind == toFile && s.hasEarlierFile()
 	}
 	if s.present && !s.state.Claimed && !s.Overwrite {
 		return Refusef("%s exists and cannot be appended to; overwrite it with -O, or put %%(time)s in its name", redact(s.name()))
 	}
 	return nil
 }
+
+func (s *snapshot) hold() hold { return s.opts.holdIf(s.state.Held) }
 
 func (s *snapshot) spent() int64 { return s.base.Load() }
 
@@ -94,13 +102,13 @@ func (s *snapshot) finish(ctx context.Context, outcome Outcome) error {
 	if s.count == 0 && (!outcome.Good || s.state.Batch > 0 || !*s.StoreEmpty && !s.present) {
 		return nil
 	}
-	if s.state.Stored != nil && s.state.Last == s.last && (s.present || s.place != toFile && s.place != toStore) {
+	if s.state.Stored != nil && s.state.Last == s.last && (s.present || s.kind != toFile && s.kind != toStore) {
 		return nil // a rerun with nothing new
 	}
 	return s.put(ctx, false)
 }
 
-func (s *snapshot) release() error { return s.shelf.Close() }
+func (s *snapshot) release() error { return s.output.Close() }
 
 // put stores the batch so far, and moves on to the next if it is full.
 func (s *snapshot) put(ctx context.Context, full bool) error {
@@ -111,11 +119,11 @@ func (s *snapshot) put(ctx context.Context, full bool) error {
 		}
 	}
 	s.state.Claimed, s.state.Stored = true, nil
-	if err := s.keeper.save(s.state, nil); err != nil {
+	if err := s.cursorStore.save(s.state, nil); err != nil {
 		return err
 	}
 	var written digest
-	err := s.shelf.put(ctx, s.name(), func(w io.Writer) error {
+	err := s.output.put(ctx, s.name(), func(w io.Writer) error {
 		return s.render(ctx, io.MultiWriter(w, &written))
 	})
 	if err != nil {
@@ -124,10 +132,10 @@ func (s *snapshot) put(ctx context.Context, full bool) error {
 	stored := Stored{URI: redact(s.name()), Scheme: s.scheme, Format: s.Format, Items: s.count}
 	s.state.Stored, s.state.Last = &written, s.last
 	if full {
-		s.state = snapshotState{Shape: s.state.Shape, Batch: s.state.Batch + 1, Began: laterThan(s.state.Began), Base: s.last}
+		s.state = snapshotState{Options: s.state.Options, Batch: s.state.Batch + 1, Began: laterThan(s.state.Began), Base: s.last, Held: s.state.Held}
 		s.count, s.present = 0, false
 	}
-	if err := s.keeper.save(s.state, nil); err != nil {
+	if err := s.cursorStore.save(s.state, nil); err != nil {
 		return err
 	}
 	s.base.Store(s.state.Base)

@@ -44,6 +44,7 @@ func openSpool(ctx context.Context, src source) (writer, int64, error) {
 		if s.snapshot.writer, _, err = openSnapshot(ctx, s.snapshot.source); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
+		s.snapshot.hold = s.snapshot.writer.hold()
 		return s, nil
 	})
 	return spoolWriter{s}, 0, err
@@ -74,13 +75,16 @@ func (w spoolWriter) finish(_ context.Context, outcome Outcome) error {
 	return nil
 }
 
+func (w spoolWriter) hold() hold { return w.snapshot.hold }
+
 func (spoolWriter) release() error { return nil }
 func (spoolWriter) spent() int64   { return 0 }
 
-func (s *spool) close(ctx context.Context) error {
-	err := s.snapshot.catchUp(ctx)
-	if err == nil {
-		err = s.snapshot.writer.finish(ctx, s.outcome)
+func (s *spool) close(ctx context.Context, complete bool) (err error) {
+	if complete || s.snapshot.hold == noHold {
+		if err = s.snapshot.catchUp(ctx); err == nil {
+			err = s.snapshot.writer.finish(ctx, s.outcome)
+		}
 	}
 	return errors.Join(err, s.snapshot.writer.release(), s.file.Close())
 }

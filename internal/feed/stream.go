@@ -28,14 +28,14 @@ type stream struct {
 // each write, so a crash in between repeats those items.
 type streamWriter struct {
 	*stream
-	keeper keeper
-	shared bool
+	cursorStore cursorStore
+	shared      bool
 }
 
 func openStream(src source) (writer, int64, error) {
-	w := &streamWriter{keeper: src.keeper(), shared: src.opts.Shared != nil}
+	w := &streamWriter{cursorStore: src.cursorStore(), shared: src.opts.Shared != nil}
 	var done progress
-	if _, _, err := w.keeper.load(&done); err != nil {
+	if _, _, err := w.cursorStore.load(&done); err != nil {
 		return nil, 0, err
 	}
 	open := func() (*stream, error) {
@@ -51,11 +51,13 @@ func openStream(src source) (writer, int64, error) {
 	return w, done.Last, err
 }
 
+func (*streamWriter) hold() hold { return noHold }
+
 func (w *streamWriter) write(ctx context.Context, items []Item) error {
 	if err := w.send(ctx, items, nil); err != nil {
 		return err
 	}
-	return w.keeper.save(progress{items[len(items)-1].ID}, nil)
+	return w.cursorStore.save(progress{items[len(items)-1].ID}, nil)
 }
 
 func (w *streamWriter) finish(ctx context.Context, outcome Outcome) error {
@@ -113,7 +115,7 @@ type device struct {
 }
 
 func openDevice(src source) (*device, error) {
-	if src.place == toStdout {
+	if src.kind == toStdout {
 		return &device{w: src.opts.Stdout}, nil
 	}
 	d := &device{path: src.at(0, src.run.Started)}
@@ -164,7 +166,7 @@ func (d *device) Close() error {
 	return d.file.Close()
 }
 
-func (s *stream) close(ctx context.Context) error {
+func (s *stream) close(ctx context.Context, _ bool) error {
 	if s.err != nil {
 		return s.out.Close() // its crawl has told of the error
 	}

@@ -196,13 +196,13 @@ func LinesFile(name string, run Run, feeds []skitter.Feed) (string, error) {
 
 // Writes reports whether one of a spider's feeds writes the file, by any name for it.
 func Writes(feeds []skitter.Feed, spider, file string) bool {
-	place := func(path string) string {
+	resolve := func(path string) string {
 		absolute, _ := filepath.Abs(strings.ReplaceAll(path, "%(name)s", unsafeInName.ReplaceAllString(spider, "_")))
 		return realPath(absolute)
 	}
 	return slices.ContainsFunc(feeds, func(f skitter.Feed) bool {
 		path, _ := LocalPath(f.URI) // a bad one is refused elsewhere
-		return path != "" && place(path) == place(file)
+		return path != "" && resolve(path) == resolve(file)
 	})
 }
 

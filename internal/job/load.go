@@ -67,7 +67,7 @@ func (j *Local) chooseRun() error {
 		Scan(&run.Number, &run.Status, &run.Reason, &run.Error, &started, &j.firstRequest, &j.firstItem, &limit, &counts, &stats,
 			&j.pending, &j.trimming.item, &feeds)
 	switch {
-	case errors.Is(err, sql.ErrNoRows), err == nil && run.Status == Finished && j.options.Again:
+	case errors.Is(err, sql.ErrNoRows), err == nil && run.Over() && j.options.Again:
 		run.Number, run.Started, run.Ending = run.Number+1, time.Now().Truncate(time.Millisecond), Ending{Status: Running}
 		j.firstRequest, j.firstItem, j.resume.isNew = j.last.request+1, j.last.item+1, true
 		j.trimming = trimming{feeds: j.options.Feeds}

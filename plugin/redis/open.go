@@ -78,10 +78,10 @@ func (s *store) warn(format string, args ...any) {
 // was started with them, and only came late.
 func (s *store) beginsAnother(l *look) bool {
 	switch {
-	case !s.options.Again || l.Run.Status != job.Finished:
+	case !s.options.Again || !job.Ending(l.Run.ending).Over():
 		return false
 	case len(l.Workers) > 0:
-		s.warn("--again begins no new run, since run %d has only just finished and still has workers", l.Latest)
+		s.warn("--again begins no new run, since run %d has only just ended and still has workers", l.Latest)
 		return false
 	case slices.ContainsFunc(s.options.Feeds, func(name string) bool { return l.Run.Owed[name] }):
 		s.warn("--again begins no new run, since a feed is still owed items of run %d", l.Latest)

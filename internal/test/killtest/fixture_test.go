@@ -67,7 +67,7 @@ func TestStoredJobsResume(t *testing.T) {
 		if !strings.Contains(status, "run 2 of 2: stopped") {
 			t.Errorf("%s:\n%s", fixture, status)
 		}
-		c.Start(fixtureArgs...).Expect(0, "(run 2) finished")
+		c.Start(fixtureArgs[:len(fixtureArgs)-1]...).Expect(0, "(run 2) finished") // --again would begin run 3
 		killtest.Start(t, c.Dir, nil, "job", "export", "job", "--run", "1", "-O", "first.xml").Expect(0)
 		for _, name := range []string{"out.json", "out.csv.gz", "first.xml"} {
 			c.Site.Check(t, killtest.Read(t, c.Path(name)))

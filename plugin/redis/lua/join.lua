@@ -7,7 +7,11 @@ local runsKey = prefix .. 'runs'
 local function newRun()
   local before = load(runsKey, input.run - 1) or { last_request = 0, last_item = 0 }
   local old = prefix .. (input.run - 1) .. ':'
-  redis.call('UNLINK', old .. 'seen', old .. 'keys', old .. 'hosts', old .. 'ready', old .. 'ended', old .. 'count_changes')
+  if (before.pending or 0) > 0 then -- it stopped at a limit
+    for _, slot in ipairs(redis.call('HKEYS', old .. 'hosts')) do redis.call('UNLINK', old .. 'queue:' .. slot) end
+    for _, slot in ipairs(redis.call('ZRANGE', old .. 'ready', 0, -1)) do redis.call('UNLINK', old .. 'queue:' .. slot) end
+  end
+  redis.call('UNLINK', old .. 'later', old .. 'seen', old .. 'keys', old .. 'hosts', old .. 'ready', old .. 'ended', old .. 'count_changes')
   return {
     number = input.run, status = 'running', started = now, version = 0, pending = 0, leased = 0,
     first_request = before.last_request + 1, last_request = before.last_request, first_item = before.last_item + 1, last_item = before.last_item,

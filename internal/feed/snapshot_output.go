@@ -15,19 +15,22 @@ import (
 	"github.com/skitter/skitter/internal/base/disk"
 )
 
-// A shelf is where a snapshot is put.
-type shelf interface {
+// A snapshotOutput is where a snapshot is written: a file, a store or a device.
+type snapshotOutput interface {
 	// check finds out whether name can be written, and where it can tell,
-	// whether it still holds what was stored there.
+	// whether it still holds what was stored there. Its error is errUnreadable
+	// if name can be written, but whether it exists is unknown.
 	check(ctx context.Context, name string, stored *digest) (exists bool, err error)
 	put(ctx context.Context, name string, render func(io.Writer) error) error
 	io.Closer
 }
 
-func openShelf(src source, target Target) (shelf, error) {
-	switch src.place {
+var errUnreadable = errors.New("the login may write, but not read")
+
+func openSnapshotOutput(src source, target Target) (snapshotOutput, error) {
+	switch src.kind {
 	case toFile:
-		return localShelf{src.opts.FS}, nil
+		return fileOutput{src.opts.FS}, nil
 	case toStore:
 		spool, err := src.tempFile()
 		if err != nil {
@@ -37,15 +40,15 @@ func openShelf(src source, target Target) (shelf, error) {
 		if err != nil {
 			return nil, errors.Join(err, spool.Close())
 		}
-		return storeShelf{src, store, spool}, nil
+		return storeOutput{src, store, spool}, nil
 	}
 	out, err := openDevice(src)
-	return deviceShelf{out}, err
+	return deviceOutput{out}, err
 }
 
-type localShelf struct{ fs disk.FS }
+type fileOutput struct{ fs disk.FS }
 
-func (localShelf) check(_ context.Context, name string, stored *digest) (bool, error) {
+func (fileOutput) check(_ context.Context, name string, stored *digest) (bool, error) {
 	path := realPath(name)
 	if err := CheckCreatable(path); err != nil {
 		return false, err
@@ -67,7 +70,7 @@ func (localShelf) check(_ context.Context, name string, stored *digest) (bool, e
 	return true, err
 }
 
-func (s localShelf) put(_ context.Context, name string, render func(io.Writer) error) error {
+func (s fileOutput) put(_ context.Context, name string, render func(io.Writer) error) error {
 	path := realPath(name)
 	if err := disk.MkdirAll(s.fs, filepath.Dir(path), 0o777); err != nil {
 		return err
@@ -75,9 +78,9 @@ func (s localShelf) put(_ context.Context, name string, render func(io.Writer) e
 	return disk.Replace(s.fs, path, 0o666, render)
 }
 
-func (localShelf) Close() error { return nil }
+func (fileOutput) Close() error { return nil }
 
-type storeShelf struct {
+type storeOutput struct {
 	src   source
 	store Store
 	spool tempFile
@@ -95,7 +98,7 @@ func objectKey(uri string) (string, error) {
 	return key, nil
 }
 
-func (s storeShelf) check(ctx context.Context, name string, _ *digest) (bool, error) {
+func (s storeOutput) check(ctx context.Context, name string, _ *digest) (bool, error) {
 	key, err := objectKey(name)
 	if err != nil {
 		return false, err
@@ -104,13 +107,17 @@ func (s storeShelf) check(ctx context.Context, name string, _ *digest) (bool, er
 		return false, err
 	}
 	// A login that may only write is enough to overwrite.
-	if _, err = s.store.Stat(ctx, key); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && s.src.Overwrite {
+	_, err = s.store.Stat(ctx, key)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
+	case errors.Is(err, fs.ErrPermission) && s.src.Overwrite:
+		return false, errUnreadable
 	}
 	return err == nil, err
 }
 
-func (s storeShelf) put(ctx context.Context, name string, render func(io.Writer) error) error {
+func (s storeOutput) put(ctx context.Context, name string, render func(io.Writer) error) error {
 	key, err := objectKey(name)
 	if err != nil {
 		return err
@@ -124,13 +131,13 @@ func (s storeShelf) put(ctx context.Context, name string, render func(io.Writer)
 	})
 }
 
-func (s storeShelf) Close() error { return errors.Join(s.store.Close(), s.spool.Close()) }
+func (s storeOutput) Close() error { return errors.Join(s.store.Close(), s.spool.Close()) }
 
-type deviceShelf struct{ *device }
+type deviceOutput struct{ *device }
 
-func (deviceShelf) check(context.Context, string, *digest) (bool, error) { return false, nil }
+func (deviceOutput) check(context.Context, string, *digest) (bool, error) { return false, nil }
 
-func (s deviceShelf) put(ctx context.Context, _ string, render func(io.Writer) error) error {
+func (s deviceOutput) put(ctx context.Context, _ string, render func(io.Writer) error) error {
 	// A write that is given up goes on reading its bytes.
 	return render(writerFunc(func(p []byte) (int, error) { return len(p), s.write(ctx, bytes.Clone(p)) }))
 }

@@ -8,22 +8,22 @@ import (
 	"github.com/skitter/skitter/internal/feed/format"
 )
 
-// unmet is the fields and types that a feed asks for and no item has had, which
+// unmatched is the fields and types that a feed asks for and no item has had, which
 // is how a misspelling shows. A nil one watches for nothing.
-type unmet struct {
+type unmatched struct {
 	fields, types []string
 	anyItem       bool
 }
 
-func newUnmet(f skitter.Feed) *unmet {
-	u := &unmet{types: slices.Clone(f.ItemTypes)}
+func newUnmatched(f skitter.Feed) *unmatched {
+	u := &unmatched{types: slices.Clone(f.ItemTypes)}
 	for _, field := range f.Fields {
 		u.fields = append(u.fields, field.Name)
 	}
 	return u
 }
 
-func (u *unmet) see(item Item) {
+func (u *unmatched) see(item Item) {
 	if u == nil {
 		return
 	}
@@ -37,7 +37,7 @@ func (u *unmet) see(item Item) {
 	}
 }
 
-func (u *unmet) warn(log *slog.Logger, feed string) {
+func (u *unmatched) warn(log *slog.Logger, feed string) {
 	if u == nil || !u.anyItem {
 		return
 	}
