@@ -3,7 +3,6 @@ package database
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,7 +80,7 @@ func (b *batch) prepareTable(ctx context.Context) error {
 		}
 	}
 	for _, field := range b.fields.Fields {
-		c, err := b.place(ctx, field)
+		c, err := b.columnFor(ctx, field)
 		if err != nil {
 			return err
 		}
@@ -111,11 +110,15 @@ func (b *batch) prepareTable(ctx context.Context) error {
 	return t.indexKey(ctx)
 }
 
-// place returns a field's column, which it plans to add or widens if need be.
-func (b *batch) place(ctx context.Context, field column.Field) (*slot, error) {
+// columnFor returns a field's column, which it plans to add or widens if need be.
+func (b *batch) columnFor(ctx context.Context, field column.Field) (*slot, error) {
 	t := b.table
 	if err := t.checkField(field.Name); err != nil {
 		return nil, err
+	}
+	needsText := b.sink.needsText[strings.ToLower(field.Name)]
+	if needsText && field.Type.Kind != column.JSON {
+		field.Type = column.Type{Kind: column.Text}
 	}
 	c := t.need(field.Name, t.TypeName(field.Type))
 	if i := slices.Index(b.slots, c); i >= 0 {
@@ -125,7 +128,12 @@ func (b *batch) place(ctx context.Context, field column.Field) (*slot, error) {
 	if slices.Contains(t.added, c) || c.origin == madeBlank {
 		o = originOf(field.Type)
 	}
-	if wider, ok := c.widened(field.Type); ok && t.Retype != nil {
+	wider, widens := c.widened(field.Type)
+	widens = widens && !t.local // SQLite's columns take any number
+	if needsText && c.isOurs() {
+		wider, widens = column.Type{Kind: column.Text}, true
+	}
+	if widens {
 		if err := b.retype(ctx, c, wider); err != nil {
 			return nil, err
 		}
@@ -145,22 +153,6 @@ func originOf(t column.Type) origin {
 		return madeJSON
 	}
 	return made
-}
-
-func (b *batch) retype(ctx context.Context, c *slot, wider column.Type) error {
-	t := b.table
-	next := t.newSlot(c.name, t.TypeName(wider))
-	if next.domain == c.domain || c.origin != madeBlank && wider.IsNumber() && next.class != decimal {
-		return nil // there is no need, or no type that keeps the numbers that it has
-	}
-	if err := t.exec(ctx, "ALTER TABLE "+t.quoteTable(t.table)+" "+t.Retype(t.quote(c.name), next.sqlType)); err != nil {
-		return fmt.Errorf("widening the column %q to %s: %w", c.name, next.sqlType, err)
-	}
-	if c.origin != madeBlank && next.class == text {
-		b.sink.target.Logger.Warn("a column of dates now holds other text too", "table", t.table.name, "column", c.name, "type", next.sqlType)
-	}
-	c.sqlType, c.domain = next.sqlType, next.domain
-	return nil
 }
 
 // indexOf returns the columns that identify a row: the key's own if the table's

@@ -28,6 +28,8 @@ func TestDatabases(t *testing.T) {
 			t.Run("keys", s.testKeys)
 			t.Run("the user's own table", s.testOwnTable)
 			t.Run("values that do not fit", s.testMisfits)
+			t.Run("columns that skitter made widen to text", s.testWidening)
+			t.Run("earlier rows wait for a good run", s.testHeld)
 			t.Run("text stays text", s.testText)
 			t.Run("names that cannot be columns", s.testNames)
 			t.Run("atomic", s.testAtomic)
@@ -189,7 +191,8 @@ func (s *subject) testAtomic(t *testing.T) {
 	}
 
 	// A failure at the last row takes back the others.
-	job.Add("item", `{"sku":"c","n":"many"}`)
+	s.exec(t, "ALTER TABLE whole ADD COLUMN stock integer")
+	job.Add("item", `{"sku":"c","stock":"many"}`)
 	feedtest.WantRefusal(t, job.Deliver(feed.Options{}, feedtest.Good, f), `"many"`)
 	s.want(t, "SELECT sku, n FROM whole", "a|1")
 
@@ -204,6 +207,34 @@ func (s *subject) testAtomic(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.want(t, "SELECT max(n) FROM whole", "3")
+}
+
+func (s *subject) testHeld(t *testing.T) {
+	f, job := s.feed("held"), feedtest.NewKeyedJob("sku", `{"sku":"a","n":1}`)
+	deliver := func(opts feed.Options, outcome feed.Outcome, want string) {
+		t.Helper()
+		if err := job.Deliver(opts, outcome, f); err != nil {
+			t.Fatal(err)
+		}
+		s.want(t, "SELECT sku, n FROM held ORDER BY sku", want)
+	}
+	var bad feed.Outcome
+	deliver(feed.Options{}, bad, "a|1") // a new table has nothing to protect
+	job.Add("item", `{"sku":"b","n":1}`)
+	deliver(feed.Options{}, bad, "a|1; b|1") // nor has one with only this run's rows
+
+	job.Again(`{"sku":"a","n":2}`)
+	deliver(feed.Options{}, bad, "a|1; b|1")
+	deliver(feed.Options{}, feed.Outcome{Good: true}, "a|2; b|1") // it stopped at a limit
+	job.Add("item", `{"sku":"b"}`)
+	deliver(feed.Options{}, bad, "a|2; b|1")
+	deliver(feedtest.With(t, "FEED_PUBLISH", "live"), bad, "a|2; b|NULL")
+
+	s.exec(t, "CREATE TABLE theirs (n integer)", "INSERT INTO theirs VALUES (1)")
+	if err := feedtest.NewJob(`{"n":2}`).Deliver(feed.Options{}, bad, s.feed("theirs")); err != nil {
+		t.Fatal(err)
+	}
+	s.want(t, "SELECT n FROM theirs", "1")
 }
 
 func (s *subject) testRerun(t *testing.T) {

@@ -58,8 +58,7 @@ type Dialect struct {
 	RowType string
 	// TableOptions end a CREATE TABLE.
 	TableOptions string
-	// Retype returns what follows ALTER TABLE t to change a column's type. It
-	// is nil where a column's type does not limit its numbers.
+	// Retype returns what follows ALTER TABLE t to change a column's type. SQLite has none.
 	Retype func(column, to string) string
 	// CommitsDDL says that changing a table commits the transaction.
 	CommitsDDL bool
@@ -100,7 +99,7 @@ func (d *Dialect) checkName(name string) error {
 	return nil
 }
 
-// The classes of SQLSTATE that waiting does not mend: wrong data, constraints,
+// The classes of SQLSTATE that a retry cannot fix: wrong data, constraints,
 // logins, names, rights and limits.
 var permanentStates = []string{"01", "0A", "21", "22", "23", "28", "2B", "3D", "3F", "42", "54"}
 

@@ -90,8 +90,12 @@ func (in *inserter) add(ctx context.Context, item feed.Item) error {
 		c := in.slots[i]
 		arg, ok := c.fit(in.withoutNUL(value, item, c))
 		if !ok {
-			return feed.Refusef("%s: %s does not fit the column %q, which is %s; alter the column or leave the field out, and with JOBDIR run again",
+			err := feed.Refusef("%s: %s does not fit the column %q, which is %s; alter the column or leave the field out, and with JOBDIR run again",
 				nameOf(item), excerpt(value), c.name, c.sqlType)
+			if c.isOurs() {
+				return misfitError{err, strings.ToLower(c.name)}
+			}
+			return err
 		}
 		k.args = append(k.args, arg)
 	}

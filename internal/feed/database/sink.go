@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,10 +18,11 @@ type sink struct {
 	hasLedger bool
 	accepted  int64           // the cursor, as last seen
 	warned    map[string]bool // fields that have had a NUL
+	needsText map[string]bool // columns, in lower case, that a value has not fitted
 }
 
 func (d *Dialect) openSink(_ context.Context, t feed.Target) (feed.Sink, error) {
-	s := &sink{Dialect: d, target: t, warned: map[string]bool{}}
+	s := &sink{Dialect: d, target: t, warned: map[string]bool{}, needsText: map[string]bool{}}
 	u, query := *t.URL, t.URL.Query()
 	if s.name.name = query.Get("table"); s.name.name == "" {
 		return nil, feed.Refusef("it names no table; add one, as in ?table=products")
@@ -107,15 +109,21 @@ func (s *sink) Write(ctx context.Context, items feed.Items) error {
 		}
 		s.hasLedger = true
 	}
-	var last int64
-	err := s.transact(ctx, s.db, s.name.name, func(tx transaction) (err error) {
-		last, err = s.write(ctx, ledger{tx, s.name}, items)
-		return err
-	})
-	if err == nil {
-		s.accepted = last
+	for {
+		var last int64
+		err := s.transact(ctx, s.db, s.name.name, func(tx transaction) (err error) {
+			last, err = s.write(ctx, ledger{tx, s.name}, items)
+			return err
+		})
+		if err == nil {
+			s.accepted = last
+		}
+		misfit, ok := errors.AsType[misfitError](err)
+		if !ok || s.needsText[misfit.column] {
+			return err
+		}
+		s.needsText[misfit.column] = true
 	}
-	return err
 }
 
 // write returns the cursor as it will be.

@@ -103,9 +103,12 @@ func (c *slot) setOrigin(o origin) {
 	}
 }
 
-// widened returns the type that a column which skitter made needs for more
-// values. Numbers stay numbers, since queries rely on that; a column of dates
-// was only a guess about some text.
+// isOurs reports whether skitter made the column and chose its type.
+func (c *slot) isOurs() bool { return c.origin == made || c.origin == madeJSON }
+
+// widened returns the type that a column which skitter made needs for more values.
+// A column of numbers stays one, since text such as "5" fits it too. It becomes
+// text only once a value has not fitted: see misfitError.
 func (c *slot) widened(more column.Type) (column.Type, bool) {
 	switch {
 	case c.origin == madeBlank:

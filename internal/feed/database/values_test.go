@@ -30,13 +30,9 @@ func (s *subject) testTypes(t *testing.T) {
 		`19.90|2026-03-04T04:06:07Z|["a", "b"]|2026-01-02T15:04:05Z`,
 		`19.90|2026-03-04T05:06:07+01:00|`+list+`|2026-01-02 15:04:05`))
 
-	// MySQL's JSON, unlike the others', keeps numbers in 64 bits.
+	// MySQL's JSON, unlike the others', keeps numbers in 64 bits, so its column becomes text.
 	const long = `[0.12345678901234567890123]`
 	job = feedtest.NewJob(`{"v":[18446744073709551615,-9007199254740993,0.1,"0.12345678901234567890123"]}`, `{"v":`+long+`}`)
-	if s.kind == "mysql" {
-		feedtest.WantRefusal(t, job.Deliver(feed.Options{}, feedtest.Good, s.feed("nested")), long, `column "v"`)
-		s.exec(t, "ALTER TABLE nested MODIFY v longtext")
-	}
 	job.MustDeliver(t, s.feed("nested"))
 	s.want(t, "SELECT count(*) FROM nested WHERE v = '"+long+"'", "1")
 }
@@ -100,15 +96,25 @@ func (s *subject) testMisfits(t *testing.T) {
 		feedtest.WantRefusal(t, err, `{"sku":"b"}`, c[1], `column "v"`)
 		s.want(t, "SELECT count(*) FROM "+table, "0")
 	}
+}
 
-	// A column of numbers that skitter made stays one, until its owner says otherwise.
-	job := feedtest.NewJob(`{"price":1}`)
-	job.MustDeliver(t, s.feed("prices"))
-	job.Add("item", `{"price":"n/a"}`)
-	feedtest.WantRefusal(t, job.Deliver(feed.Options{}, feedtest.Good, s.feed("prices")), `"n/a"`, `column "price"`)
-	s.exec(t, "ALTER TABLE prices RENAME COLUMN price TO old_price")
-	job.MustDeliver(t, s.feed("prices"))
-	s.want(t, "SELECT coalesce(price, 'none') FROM prices ORDER BY 1", "n/a; none")
+func (s *subject) testWidening(t *testing.T) {
+	f := s.feed("widened")
+	feedtest.NewJob(`{"id":1,"n":5,"price":0.1,"sold":true,"code":7}`, `{"id":2,"n":-6,"price":2.5,"sold":false}`).MustDeliver(t, f)
+	s.exec(t, "CREATE INDEX widened_id ON widened (id)")
+	if s.kind == "sqlite" {
+		s.exec(t, "CREATE INDEX widened_all ON widened (n, price, sold)", "CREATE VIEW prices AS SELECT price FROM widened")
+	}
+	feedtest.NewJob(`{"id":3,"n":8,"code":"8"}`, `{"id":4,"n":"007","price":"on request","sold":"maybe"}`).MustDeliver(t, f)
+	feedtest.NewJob(`{"id":5,"n":9,"sold":true}`).MustDeliver(t, f)
+	s.want(t, "SELECT id, n, price, sold, code + 1 FROM widened ORDER BY id",
+		"1|5|0.1|true|8; 2|-6|2.5|false|NULL; 3|8|NULL|NULL|9; 4|007|on request|maybe|NULL; 5|9|NULL|true|NULL")
+	s.want(t, "SELECT id FROM widened WHERE n = '5'", "1")
+	if s.kind == "sqlite" {
+		s.want(t, s.types("widened"), "id|INTEGER; n|TEXT; price|TEXT; sold|TEXT; code|INTEGER")
+		s.want(t, "PRAGMA integrity_check", "ok")
+		s.want(t, "SELECT count(price) FROM prices", "3")
+	}
 }
 
 func (s *subject) testText(t *testing.T) {
