@@ -82,7 +82,7 @@ func TestQueryLimits(t *testing.T) {
 func TestFailuresAreReportedOnceAndStay(t *testing.T) {
 	for want, fail := range map[string]func(selector.Option) selector.Selection{
 		"bad query at character 3":       func(o selector.Option) selector.Selection { return selector.ParseHTML("", o).CSS("p[") },
-		"not JSON at line 2, column 6":   func(o selector.Option) selector.Selection { return selector.ParseJSON("{\n\"a\": x}", o) },
+		"not JSON at line 2, column 6":   func(o selector.Option) selector.Selection { return selector.ParseJSON("{\n\"a\": }", o) },
 		"not JSON at line 1":             func(o selector.Option) selector.Selection { return selector.ParseHTML("hi", o).JSON("$") },
 		"nested over 10,000 deep":        func(o selector.Option) selector.Selection { return selector.ParseJSON(strings.Repeat("[", 1e6), o) },
 		"the object is neither":          func(o selector.Option) selector.Selection { return selector.ParseJSON("{}", o).CSS("p") },

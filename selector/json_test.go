@@ -66,3 +66,29 @@ func TestJSONValues(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestJSONAsSitesWriteIt(t *testing.T) {
+	if got := selector.ParseJSON(`show({town: 'Ely',});`).JSON("$.town").Text(); got != "Ely" {
+		t.Errorf("JSONP gave %q", got)
+	}
+	scripts := selector.ParseHTML("<script>track({n: 1})</script><script>//<![CDATA[\n{n: 2};\n//]]></script>").CSS("script")
+	if scripts.At(0).JSON("$.n").Err() == nil || scripts.At(1).JSON("$.n").Text() != "2" {
+		t.Error("a script that is a literal is JSON, and one that calls a function is not")
+	}
+}
+
+func TestJS(t *testing.T) {
+	page := selector.ParseHTML(`<p>shops = [0]<script>var shops = [], none = {}, cut = [1</script>
+		<script>window.shops = [{town: 'Ely'}]</script><script id=state type=application/json>{"n": 1}</script>`)
+	for name, want := range map[string]string{"shops": `[{"town":"Ely"}]`, "none": "{}", "state": `{"n":1}`, "absent": ""} {
+		if got := page.JS(name); strings.Join(got.GetAll(), "|") != want || got.Err() != nil {
+			t.Errorf("%s: got %q, %v; want %s", name, got.GetAll(), got.Err(), want)
+		}
+	}
+	if page.JS("cut").Err() == nil {
+		t.Error("a literal that was cut short gave no error")
+	}
+	if got := selector.Text("if (a<b) n = 1.50").JS("n").Text(); got != "1.50" {
+		t.Errorf("a string gave %q", got)
+	}
+}

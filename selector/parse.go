@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/skitter/skitter/internal/base/jslit"
 	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector/internal/html"
 	"github.com/skitter/skitter/selector/internal/jsondoc"
@@ -47,7 +48,10 @@ func XMLRecords(src, name string, opts ...Option) iter.Seq[Selection] {
 }
 
 // ParseJSON selects the value that src holds. Numbers keep their digits, and
-// objects the order of their keys. Invalid JSON is an error that says where.
+// objects the order of their keys. It also reads JSON as sites write it: with
+// comments, trailing commas or raw line breaks, as a JavaScript literal, after a
+// guard such as )]}' or as JSONP. Anything else, such as JSON that was cut short,
+// is an error that says where.
 func ParseJSON(src string, opts ...Option) Selection { return parse(src, opts, jsonItem) }
 
 // Text selects a plain string, for [Selection.Re] and [Selection.JSON].
@@ -94,6 +98,13 @@ func rootItem(t *tree.Document, scripting bool) item {
 }
 
 func jsonItem(src string, _ bool) (item, error) {
-	d, err := jsondoc.Parse(src)
+	d, err := jsondoc.Parse(src, jslit.Unwrap)
+	return item{source: &source{json: d}}, err
+}
+
+// embeddedJSONItem reads the text of a node. It takes no JSONP, since any script
+// that calls a function would pass for that.
+func embeddedJSONItem(src string, _ bool) (item, error) {
+	d, err := jsondoc.Parse(src, jslit.Repair)
 	return item{source: &source{json: d}}, err
 }

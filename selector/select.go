@@ -60,6 +60,11 @@ func (s Selection) Select(q *Query, opts ...Option) Selection {
 	if err != nil {
 		return s.fail(&o, q.explain(err))
 	}
+	return s.matched(&o)
+}
+
+// matched applies the options that act on a query's result.
+func (s Selection) matched(o *options) Selection {
 	if len(s.items) == 0 && o.onNoMatch != nil {
 		o.onNoMatch()
 	}
@@ -96,7 +101,11 @@ func (q *Query) searchTexts(items []item, firstOnly bool) []item {
 func (q *Query) searchJSON(items []item, firstOnly bool) (found []item, err error) {
 	for _, it := range items {
 		if it.json == nil {
-			if it, err = parser(jsonItem).limited(it.value(), false); err != nil {
+			read := parser(jsonItem)
+			if it.markup != nil {
+				read = embeddedJSONItem
+			}
+			if it, err = read.limited(it.value(), false); err != nil {
 				return nil, err
 			}
 		}

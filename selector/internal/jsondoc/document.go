@@ -4,8 +4,6 @@ package jsondoc
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
 	"sync"
 )
@@ -27,28 +25,19 @@ type value struct {
 	end               int32 // the first value that is not inside it
 }
 
-// Parse checks and indexes src, which must be shorter than 2 GiB.
-func Parse(src string) (*Document, error) {
+// Parse checks and indexes src, which must be shorter than 2 GiB. Text that is
+// not strict JSON is first given to repair.
+func Parse(src string, repair func(string) (string, error)) (*Document, error) {
 	src = strings.TrimPrefix(src, "\ufeff")
-	if data := []byte(src); !json.Valid(data) {
-		return nil, locate(src, json.Unmarshal(data, new(json.RawMessage)))
+	if !json.Valid([]byte(src)) {
+		var err error
+		if src, err = repair(src); err != nil {
+			return nil, err
+		}
 	}
 	d := &Document{src: src}
 	d.index()
 	return d, nil
-}
-
-func locate(src string, err error) error {
-	var offset int
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset = max(int(syntax.Offset)-1, 0)
-	}
-	before := src[:offset]
-	line, column := 1+strings.Count(before, "\n"), len(before)-strings.LastIndexByte(before, '\n')
-	if strings.HasSuffix(err.Error(), "exceeded max depth") { // it has no type to ask for
-		return fmt.Errorf("the JSON is nested over 10,000 deep, at line %d, column %d", line, column)
-	}
-	return fmt.Errorf("not JSON at line %d, column %d: %w", line, column, err)
 }
 
 // index relies on the text being valid.
