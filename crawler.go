@@ -32,6 +32,10 @@ type Crawler interface {
 	// SendOnce is Send for a request that came in a message, which id names. Even
 	// with DontFilter, the run takes it only once, however often it is delivered.
 	SendOnce(id string, r *Request) error
+	// WouldRefuse returns why r would not be queued, or nil, and queues nothing. It
+	// asks the handlers of [RequestScheduled] and every [RequestFilter]. It does not
+	// look in the seen set or at robots.txt.
+	WouldRefuse(r *Request) *Refusal
 	// Sync waits until all that was sent so far would outlast a crash. Call it before
 	// acknowledging a message, and never from a handler of [ItemScraped].
 	Sync() error

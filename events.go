@@ -44,6 +44,7 @@ type (
 		Crawler Crawler
 		Request *Request
 		Fate    Fate
+		Reason  string // empty for a duplicate
 	}
 	// RequestReachedDownloader is sent as an attempt goes to the network.
 	RequestReachedDownloader struct {

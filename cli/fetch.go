@@ -9,7 +9,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/app/desktop"
-	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
@@ -35,9 +35,9 @@ func (a *app) fetchCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case asJSON:
-				return a.printJSON(fetchedPage{weburl.Redacted(page.URL), page.Status, probe.SentHeaders(page), page.Header, page.Text()})
+				return a.printJSON(fetchedPage{weburl.Redacted(page.URL), page.Status, trial.SentHeaders(page), page.Header, page.Text()})
 			case headers:
-				return a.printLines(probe.HeaderLines(page))
+				return a.printLines(trial.HeaderLines(page))
 			}
 			defer a.noteStatus(page)
 			return a.printBody(page)
@@ -71,7 +71,7 @@ Its scripts do not run, so what is missing there needs --render. The copy's path
 				return err
 			}
 			a.noteStatus(page)
-			path, err := probe.Snapshot(page)
+			path, err := trial.Snapshot(page)
 			if err == nil {
 				fmt.Fprintln(a.stdout, path)
 				err = desktop.Browse(path)

@@ -7,9 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/base/suggest"
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -31,36 +32,28 @@ func (a *app) jobCommand() *cobra.Command {
 		},
 	}
 	cmd.AddCommand(a.jobStatusCommand(), a.jobFailedCommand(), a.jobWhyCommand(), a.jobExportCommand(), a.jobReportCommand())
-	cmd.AddCommand(a.jobSteeringCommands()...)
+	cmd.AddCommand(a.jobFleetCommands()...)
 	return cmd
 }
 
-// A storedJob is the job that a command was given, set to the run that was asked for.
-type storedJob struct {
-	job.View
-	*job.Overview
-}
-
-// onJob makes read the work of cmd, whose first argument is JOB.
-func onJob(cmd *cobra.Command, read func(j storedJob, args []string) error) *cobra.Command {
-	run := cmd.Flags().Int("run", 0, "the run's `NUMBER` (default: the latest)")
+// onJob has cmd call read with the run that its first argument, JOB, and --run name.
+func onJob(cmd *cobra.Command, read func(j *ops.Run, args []string) error) *cobra.Command {
+	number := cmd.Flags().Int("run", 0, "the run's `NUMBER` (default: the latest)")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		view, err := job.OpenView(args[0])
+		run, err := ops.Open(args[0], *number)
 		if err != nil {
 			return jobError(err)
 		}
-		overview, err := view.Status(*run)
-		if err == nil {
-			err = read(storedJob{view, overview}, args[1:])
-		}
-		return jobError(errors.Join(err, view.Close()))
+		return jobError(errors.Join(read(run, args[1:]), run.Close()))
 	}
 	return cmd
 }
 
+// jobError makes err a system error, unless it has an exit status or the user can fix it.
 func jobError(err error) error {
 	_, hasStatus := errors.AsType[*exitError](err)
-	if _, refused := errors.AsType[*job.RefusedError](err); hasStatus || refused || errors.Is(err, feed.ErrRefused) {
+	_, refused := errors.AsType[*job.RefusedError](err)
+	if hasStatus || refused || errkind.Of(err) != 0 {
 		return err
 	}
 	return withStatus(statusSystem, err)

@@ -25,7 +25,7 @@ func (a *app) jobExportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVarP(&appendTo, "output", "o", nil, "add the items to `FILE[:FORMAT]`, a URL, or - for standard output (repeats)")
 	cmd.Flags().StringArrayVarP(&overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
-	return onJob(cmd, func(j storedJob, _ []string) error {
+	return onJob(cmd, func(j *ops.Run, _ []string) error {
 		if len(appendTo)+len(overwrite) == 0 {
 			appendTo = []string{"-:jsonl"}
 		}
@@ -41,7 +41,7 @@ func (a *app) jobExportCommand() *cobra.Command {
 	})
 }
 
-func (a *app) export(ctx context.Context, j storedJob, feeds []skitter.Feed) error {
+func (a *app) export(ctx context.Context, j *ops.Run, feeds []skitter.Feed) error {
 	r := j.Run
 	if r.Items > 0 && r.TrimmedItems >= r.Items {
 		return job.Refusef("run %d has no items left: %s", r.Number, trimmed(r))
@@ -62,7 +62,7 @@ func (a *app) export(ctx context.Context, j storedJob, feeds []skitter.Feed) err
 	defer stop()
 	interrupt := a.trapSignals(stop)
 	defer interrupt.release()
-	n, err := ops.Export(ctx, j.View, j.Overview, feeds, feed.Options{Stdout: a.stdout, Settings: s, Logger: log.Logger})
+	n, err := j.Export(ctx, feeds, feed.Options{Stdout: a.stdout, Settings: s, Logger: log.Logger})
 	if errors.Is(err, context.Canceled) {
 		err = interrupt.explain(nil)
 	} else if err == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/job"
 )
@@ -21,17 +22,17 @@ func (a *app) jobFailedCommand() *cobra.Command {
 		Long: "List the requests that failed or gave an invalid item, one to a line: the URL, the fate and\nthe reason, with tabs between.",
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each")
-	return onJob(cmd, func(j storedJob, _ []string) error {
+	return onJob(cmd, func(j *ops.Run, _ []string) error {
 		if j.Run.TrimmedRequests {
 			fmt.Fprintln(a.stderr, "The list may be short:", trimmed(j.Run)+".")
 		}
 		for after := int64(0); ; {
-			records, err := j.Failed(j.Run.Number, after, failedPage)
-			if err != nil || len(records) == 0 {
+			page, err := j.Failed(after, failedPage)
+			if err != nil {
 				return err
 			}
-			for _, r := range records {
-				if after = r.ID; asJSON {
+			for _, r := range page.Requests {
+				if asJSON {
 					err = a.printJSON(r)
 				} else {
 					_, err = io.WriteString(a.stdout, failureLine(r))
@@ -40,6 +41,10 @@ func (a *app) jobFailedCommand() *cobra.Command {
 					return err
 				}
 			}
+			if page.Next == 0 {
+				return nil
+			}
+			after = page.Next
 		}
 	})
 }

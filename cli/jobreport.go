@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/base/disk"
-	"github.com/skitter/skitter/internal/history/report"
 )
 
 func (a *app) jobReportCommand() *cobra.Command {
@@ -21,11 +21,11 @@ fates, hosts, errors and sample items. It goes to standard output unless -O name
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().StringVarP(&path, "overwrite-output", "O", "", "replace `FILE` with the report: a name that ends in .html or .json")
 	cmd.MarkFlagsMutuallyExclusive("json", "overwrite-output")
-	return onJob(cmd, func(j storedJob, _ []string) error {
+	return onJob(cmd, func(j *ops.Run, _ []string) error {
 		if err := disk.CheckOutput(path, ".html", ".json"); err != nil {
 			return withStatus(statusUsage, err)
 		}
-		r, err := report.Read(j.View, j.Run.Number)
+		r, err := j.Report()
 		switch {
 		case err != nil:
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/job"
 )
@@ -25,7 +26,7 @@ func (a *app) jobStatusCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, stats included")
 	cmd.Flags().BoolVar(&all, "all", false, "list every run, one to a line")
 	cmd.Flags().BoolVar(&stats, "stats", false, "add the run's stats")
-	return onJob(cmd, func(j storedJob, _ []string) error {
+	return onJob(cmd, func(j *ops.Run, _ []string) error {
 		switch {
 		case all:
 			return a.listRuns(j, asJSON)
@@ -108,7 +109,7 @@ func trimmed(r job.RunRecord) string {
 	return "the JOB_KEEP_ settings have removed " + strings.Join(parts, " and ")
 }
 
-func (a *app) listRuns(j storedJob, asJSON bool) error {
+func (a *app) listRuns(j *ops.Run, asJSON bool) error {
 	runs, err := j.View.Runs()
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/web/weburl"
@@ -23,20 +24,17 @@ func (a *app) jobWhyCommand() *cobra.Command {
 		Example: "  skitter job why job https://shop.example/product/17",
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return onJob(cmd, func(j storedJob, args []string) error {
+	return onJob(cmd, func(j *ops.Run, args []string) error {
 		url := args[0]
-		stories, err := j.Why(j.Run.Number, url)
+		stories, err := j.Why(url)
 		if err != nil {
 			return err
-		}
-		if _, err := weburl.Parse(url); err != nil && len(stories) == 0 {
-			return withStatus(statusUsage, fmt.Errorf("%q is not a whole URL, such as https://shop.example/page", weburl.Redacted(url)))
 		}
 		if asJSON {
 			return a.printJSON(struct {
 				Run      int         `json:"run"`
 				Requests []job.Story `json:"requests"`
-			}{j.Run.Number, append([]job.Story{}, stories...)})
+			}{j.Run.Number, stories})
 		}
 		var text strings.Builder
 		for _, story := range stories {

@@ -12,8 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
@@ -62,15 +61,13 @@ func (a *app) parse(ctx context.Context, url string, f *parseFlags) error {
 	if err != nil {
 		return err
 	}
-	spider, opts, err := a.trialOf(&f.page.spiderFlags, quietLog)
+	t, err := a.trialOf(&f.page.spiderFlags, quietLog)
 	outputs, outputErr := f.output.options()
 	if err := cmp.Or(err, outputErr); err != nil {
 		return err
 	}
-	if !f.pipelines {
-		opts = append(opts, crawl.SkipPipelines())
-	}
-	c, err := crawl.New(spider, slices.Concat(opts, outputs, parser.Options())...)
+	t.Pipelines, t.Options = f.pipelines, append(t.Options, outputs...)
+	c, err := t.Parse(parser)
 	if err != nil {
 		return err
 	}
@@ -87,16 +84,16 @@ func (a *app) parse(ctx context.Context, url string, f *parseFlags) error {
 	default:
 		err = a.printLines(f.describe(pages))
 	}
-	if len(pages) >= probe.MaxPages {
-		fmt.Fprintf(a.stderr, "skitter: parse stops at %s; use crawl for more\n", console.Count(probe.MaxPages, "page"))
+	if len(pages) >= trial.MaxPages {
+		fmt.Fprintf(a.stderr, "skitter: parse stops at %s; use crawl for more\n", console.Count(trial.MaxPages, "page"))
 	}
 	if err == nil && f.callback == "" && len(pages) > 0 && result.Items == 0 {
-		a.offerCallbacks(spider, pages[0].Callback)
+		a.offerCallbacks(t.Spider, pages[0].Callback)
 	}
 	return interrupt.explain(cmp.Or(err, runErr))
 }
 
-func (f *parseFlags) parser(url string) (*probe.Parser, error) {
+func (f *parseFlags) parser(url string) (*trial.Parser, error) {
 	r := f.page.request(url)
 	if r.CallbackName = f.callback; f.page.noRedirect {
 		r.AllowStatus = []int{301, 302, 303, 307, 308}
@@ -112,7 +109,7 @@ func (f *parseFlags) parser(url string) (*probe.Parser, error) {
 	case r.Data != nil && !json.Valid(r.Data):
 		return nil, errors.New(`--data takes JSON, as in --data '{"page": 2}'`)
 	}
-	return &probe.Parser{Request: r, Depth: f.depth}, nil
+	return &trial.Parser{Request: r, Depth: f.depth}, nil
 }
 
 // spiderFor returns the project's only spider, or the only one whose domains have url.
@@ -154,7 +151,7 @@ func (a *app) offerCallbacks(spider skitter.Spider, used string) {
 	}
 }
 
-func (f *parseFlags) describe(pages []*probe.Page) (lines []string) {
+func (f *parseFlags) describe(pages []*trial.Page) (lines []string) {
 	add := func(format string, args ...any) {
 		lines = append(lines, console.Printable(fmt.Sprintf(format, args...)))
 	}

@@ -48,11 +48,11 @@ func (a *app) settingsCommand() *cobra.Command {
 		Example: "  skitter settings --changed --spider shop\n  skitter settings --get DOWNLOAD_DELAY",
 		Args:    takes("[NAME...]"), ValidArgsFunction: completeSettings,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			spider, opts, err := a.trialOf(&with, nil)
+			t, err := a.trialOf(&with, nil)
 			if err != nil {
 				return err
 			}
-			s, err := crawl.SettingsOf(spider, opts...)
+			s, err := crawl.SettingsOf(t.Spider, t.Options...)
 			if err != nil {
 				return err
 			}

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/app/probe"
 	"github.com/skitter/skitter/internal/app/shell"
+	"github.com/skitter/skitter/internal/app/trial"
 )
 
 func (a *app) shellCommand() *cobra.Command {
@@ -86,7 +86,7 @@ type shellPages struct {
 	app     *app
 	flags   *pageFlags
 	quiet   bool // the prompt shows each page's status itself
-	session *probe.Session
+	session *trial.Session
 }
 
 func (s *shellPages) load(ctx context.Context, source string, render bool) (*skitter.Response, error) {

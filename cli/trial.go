@@ -13,7 +13,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
@@ -67,33 +67,35 @@ func withScheme(address string) string {
 	return "https://" + address
 }
 
-// trialOf returns the spider that f names, or a stand-in, and its options.
-func (a *app) trialOf(f *spiderFlags, defaults map[string]any) (skitter.Spider, []crawl.Option, error) {
-	opts, err := a.crawlOptions(defaults)
+// trialOf returns a trial of the spider that f names, or of a stand-in.
+func (a *app) trialOf(f *spiderFlags, defaults map[string]any) (t trial.Trial, err error) {
+	t.Options, err = a.crawlOptions(defaults)
 	args, argsErr := pairs("-a", f.args)
 	switch {
 	case err != nil || argsErr != nil:
-		return nil, nil, cmp.Or(err, argsErr)
+		return t, cmp.Or(err, argsErr)
 	case f.spider == "" && len(args) > 0:
-		return nil, nil, errors.New("-a is for a spider; name one with --spider")
+		return t, errors.New("-a is for a spider; name one with --spider")
 	case f.spider == "":
-		return probe.NoSpider{}, opts, nil
+		t.Spider = trial.NoSpider{}
+		return t, nil
 	}
 	spiders, err := a.spidersNamed(f.spider)
 	if err != nil {
-		return nil, nil, err
+		return t, err
 	}
-	return spiders[0].New(), append(opts, crawl.Args(args)), nil
+	t.Spider, t.Options = spiders[0].New(), append(t.Options, crawl.Args(args))
+	return t, nil
 }
 
 var quietLog = map[string]any{"LOG_LEVEL": "WARNING"}
 
-func (a *app) openSession(ctx context.Context, f *spiderFlags) (*probe.Session, error) {
-	spider, opts, err := a.trialOf(f, quietLog)
+func (a *app) openSession(ctx context.Context, f *spiderFlags) (*trial.Session, error) {
+	t, err := a.trialOf(f, quietLog)
 	if err != nil {
 		return nil, err
 	}
-	return probe.Open(ctx, spider, opts...)
+	return t.Open(ctx)
 }
 
 // fetch downloads one request as a crawl would, whatever its status.

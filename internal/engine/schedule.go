@@ -29,15 +29,18 @@ func (e *Engine) link(r *skitter.Request) job.Link {
 	return link
 }
 
+// WouldRefuse implements [skitter.Crawler].
+func (e *Engine) WouldRefuse(r *skitter.Request) *skitter.Refusal { return e.link(r.Clone()).Refusal }
+
 // announceLinks tells of the committed links that will not be downloaded.
 func (e *Engine) announceLinks(c *job.Commit) {
 	listening := skitter.Connected[skitter.RequestDropped](e.Signals())
 	for i := range c.Links {
 		link := &c.Links[i]
-		fate := skitter.FateDuplicate
+		fate, reason := skitter.FateDuplicate, ""
 		switch {
 		case link.Refusal != nil:
-			fate = link.Refusal.Fate
+			fate, reason = link.Refusal.Fate, link.Refusal.Reason
 			if link.Added && link.Request.ErrbackName == "" {
 				e.reportRefused(link, c.Request == 0)
 			}
@@ -47,7 +50,7 @@ func (e *Engine) announceLinks(c *job.Commit) {
 			e.Logger().Info("already seen", "url", weburl.Redacted(link.Request.URL))
 		}
 		if listening {
-			skitter.Send(e.Signals(), skitter.RequestDropped{Crawler: e, Request: link.Request, Fate: fate})
+			skitter.Send(e.Signals(), skitter.RequestDropped{Crawler: e, Request: link.Request, Fate: fate, Reason: reason})
 		}
 	}
 }

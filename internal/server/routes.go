@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/api"
 	"github.com/skitter/skitter/internal/server/realtime"
 	"github.com/skitter/skitter/internal/server/records"
@@ -70,7 +71,7 @@ func explainMisses(mux *http.ServeMux) reply.Handler {
 			}
 		}
 		if len(allowed) == 0 {
-			return reply.Missing("nothing is at %s; /api/v1/openapi.json lists what there is", r.URL.Path)
+			return errkind.NotFound.Errorf("nothing is at %s; /api/v1/openapi.json lists what there is", r.URL.Path)
 		}
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
 		return reply.Refuse(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method)

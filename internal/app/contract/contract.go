@@ -13,6 +13,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -113,12 +114,6 @@ func (s *Suite) List() []Result {
 	return results
 }
 
-// A contract is about the site as it is now, and every one must get its turn.
-var overrides = map[string]any{
-	"HTTPCACHE_ENABLED": false, "DEPTH_LIMIT": 0, "CLOSESPIDER_PAGECOUNT": 0, "CLOSESPIDER_ITEMCOUNT": 0, "CLOSESPIDER_ERRORCOUNT": 0,
-	"CLOSESPIDER_PAGECOUNT_NO_ITEM": 0, "CLOSESPIDER_TIMEOUT_NO_ITEM": 0,
-}
-
 // Run tries every contract. Recordings are in dir. The error is that of wrong usage
 // or of the system, and never a contract's.
 func (s *Suite) Run(ctx context.Context, mode Mode, dir string) ([]Result, error) {
@@ -151,18 +146,19 @@ func (s *Suite) try(ctx context.Context, mode Mode, attempts []*attempt) error {
 	if len(attempts) == 0 {
 		return nil
 	}
-	t := &trial{mode: mode, attempts: attempts, began: time.Now(), visits: map[string]*visit{}}
-	options := append(slices.Clone(s.options), crawl.Trial(t.start), crawl.SkipPipelines(), crawl.On(t.finished), crawl.Use(
-		skitter.NewSpiderMiddleware("contracts", math.MinInt32, func(skitter.Crawler) (*trial, error) { return t, nil }),
-		skitter.NewDownloaderMiddleware("recording", math.MinInt32, func(skitter.Crawler) (*trial, error) { return t, nil }),
-	))
-	for name, value := range overrides {
-		options = append(options, crawl.Set(name, value))
-	}
+	t := &run{mode: mode, attempts: attempts, began: time.Now(), visits: map[string]*visit{}}
+	options := []crawl.Option{crawl.On(t.finished), crawl.Use(
+		skitter.NewSpiderMiddleware("contracts", math.MinInt32, func(skitter.Crawler) (*run, error) { return t, nil }),
+		skitter.NewDownloaderMiddleware("recording", math.MinInt32, func(skitter.Crawler) (*run, error) { return t, nil }),
+	)}
 	if mode == Offline {
 		options = append(options, crawl.SkipPrepare())
 	}
-	_, err := crawl.Run(ctx, s.build(), options...)
+	// A contract is about the site as it is now, and no limit may keep one from being tried.
+	c, err := trial.Trial{Spider: s.build(), Options: s.options, NoCache: true, NoCountLimits: true}.New(t.start, options...)
+	if err == nil {
+		_, err = c.Run(ctx)
+	}
 	if err != nil && !errors.Is(err, crawl.ErrSpider) {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/app/desktop"
-	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
@@ -182,10 +182,10 @@ func (s *Shell) back(context.Context, string) error {
 
 func (s *Shell) source(context.Context, string) error { return s.print([]string{s.page().Text()}) }
 
-func (s *Shell) headers(context.Context, string) error { return s.print(probe.HeaderLines(s.page())) }
+func (s *Shell) headers(context.Context, string) error { return s.print(trial.HeaderLines(s.page())) }
 
 func (s *Shell) view(context.Context, string) error {
-	path, err := probe.Snapshot(s.page())
+	path, err := trial.Snapshot(s.page())
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
@@ -128,7 +129,7 @@ func number(r *http.Request, name string, fallback, least, most int64) (int64, e
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || n < least || n > most {
-		return 0, reply.Invalid("%s must be a whole number from %d to %d", name, least, most)
+		return 0, errkind.Invalid.Errorf("%s must be a whole number from %d to %d", name, least, most)
 	}
 	return n, nil
 }

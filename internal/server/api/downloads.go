@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/app/ops"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/feed"
-	"github.com/skitter/skitter/internal/history/report"
-	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 )
@@ -31,7 +31,7 @@ func (a *API) log(w http.ResponseWriter, r *http.Request, run records.Run) error
 func (a *API) export(w http.ResponseWriter, r *http.Request, run records.Run) error {
 	format := cmp.Or(r.URL.Query().Get("format"), "jsonl")
 	if !slices.Contains(feed.Formats(), format) {
-		return reply.Invalid("no format %q among %s", format, strings.Join(feed.Formats(), ", "))
+		return errkind.Invalid.Errorf("no format %q among %s", format, strings.Join(feed.Formats(), ", "))
 	}
 	to := skitter.Feed{Format: format, Encoding: r.URL.Query().Get("encoding")}
 	for name := range strings.SplitSeq(r.URL.Query().Get("fields"), ",") {
@@ -51,14 +51,14 @@ func download(w http.ResponseWriter, r *http.Request, run records.Run, ending, p
 
 func (a *API) changes(w http.ResponseWriter, r *http.Request, run records.Run) error {
 	if _, err := os.Stat(a.Runs.ChangesFile(run)); err != nil {
-		return reply.Missing("only a schedule's run has changes, once it has finished")
+		return errkind.NotFound.Errorf("only a schedule's run has changes, once it has finished")
 	}
 	return download(w, r, run, "-changes.jsonl", a.Runs.ChangesFile(run))
 }
 
 func (a *API) report(w http.ResponseWriter, r *http.Request, run records.Run) error {
-	return a.Runs.Read(run, func(view job.View, _ *job.Overview) error {
-		whole, err := report.Read(view, run.JobRun)
+	return a.Runs.Read(run, func(stored *ops.Run) error {
+		whole, err := stored.Report()
 		if err != nil {
 			return err
 		}

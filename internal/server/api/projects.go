@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
@@ -20,7 +21,7 @@ type projectReply struct {
 
 func (a *API) describe(ctx context.Context, name, version string) (projectReply, error) {
 	p := projectReply{Name: name, Versions: []string{}, Spiders: []project.Listing{}}
-	if v, err := a.Projects.Find(ctx, name, version); reply.Is(err, http.StatusNotFound) {
+	if v, err := a.Projects.Find(ctx, name, version); errkind.Of(err) == errkind.NotFound {
 		return p, err
 	} else if err != nil {
 		p.Error = err.Error()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/server/reply"
 )
@@ -53,7 +54,7 @@ func strict(pattern string, handle reply.Handler) reply.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		query, err := url.ParseQuery(r.URL.RawQuery)
 		if err != nil { // URL.Query would skip that pair
-			return reply.Invalid("parameters are written like ?a=1&b=2; write ; and %% in them as %%3B and %%25")
+			return errkind.Invalid.Errorf("parameters are written like ?a=1&b=2; write ; and %% in them as %%3B and %%25")
 		}
 		for name, values := range query {
 			all, err := queries()
@@ -63,14 +64,14 @@ func strict(pattern string, handle reply.Handler) reply.Handler {
 			known := all[strings.Replace(pattern, "...", "", 1)]
 			switch p, ok := known[name]; {
 			case len(known) == 0:
-				return reply.Invalid("this route takes no parameters, and was given %.80q", name)
+				return errkind.Invalid.Errorf("this route takes no parameters, and was given %.80q", name)
 			case !ok:
 				names := slices.Sorted(maps.Keys(known))
-				return reply.Invalid("this route has no parameter %.80q%s", name, cmp.Or(suggest.Hint(name, names), "; it has "+strings.Join(names, ", ")))
+				return errkind.Invalid.Errorf("this route has no parameter %.80q%s", name, cmp.Or(suggest.Hint(name, names), "; it has "+strings.Join(names, ", ")))
 			case len(values) > 1:
-				return reply.Invalid("give %s only once", name)
+				return errkind.Invalid.Errorf("give %s only once", name)
 			case p.Schema.Type == "boolean" && values[0] != "true" && values[0] != "false":
-				return reply.Invalid("%s must be true or false", name)
+				return errkind.Invalid.Errorf("%s must be true or false", name)
 			}
 		}
 		return handle(w, r)

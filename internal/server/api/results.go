@@ -7,23 +7,24 @@ import (
 	"math"
 	"net/http"
 
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/history/checks"
-	"github.com/skitter/skitter/internal/history/report"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/runs"
-	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-const maxPageBytes = 8 << 20 // of items, after the first
-
-// read is runs.Read, for which a run that has not begun is merely empty.
-func (a *API) read(run records.Run, read func(job.View, *job.Overview) error) error {
-	if err := a.Runs.Read(run, read); !errors.Is(err, runs.ErrNotBegun) {
+// ask replies with what the operation gives for run, or with empty if the run has not begun.
+func ask[T any](a *API, w http.ResponseWriter, run records.Run, empty T, operation func(*ops.Run) (T, error)) error {
+	result := empty
+	err := a.Runs.Read(run, func(stored *ops.Run) (err error) {
+		result, err = operation(stored)
 		return err
+	})
+	if errors.Is(err, runs.ErrNotBegun) {
+		err = nil
 	}
-	return nil
+	return answer(w, http.StatusOK, result, err)
 }
 
 func paging(r *http.Request, cursor string) (from int64, limit int, err error) {
@@ -37,44 +38,9 @@ func (a *API) items(w http.ResponseWriter, r *http.Request, run records.Run) err
 	if err != nil {
 		return err
 	}
-	page := struct {
-		Items []json.RawMessage `json:"items"`
-		Total int64             `json:"total"`
-		Next  int64             `json:"next,omitempty"`
-	}{Items: []json.RawMessage{}}
-	err = a.read(run, func(view job.View, o *job.Overview) error {
-		page.Total = o.Run.Items - o.Run.TrimmedItems
-		first, err := view.Items(run.JobRun, 0, 1)
-		if err != nil || len(first) == 0 || offset >= page.Total {
-			return err
-		}
-		page.Items, err = readPage(view, run.JobRun, first[0].ID-1+offset, int(min(int64(limit), page.Total-offset)))
-		if next := offset + int64(len(page.Items)); next < page.Total {
-			page.Next = next
-		}
-		return err
+	return ask(a, w, run, ops.ItemPage{Items: []json.RawMessage{}}, func(stored *ops.Run) (ops.ItemPage, error) {
+		return stored.Items(offset, limit)
 	})
-	return answer(w, http.StatusOK, page, err)
-}
-
-// readPage asks until the page is full, as a store may give fewer items than it has.
-func readPage(view job.View, run int, after int64, limit int) ([]json.RawMessage, error) {
-	page := []json.RawMessage{}
-	for size := 0; len(page) < limit && size < maxPageBytes; {
-		items, err := view.Items(run, after, limit-len(page))
-		if err != nil || len(items) == 0 {
-			return page, err
-		}
-		for i := 0; i < len(items) && size < maxPageBytes; i++ {
-			page, size, after = append(page, items[i].JSON), size+len(items[i].JSON), items[i].ID
-		}
-	}
-	return page, nil
-}
-
-type requestPage struct {
-	Requests []job.RequestRecord `json:"requests"`
-	Next     int64               `json:"next,omitempty"`
 }
 
 func (a *API) failed(w http.ResponseWriter, r *http.Request, run records.Run) error {
@@ -82,40 +48,32 @@ func (a *API) failed(w http.ResponseWriter, r *http.Request, run records.Run) er
 	if err != nil {
 		return err
 	}
-	page := requestPage{Requests: []job.RequestRecord{}}
-	err = a.read(run, func(view job.View, _ *job.Overview) error {
-		found, err := view.Failed(run.JobRun, after, limit+1)
-		if len(found) > limit {
-			found, page.Next = found[:limit], found[limit-1].ID
-		}
-		page.Requests = append(page.Requests, found...)
-		return err
+	return ask(a, w, run, ops.RequestPage{Requests: []job.RequestRecord{}}, func(stored *ops.Run) (ops.RequestPage, error) {
+		return stored.Failed(after, limit)
 	})
-	return answer(w, http.StatusOK, page, err)
 }
 
 func (a *API) problems(w http.ResponseWriter, _ *http.Request, run records.Run) error {
-	problems := []checks.Problem{}
-	err := a.read(run, func(view job.View, _ *job.Overview) error {
-		whole, err := report.Read(view, run.JobRun)
-		if err == nil {
-			problems = whole.Problems
+	type problems struct {
+		Problems []checks.Problem `json:"problems"`
+	}
+	return ask(a, w, run, problems{[]checks.Problem{}}, func(stored *ops.Run) (problems, error) {
+		report, err := stored.Report()
+		if err != nil {
+			return problems{}, err
 		}
-		return err
+		return problems{report.Problems}, nil
 	})
-	return answer(w, http.StatusOK, map[string][]checks.Problem{"problems": problems}, err)
 }
 
 func (a *API) why(w http.ResponseWriter, r *http.Request, run records.Run) error {
-	url := r.URL.Query().Get("url")
-	stories := []job.Story{}
-	err := a.read(run, func(view job.View, _ *job.Overview) error {
-		found, err := view.Why(run.JobRun, url)
-		stories = append(stories, found...)
+	url, stories := r.URL.Query().Get("url"), []job.Story{}
+	err := a.Runs.Read(run, func(stored *ops.Run) (err error) {
+		stories, err = stored.Why(url)
 		return err
 	})
-	if _, bad := weburl.Parse(url); bad != nil && len(stories) == 0 {
-		return reply.Invalid("%q is not a whole URL, such as https://shop.example/page", weburl.Redacted(url))
+	if errors.Is(err, runs.ErrNotBegun) {
+		err = ops.CheckURL(url)
 	}
 	return answer(w, http.StatusOK, map[string][]job.Story{"requests": stories}, err)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
@@ -33,7 +34,7 @@ func (a *API) listRuns(w http.ResponseWriter, r *http.Request) error {
 	filter := records.Filter{Project: query.Get("project"), Spider: query.Get("spider"), Schedule: query.Get("schedule")}
 	for _, name := range strings.FieldsFunc(strings.Join(query["status"], ","), func(c rune) bool { return c == ',' }) {
 		if status := records.Status(name); !slices.Contains(statuses, status) {
-			return reply.Invalid("no status %q among %v", name, statuses)
+			return errkind.Invalid.Errorf("no status %q among %v", name, statuses)
 		} else if !slices.Contains(filter.Statuses, status) {
 			filter.Statuses = append(filter.Statuses, status)
 		}

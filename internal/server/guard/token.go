@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/reply"
 )
 
@@ -54,7 +55,7 @@ func (g *Guard) admit(r *http.Request) error {
 func (g *Guard) check(r *http.Request, token string) error {
 	right := hmac.Equal(g.sign(token), g.sign(g.Token))
 	if !g.failures.allow(hostName(r.RemoteAddr), !right) {
-		return reply.Refuse(http.StatusTooManyRequests, "too many wrong tokens have come from this address; wait a minute")
+		return errkind.Busy.Errorf("too many wrong tokens have come from this address; wait a minute")
 	}
 	if !right {
 		return reply.Refuse(http.StatusUnauthorized, "that is not this server's token")

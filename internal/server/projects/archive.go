@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"net/http"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,8 +15,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 )
 
 // The limits of an upload.
@@ -71,7 +70,7 @@ func (s *Store) Receive(r io.Reader) (*Upload, error) {
 	u := &Upload{file: file}
 	if u.size, err = io.Copy(file, r); err != nil {
 		u.Close()
-		return nil, reply.Unreadable("the upload was not received", err)
+		return nil, errkind.Invalid.Errorf("the upload was not received: %w", err)
 	}
 	return u, nil
 }
@@ -104,12 +103,12 @@ func (s *Store) Add(ctx context.Context, projectName, version string, u *Upload)
 			faults = append(faults, "the project has no spiders")
 		}
 		if len(faults) > 0 {
-			return reply.Invalid("%s", strings.Join(slices.Compact(faults), "\n"))
+			return errkind.Invalid.Errorf("%s", strings.Join(slices.Compact(faults), "\n"))
 		}
 		return nil
 	})
 	if errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat) || errors.Is(err, zip.ErrAlgorithm) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return v, reply.Invalid("the archive is damaged: %v", err)
+		return v, errkind.Invalid.Errorf("the archive is damaged: %v", err)
 	} else if err != nil {
 		return v, err
 	}
@@ -123,10 +122,10 @@ func NewVersionName() string { return time.Now().UTC().Format("20060102-150405.0
 func unpack(u *Upload) (map[string]source, error) {
 	archive, err := zip.NewReader(u.file, u.size)
 	if err != nil {
-		return nil, reply.Invalid("the upload is not a ZIP archive; skitter deploy makes and sends one")
+		return nil, errkind.Invalid.Errorf("the upload is not a ZIP archive; skitter deploy makes and sends one")
 	}
 	if len(archive.File) > maxEntries {
-		return nil, reply.Refuse(http.StatusRequestEntityTooLarge, "an archive may have up to %d files", maxEntries)
+		return nil, errkind.TooLarge.Errorf("an archive may have up to %d files", maxEntries)
 	}
 	files, top := map[string]source{}, topFolder(archive)
 	var size uint64
@@ -134,11 +133,11 @@ func unpack(u *Upload) (map[string]source, error) {
 		name := strings.TrimPrefix(strings.TrimPrefix(entry.Name, "./"), top)
 		switch {
 		case strings.HasPrefix(name, "EGG-INFO/"):
-			return nil, reply.Invalid("this is a Python egg, and skitter runs no Python; upload a skitter project with skitter deploy")
+			return nil, errkind.Invalid.Errorf("this is a Python egg, and skitter runs no Python; upload a skitter project with skitter deploy")
 		case entry.Mode().IsDir():
 			continue
 		case !isPlainPath(name) || !entry.Mode().IsRegular():
-			return nil, reply.Invalid("the archive holds %q, which is not a plain file inside it", entry.Name)
+			return nil, errkind.Invalid.Errorf("the archive holds %q, which is not a plain file inside it", entry.Name)
 		case name == "program":
 			name = programFile()
 		case name != project.SettingsFile && !isRulePath(name):
@@ -146,12 +145,12 @@ func unpack(u *Upload) (map[string]source, error) {
 		}
 		// A reader of an entry fails once it has given more than this.
 		if size += min(entry.UncompressedSize64, maxUnpacked+1); size > maxUnpacked {
-			return nil, reply.Refuse(http.StatusRequestEntityTooLarge, "an archive may unpack to %d MiB", maxUnpacked>>20)
+			return nil, errkind.TooLarge.Errorf("an archive may unpack to %d MiB", maxUnpacked>>20)
 		}
 		files[name] = entry.Open
 	}
 	if files[project.SettingsFile] == nil {
-		return nil, reply.Invalid("the archive has no %s at its top; skitter deploy makes and sends one that has", project.SettingsFile)
+		return nil, errkind.Invalid.Errorf("the archive has no %s at its top; skitter deploy makes and sends one that has", project.SettingsFile)
 	}
 	return files, nil
 }
@@ -180,5 +179,5 @@ func isRulePath(name string) bool {
 }
 
 func errNoRulePath(name string) error {
-	return reply.Invalid("%q cannot name a rule file: give a path such as spiders/shop.yaml", name)
+	return errkind.Invalid.Errorf("%q cannot name a rule file: give a path such as spiders/shop.yaml", name)
 }

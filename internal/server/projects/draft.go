@@ -2,19 +2,18 @@ package projects
 
 import (
 	"context"
-	"net/http"
 	"os"
 	"path/filepath"
 
 	"github.com/skitter/skitter/internal/app/project"
-	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
 // Try runs a draft with the settings of a project, which need not exist yet.
-func (s *Store) Try(ctx context.Context, projectName string, draft worker.Draft) (*worker.Trial, error) {
+func (s *Store) Try(ctx context.Context, projectName string, draft worker.Draft) (*worker.DraftResult, error) {
 	v, err := s.Find(ctx, projectName, "")
-	if reply.Is(err, http.StatusNotFound) {
+	if errkind.Of(err) == errkind.NotFound {
 		return s.tryAlone(ctx, draft)
 	} else if err != nil {
 		return nil, err
@@ -26,7 +25,7 @@ func (s *Store) Try(ctx context.Context, projectName string, draft worker.Draft)
 	return launch.Try(ctx, draft)
 }
 
-func (s *Store) tryAlone(ctx context.Context, draft worker.Draft) (*worker.Trial, error) {
+func (s *Store) tryAlone(ctx context.Context, draft worker.Draft) (*worker.DraftResult, error) {
 	dir, err := os.MkdirTemp(filepath.Join(s.Data, "tmp"), "draft-")
 	if err != nil {
 		return nil, err

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 )
 
 // ReadFile returns the text of one of v's rule files.
@@ -23,7 +22,7 @@ func (s *Store) ReadFile(v records.Version, name string) (string, error) {
 	}
 	text, err := os.ReadFile(filepath.Join(s.dir(v.Content), filepath.FromSlash(name)))
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", reply.Missing("version '%s' has no file %s", v.Name, name)
+		return "", errkind.NotFound.Errorf("version '%s' has no file %s", v.Name, name)
 	}
 	return string(text), err
 }
@@ -40,7 +39,7 @@ func (s *Store) SaveFile(ctx context.Context, projectName, base, name, text stri
 		return v, errNoRulePath(name)
 	}
 	if len(text) > maxRuleFile {
-		return v, reply.Refuse(http.StatusRequestEntityTooLarge, "a rule file may have up to %d MiB", maxRuleFile>>20)
+		return v, errkind.TooLarge.Errorf("a rule file may have up to %d MiB", maxRuleFile>>20)
 	}
 	s.edit.Lock()
 	defer s.edit.Unlock()
@@ -48,7 +47,7 @@ func (s *Store) SaveFile(ctx context.Context, projectName, base, name, text stri
 	latest, err := s.Find(ctx, projectName, "")
 	if err == nil {
 		files, err = s.filesToEdit(latest, base, name)
-	} else if reply.Is(err, http.StatusNotFound) {
+	} else if errkind.Of(err) == errkind.NotFound {
 		err = nil
 	}
 	if err != nil {
@@ -61,7 +60,7 @@ func (s *Store) SaveFile(ctx context.Context, projectName, base, name, text stri
 		if i < 0 {
 			return errNoRulePath(name)
 		} else if v.Spiders[i].Error != "" {
-			return reply.Invalid("%s", v.Spiders[i].Error)
+			return errkind.Invalid.Errorf("%s", v.Spiders[i].Error)
 		}
 		return nil
 	})
@@ -72,7 +71,7 @@ func (s *Store) filesToEdit(latest records.Version, base, name string) (map[stri
 		now, _ := s.ReadFile(latest, name) // either may lack the file
 		from, err := s.Records.Version(latest.Project, base)
 		if was, _ := s.ReadFile(from, name); err != nil || was != now {
-			return nil, reply.Conflict("the project has changed since version '%s'; read %s again, or save with no base to replace it", base, name)
+			return nil, errkind.Conflict.Errorf("the project has changed since version '%s'; read %s again, or save with no base to replace it", base, name)
 		}
 	}
 	dir := s.dir(latest.Content)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,8 +15,8 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 )
 
 // folderState is what was last made of the served folder.
@@ -39,7 +38,7 @@ func (s *Store) refresh(ctx context.Context, name string) error {
 	defer s.folder.mu.Unlock()
 	paths, err := projectFiles(s.Folder)
 	if err != nil {
-		return reply.Invalid("%v", err)
+		return errkind.Invalid.Wrap(err)
 	}
 	watched := slices.Sorted(maps.Values(paths))
 	isGo := !s.Compiled && s.Folder.IsGo()
@@ -57,11 +56,11 @@ func (s *Store) refresh(ctx context.Context, name string) error {
 		paths[programFile()], err = s.Folder.Build(ctx)
 	}
 	if _, broken := errors.AsType[*project.CompileError](err); broken {
-		err = reply.Invalid("%v", err)
+		err = errkind.Invalid.Wrap(err)
 	} else if err == nil {
 		err = s.snapshot(ctx, paths)
 	}
-	if err == nil || reply.Is(err, http.StatusBadRequest) {
+	if err == nil || errkind.Of(err) == errkind.Invalid {
 		s.folder.stamp, s.folder.err = stamp, err
 	}
 	return err
@@ -143,7 +142,7 @@ func nameFor(paths map[string]string) (string, error) {
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
 		file, err := os.Open(paths[name])
 		if err != nil {
-			return "", reply.Invalid("%v", err)
+			return "", errkind.Invalid.Wrap(err)
 		}
 		size, err := io.Copy(sum, file)
 		if err := errors.Join(err, file.Close()); err != nil {

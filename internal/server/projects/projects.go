@@ -14,7 +14,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,10 +25,10 @@ import (
 
 	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/server/confine"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
@@ -73,10 +72,10 @@ func New(config Config) (*Store, error) {
 
 func checkNames(project, version string) error {
 	if !projectName().MatchString(project) {
-		return reply.Invalid("%q cannot name a project: use up to 64 letters, digits, spaces and _ . + -, beginning with a letter or digit", project)
+		return errkind.Invalid.Errorf("%q cannot name a project: use up to 64 letters, digits, spaces and _ . + -, beginning with a letter or digit", project)
 	}
 	if !versionName.MatchString(version) {
-		return reply.Invalid("%q cannot name a version: use up to 128 letters, digits and _ . + -, beginning with a letter or digit", version)
+		return errkind.Invalid.Errorf("%q cannot name a version: use up to 128 letters, digits and _ . + -, beginning with a letter or digit", version)
 	}
 	return nil
 }
@@ -105,7 +104,7 @@ func (s *Store) Find(ctx context.Context, project, version string) (records.Vers
 		return records.Version{}, err
 	}
 	v, err := s.Records.Version(project, version)
-	if reply.Is(err, http.StatusNotFound) {
+	if errkind.Of(err) == errkind.NotFound {
 		if names, _ := s.Names(); !slices.Contains(names, project) { // the hint can be done without
 			err = fmt.Errorf("%w%s", err, suggest.Hint(project, names))
 		}
@@ -128,13 +127,13 @@ func Spider(v records.Version, name string) (project.Listing, error) {
 	var names []string
 	for _, spider := range v.Spiders {
 		if spider.Name == name && spider.Error != "" {
-			return spider, reply.Invalid("%s", spider.Error)
+			return spider, errkind.Invalid.Errorf("%s", spider.Error)
 		} else if spider.Name == name {
 			return spider, nil
 		}
 		names = append(names, spider.Name)
 	}
-	return project.Listing{}, reply.Missing("spider '%s' not found%s", name, suggest.Hint(name, names))
+	return project.Listing{}, errkind.NotFound.Errorf("spider '%s' not found%s", name, suggest.Hint(name, names))
 }
 
 // Launch returns how to start a worker for v.
@@ -176,7 +175,7 @@ func (s *Store) add(ctx context.Context, v records.Version, files map[string]sou
 	err := writeFiles(dir, files)
 	if err == nil {
 		if v.Spiders, err = s.launch(v, dir).List(ctx); err != nil {
-			err = cmp.Or(ctx.Err(), reply.Invalid("%v", err))
+			err = cmp.Or(ctx.Err(), errkind.Invalid.Wrap(err))
 		}
 	}
 	if err == nil {
@@ -221,7 +220,7 @@ func writeFiles(dir string, files map[string]source) error {
 func (s *Store) Delete(project, version string) error {
 	v, err := s.Records.Version(project, version)
 	if s.serves(project) && (version == "" || v.Origin == records.FromFolder) {
-		return reply.Conflict("project '%s' is the folder that the server was started on; only versions that were uploaded or edited can be deleted", project)
+		return errkind.Conflict.Errorf("project '%s' is the folder that the server was started on; only versions that were uploaded or edited can be deleted", project)
 	} else if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter/internal/app/project"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
@@ -79,9 +80,9 @@ func (s *Service) find(ctx context.Context, projectName, spider string) (found r
 	}
 	switch len(having) {
 	case 0:
-		return found, cmp.Or(err, reply.Missing("Spider not found: %s", spider))
+		return found, cmp.Or(err, errkind.NotFound.Errorf("Spider not found: %s", spider))
 	case 1:
 		return found, nil
 	}
-	return found, reply.Invalid("the projects %s all have a spider %s; name one as 'project'", strings.Join(having, ", "), spider)
+	return found, errkind.Invalid.Errorf("the projects %s all have a spider %s; name one as 'project'", strings.Join(having, ", "), spider)
 }

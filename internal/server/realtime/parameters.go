@@ -9,20 +9,22 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/extract/convert"
+	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 type parameters struct {
-	Project       string      `json:"project"`
-	Spider        string      `json:"spider_name"`
-	MaxRequests   json.Number `json:"max_requests"`
-	SpiderStart   bool        `json:"spider_start"`
-	StartRequests bool        `json:"start_requests"`
-	Args          reply.Texts `json:"crawl_args"`
-	Request       *request    `json:"request"`
+	Project       string        `json:"project"`
+	Spider        string        `json:"spider_name"`
+	MaxRequests   json.Number   `json:"max_requests"`
+	SpiderStart   bool          `json:"spider_start"`
+	StartRequests bool          `json:"start_requests"`
+	Args          records.Texts `json:"crawl_args"`
+	Request       *request      `json:"request"`
 }
 
 // A request has the fields of Scrapy's.
@@ -33,7 +35,7 @@ type request struct {
 	Method     string                     `json:"method"`
 	Headers    map[string]headerValues    `json:"headers"`
 	Body       string                     `json:"body"`
-	Cookies    reply.Texts                `json:"cookies"`
+	Cookies    records.Texts              `json:"cookies"`
 	Meta       map[string]json.RawMessage `json:"meta"`
 	Keywords   map[string]json.RawMessage `json:"cb_kwargs"`
 	Encoding   string                     `json:"encoding"`
@@ -56,7 +58,7 @@ func readParameters(w http.ResponseWriter, r *http.Request) (p parameters, err e
 	if r.Method == http.MethodPost {
 		err = reply.Decode(w, r, &p)
 		if err == nil && p.Spider != "" && p.Request == nil && !p.SpiderStart && !p.StartRequests {
-			err = reply.Invalid("Missing required parameter: 'request'")
+			err = errkind.Invalid.Errorf("Missing required parameter: 'request'")
 		}
 		return p, err
 	}
@@ -66,14 +68,14 @@ func readParameters(w http.ResponseWriter, r *http.Request) (p parameters, err e
 	}}
 	for name, flag := range map[string]*bool{"spider_start": &p.SpiderStart, "start_requests": &p.StartRequests} {
 		if *flag, err = convert.Bool(cmp.Or(get(name), "false")); err != nil {
-			return p, reply.Invalid("%s is true or false", name)
+			return p, errkind.Invalid.Errorf("%s is true or false", name)
 		}
 	}
 	for name, into := range map[string]any{
 		"crawl_args": &p.Args, "headers": &p.Request.Headers, "cookies": &p.Request.Cookies, "meta": &p.Request.Meta, "cb_kwargs": &p.Request.Keywords,
 	} {
 		if get(name) != "" && json.Unmarshal([]byte(get(name)), into) != nil {
-			return p, reply.Invalid("%s must be a JSON object, URL-encoded", name)
+			return p, errkind.Invalid.Errorf("%s must be a JSON object, URL-encoded", name)
 		}
 	}
 	return p, nil
@@ -82,15 +84,15 @@ func readParameters(w http.ResponseWriter, r *http.Request) (p parameters, err e
 func (p parameters) call() (call *worker.Call, err error) {
 	call = &worker.Call{Spider: p.Spider, Args: p.Args, SpiderStart: p.SpiderStart || p.StartRequests}
 	if p.Spider == "" {
-		return nil, reply.Invalid("Missing required parameter: 'spider_name'")
+		return nil, errkind.Invalid.Errorf("Missing required parameter: 'spider_name'")
 	}
 	if call.MaxRequests, err = strconv.Atoi(cmp.Or(string(p.MaxRequests), "0")); err != nil || call.MaxRequests < 0 {
-		return nil, reply.Invalid("max_requests must be a whole number, 0 or more")
+		return nil, errkind.Invalid.Errorf("max_requests must be a whole number, 0 or more")
 	}
 	if p.Request != nil && p.Request.URL != "" {
 		call.Request, err = p.Request.convert()
 	} else if !call.SpiderStart {
-		err = reply.Invalid("'url' is required if spider_start is not enabled")
+		err = errkind.Invalid.Errorf("'url' is required if spider_start is not enabled")
 	}
 	return call, err
 }
@@ -98,7 +100,7 @@ func (p parameters) call() (call *worker.Call, err error) {
 func (r *request) convert() (*skitter.Request, error) {
 	url, err := weburl.Parse(r.URL)
 	if scheme := weburl.Scheme(url); err != nil || scheme != "http" && scheme != "https" {
-		return nil, reply.Invalid("'url' must be a whole http or https URL")
+		return nil, errkind.Invalid.Errorf("'url' must be a whole http or https URL")
 	}
 	out := &skitter.Request{
 		URL: url, Method: strings.ToUpper(r.Method), Header: http.Header{}, Body: []byte(r.Body), Cookies: r.Cookies,

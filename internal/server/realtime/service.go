@@ -6,14 +6,13 @@ package realtime
 
 import (
 	"context"
-	"net/http"
 	"os"
 	"sync"
 	"time"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
@@ -51,7 +50,7 @@ func (s *Service) enter(v records.Version) (*resident, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.calls >= s.MaxCalls {
-		return nil, reply.Refuse(http.StatusTooManyRequests, "%d calls are under way; try again, or raise --max-calls", s.calls)
+		return nil, errkind.Busy.Errorf("%d calls are under way; try again, or raise --max-calls", s.calls)
 	}
 	r := s.workers[v.Project]
 	if r == nil || r.content != v.Content || r.hasLeft() {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/job"
-	"github.com/skitter/skitter/internal/server/reply"
 )
 
 // Status is how a run stands.
@@ -33,12 +32,12 @@ func (s Status) Ended() bool { return s != Created && s != Running && s != Pause
 
 // A Spec says what to run. In a record its secrets are masked.
 type Spec struct {
-	Project  string      `json:"project"`
-	Version  string      `json:"version"` // if empty, the latest
-	Spider   string      `json:"spider"`
-	Args     reply.Texts `json:"args"`
-	Settings reply.Texts `json:"settings"`
-	Priority float64     `json:"priority"`
+	Project  string  `json:"project"`
+	Version  string  `json:"version"` // if empty, the latest
+	Spider   string  `json:"spider"`
+	Args     Texts   `json:"args"`
+	Settings Texts   `json:"settings"`
+	Priority float64 `json:"priority"`
 }
 
 // A Run is one crawl. Its JSON is what the API gives.

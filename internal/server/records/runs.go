@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/base/errkind"
 )
 
 // AddRuns stores new runs, all or none.
@@ -55,7 +55,7 @@ func (s *Store) DeleteRun(id string) error { return s.exec(`DELETE FROM runs WHE
 func (s *Store) Run(id string) (Run, error) { return runWithID(s.db, id) }
 
 func runWithID(db querier, id string) (Run, error) {
-	return one[Run](db, reply.Missing("run '%s' not found", id), `SELECT record FROM runs WHERE id = ?`, id)
+	return one[Run](db, errkind.NotFound.Errorf("run '%s' not found", id), `SELECT record FROM runs WHERE id = ?`, id)
 }
 
 // Details returns a run's, which are empty until it has begun.

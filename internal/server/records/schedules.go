@@ -3,7 +3,7 @@ package records
 import (
 	"time"
 
-	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/base/errkind"
 )
 
 // A Plan is the part of a schedule that its user writes.
@@ -33,7 +33,7 @@ func (s *Store) PutSchedule(schedule Schedule) error {
 
 // Schedule returns the one with this id.
 func (s *Store) Schedule(id string) (Schedule, error) {
-	return one[Schedule](s.db, reply.Missing("schedule '%s' not found", id), `SELECT record FROM schedules WHERE id = ?`, id)
+	return one[Schedule](s.db, errkind.NotFound.Errorf("schedule '%s' not found", id), `SELECT record FROM schedules WHERE id = ?`, id)
 }
 
 // Schedules returns all, the oldest first.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/app/project"
-	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/base/errkind"
 )
 
 // Where a version came from.
@@ -53,16 +53,16 @@ func (s *Store) Versions(project string) ([]Version, error) {
 // Version returns the one of that name, or for "" the latest.
 func (s *Store) Version(project, name string) (Version, error) {
 	const query = `SELECT record FROM versions WHERE project = ?1 AND ?2 IN ('', name) AND NOT deleted ORDER BY seq DESC LIMIT 1`
-	latest, err := one[Version](s.db, reply.Missing("project '%s' not found", project), query, project, "")
+	latest, err := one[Version](s.db, errkind.NotFound.Errorf("project '%s' not found", project), query, project, "")
 	if err != nil || name == "" {
 		return latest, err
 	}
-	return one[Version](s.db, reply.Missing("version '%s' not found", name), query, project, name)
+	return one[Version](s.db, errkind.NotFound.Errorf("version '%s' not found", name), query, project, name)
 }
 
 // VersionWith returns the version with this content, deleted or not.
 func (s *Store) VersionWith(content string) (Version, error) {
-	return one[Version](s.db, reply.Missing("the run's version is no longer stored"), `SELECT record FROM versions WHERE content = ?`, content)
+	return one[Version](s.db, errkind.NotFound.Errorf("the run's version is no longer stored"), `SELECT record FROM versions WHERE content = ?`, content)
 }
 
 // DeleteVersions hides the version of that name, or for "" all of the project's.

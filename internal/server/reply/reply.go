@@ -1,5 +1,6 @@
-// Package reply holds what the server's parts share in answering: errors that know
-// their HTTP status, and JSON in and out.
+// Package reply is the HTTP side of the server's handlers: JSON in and out, and the
+// status for each kind of error. Only handlers import it; the code behind them returns
+// errors of package errkind.
 package reply
 
 import (
@@ -10,58 +11,43 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/skitter/skitter/internal/base/errkind"
 )
 
-// MaxBody bounds a request's body, but for an upload.
+// MaxBody bounds the body of any request but an upload.
 const MaxBody = 2 << 20
 
-// A Refusal is an error that the caller can mend.
-type Refusal struct {
-	Status  int
-	Message string
+var statusOfKind = map[errkind.Kind]int{
+	errkind.Invalid:  http.StatusBadRequest,
+	errkind.NotFound: http.StatusNotFound,
+	errkind.Gone:     http.StatusGone,
+	errkind.Conflict: http.StatusConflict,
+	errkind.TooLarge: http.StatusRequestEntityTooLarge,
+	errkind.Busy:     http.StatusTooManyRequests,
+	errkind.Upstream: http.StatusBadGateway,
+	errkind.Timeout:  http.StatusGatewayTimeout,
 }
 
-func (r *Refusal) Error() string { return r.Message }
+type statusError struct {
+	status int
+	error
+}
 
-// Refuse returns a [*Refusal].
+// Refuse returns an error for a failure that only HTTP has, such as a wrong method.
 func Refuse(status int, format string, args ...any) error {
-	return &Refusal{status, fmt.Sprintf(format, args...)}
+	return &statusError{status, fmt.Errorf(format, args...)}
 }
-
-// Invalid refuses a request that is wrong in itself.
-func Invalid(format string, args ...any) error {
-	return Refuse(http.StatusBadRequest, format, args...)
-}
-
-// Missing refuses a request for what is not there.
-func Missing(format string, args ...any) error { return Refuse(http.StatusNotFound, format, args...) }
-
-// Conflict refuses a request that does not fit how things stand.
-func Conflict(format string, args ...any) error { return Refuse(http.StatusConflict, format, args...) }
 
 // Explain returns the status and the message for err.
 func Explain(err error) (status int, message string) {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal.Status, err.Error()
-	}
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return http.StatusRequestEntityTooLarge, fmt.Sprintf("this request's body may have up to %d MiB", large.Limit>>20)
 	}
-	return http.StatusInternalServerError, err.Error()
-}
-
-// Is reports whether err is answered with status.
-func Is(err error, status int) bool {
-	refusal, ok := errors.AsType[*Refusal](err)
-	return ok && refusal.Status == status
-}
-
-// Unreadable makes a failure to read a body the caller's fault.
-func Unreadable(what string, err error) error {
-	if _, large := errors.AsType[*http.MaxBytesError](err); large || err == nil {
-		return err
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return refusal.status, err.Error()
 	}
-	return Invalid("%s: %v", what, err)
+	return cmp.Or(statusOfKind[errkind.Of(err)], http.StatusInternalServerError), err.Error()
 }
 
 // JSON answers with value.
@@ -96,7 +82,10 @@ func Decode(w http.ResponseWriter, r *http.Request, into any) error {
 	} else if err == nil {
 		err = atEnd(decoder)
 	}
-	return Unreadable("Invalid JSON in "+r.Method+" body", err)
+	if err != nil {
+		return errkind.Invalid.Errorf("Invalid JSON in %s body: %w", r.Method, err)
+	}
+	return nil
 }
 
 // atEnd does not use More, which is false too at a stray bracket or a failed read.
@@ -117,25 +106,4 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := h(w, r); err != nil {
 		Error(w, err)
 	}
-}
-
-// Texts is a JSON object whose values are taken as a command line would have them:
-// a string as it is, and anything else as its JSON.
-type Texts map[string]string
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (t *Texts) UnmarshalJSON(data []byte) error {
-	var raw map[string]json.RawMessage
-	if json.Unmarshal(data, &raw) != nil {
-		return errors.New("arguments and settings are each a JSON object of names and values")
-	}
-	*t = Texts{}
-	for name, value := range raw {
-		var text string
-		if json.Unmarshal(value, &text) != nil {
-			text = string(value)
-		}
-		(*t)[name] = text
-	}
-	return nil
 }

@@ -19,10 +19,10 @@ import (
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -48,13 +48,13 @@ type Secrets struct {
 // Check refuses a spec that could not run.
 func (m *Manager) Check(ctx context.Context, spec records.Spec) (c Checked, err error) {
 	if spec.Project == "" || spec.Spider == "" {
-		return c, reply.Invalid("name a project and a spider")
+		return c, errkind.Invalid.Errorf("name a project and a spider")
 	}
 	if math.IsNaN(spec.Priority) || math.IsInf(spec.Priority, 0) {
-		return c, reply.Invalid("priority is invalid: it must be a finite number")
+		return c, errkind.Invalid.Errorf("priority is invalid: it must be a finite number")
 	}
 	if size(spec.Args)+size(spec.Settings) > maxInputs {
-		return c, reply.Invalid("a run's arguments and settings may come to %d KiB", maxInputs>>10)
+		return c, errkind.Invalid.Errorf("a run's arguments and settings may come to %d KiB", maxInputs>>10)
 	}
 	if err := cmp.Or(checkUnmasked(spec.Args), checkUnmasked(spec.Settings)); err != nil {
 		return c, err
@@ -70,21 +70,21 @@ func (m *Manager) Check(ctx context.Context, spec records.Spec) (c Checked, err 
 		c.Shown.Settings, err = m.shownSettings(spec.Settings)
 	}
 	if err != nil {
-		return c, reply.Invalid("%v", err)
+		return c, errkind.Invalid.Wrap(err)
 	}
 	c.Secrets = Secrets{hidden(spec.Args, c.Shown.Args), hidden(spec.Settings, c.Shown.Settings)}
 	return c, nil
 }
 
-func size(texts reply.Texts) (n int) {
+func size(texts records.Texts) (n int) {
 	for name, value := range texts {
 		n += len(name) + len(value)
 	}
 	return n
 }
 
-func shownArgs(spider project.Listing, args reply.Texts) (reply.Texts, error) {
-	shown := reply.Texts{}
+func shownArgs(spider project.Listing, args records.Texts) (records.Texts, error) {
+	shown := records.Texts{}
 	var names []string
 	for _, declared := range spider.Arguments {
 		names = append(names, declared.Name)
@@ -106,8 +106,8 @@ func shownArgs(spider project.Listing, args reply.Texts) (reply.Texts, error) {
 	return shown, nil
 }
 
-func (m *Manager) shownSettings(given reply.Texts) (reply.Texts, error) {
-	shown := reply.Texts{}
+func (m *Manager) shownSettings(given records.Texts) (records.Texts, error) {
+	shown := records.Texts{}
 	if len(given) == 0 {
 		return shown, nil
 	}
@@ -144,10 +144,10 @@ func shownValue(value string) string {
 }
 
 // checkUnmasked refuses a mask that was copied from a record, which would be taken for the secret.
-func checkUnmasked(values reply.Texts) error {
+func checkUnmasked(values records.Texts) error {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if values[name] == Mask {
-			return reply.Invalid("%s is %s, which only stands for a secret; give its value", name, Mask)
+			return errkind.Invalid.Errorf("%s is %s, which only stands for a secret; give its value", name, Mask)
 		}
 	}
 	return nil
@@ -163,7 +163,7 @@ func holdsSecret(definition settings.Definition, value string) bool {
 	return strings.Contains(fmt.Sprint(s.All()[0].Value), Mask)
 }
 
-func hidden(values, shown reply.Texts) map[string]string {
+func hidden(values, shown records.Texts) map[string]string {
 	secrets := maps.Clone(values)
 	maps.DeleteFunc(secrets, func(name, value string) bool { return shown[name] == value })
 	return secrets
@@ -208,7 +208,7 @@ func Reveal(spec records.Spec, path string) (records.Spec, error) {
 	return spec, err
 }
 
-func unmasked(shown reply.Texts, secrets map[string]string) reply.Texts {
+func unmasked(shown records.Texts, secrets map[string]string) records.Texts {
 	values := maps.Clone(shown)
 	for name, secret := range secrets {
 		if values[name] == Mask {

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -21,9 +20,10 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
@@ -68,7 +68,8 @@ func New(config Config) (*Manager, error) {
 	}
 	m := &Manager{Config: config, redis: redis, processes: map[string]*worker.Process{}, wake: make(chan struct{}, 1)}
 	if redis != nil {
-		if err := m.checkRedis(); isRefusal(err) { // one that is only down is waited for
+		err := m.checkRedis()
+		if _, refused := errors.AsType[*job.RefusedError](err); refused { // one that is only down is waited for
 			return nil, fmt.Errorf("REDIS_URL: %w", err)
 		}
 	}
@@ -109,14 +110,14 @@ type Request struct {
 }
 
 // ErrOverlap refuses a schedule's run while its last has not ended.
-var ErrOverlap = reply.Conflict("the schedule's last run has not ended")
+var ErrOverlap = errkind.Conflict.Errorf("the schedule's last run has not ended")
 
 // Submit checks a request and queues its run.
 func (m *Manager) Submit(ctx context.Context, req Request) (records.Run, error) {
 	if req.ID == "" {
 		req.ID = NewID()
 	} else if !runID.MatchString(req.ID) {
-		return records.Run{}, reply.Invalid("%q cannot be a run's id: use up to 128 letters, digits and _ . -, beginning with a letter or digit", req.ID)
+		return records.Run{}, errkind.Invalid.Errorf("%q cannot be a run's id: use up to 128 letters, digits and _ . -, beginning with a letter or digit", req.ID)
 	}
 	checked, err := m.Check(ctx, req.Spec)
 	if err != nil {
@@ -138,7 +139,7 @@ func (m *Manager) enqueue(r records.Run, secrets Secrets) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if _, err := m.Records.Run(r.ID); err == nil {
-		return reply.Conflict("there is already a run '%s'", r.ID)
+		return errkind.Conflict.Errorf("there is already a run '%s'", r.ID)
 	}
 	if r.Schedule != "" {
 		if n, err := m.Records.Count(records.Filter{Schedule: r.Schedule, Statuses: records.Unended}); err != nil {
@@ -150,7 +151,7 @@ func (m *Manager) enqueue(r records.Run, secrets Secrets) error {
 	if n, err := m.Records.Count(records.Filter{Statuses: []records.Status{records.Created}}); err != nil {
 		return err
 	} else if n >= m.MaxQueue {
-		return reply.Refuse(http.StatusTooManyRequests, "the queue is full, with %d runs; wait, cancel some, or raise --max-queue", n)
+		return errkind.Busy.Errorf("the queue is full, with %d runs; wait, cancel some, or raise --max-queue", n)
 	}
 	// A crash may have left the folder of a deleted run with this id.
 	if err := errors.Join(os.RemoveAll(m.dir(r.ID)), disk.MkdirAll(disk.OS{}, m.dir(r.ID), 0o700)); err != nil {
@@ -172,7 +173,7 @@ func (m *Manager) Rerun(ctx context.Context, id string) (records.Run, error) {
 		return r, err
 	}
 	if r.Outside {
-		return r, reply.Conflict("run '%s' was started outside the server; give its workers --again", id)
+		return r, errkind.Conflict.Errorf("run '%s' was started outside the server; give its workers --again", id)
 	}
 	spec, err := Reveal(r.Spec, m.secretsFile(r))
 	if err != nil {
@@ -192,9 +193,9 @@ func (m *Manager) Cancel(id string, force bool) (records.Run, error) {
 
 func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, error) {
 	if r, _ := m.Records.Run(id); r.Outside && as == records.Paused {
-		return m.steerOutside(r, true)
+		return m.pauseOutside(r, true)
 	} else if r.Outside {
-		return r, reply.Conflict("run '%s' was started outside the server; pause it here, or stop its workers", id)
+		return r, errkind.Conflict.Errorf("run '%s' was started outside the server; pause it here, or stop its workers", id)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -202,9 +203,9 @@ func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, e
 	r, err := m.Records.UpdateRun(id, nil, func(r *records.Run) error {
 		switch asked = r.Stopping; {
 		case r.Status.Ended():
-			return reply.Conflict("run '%s' has already ended: it is %s", id, r.Status)
+			return errkind.Conflict.Errorf("run '%s' has already ended: it is %s", id, r.Status)
 		case asked == records.Cancelled && as == records.Paused:
-			return reply.Conflict("run '%s' is being cancelled", id)
+			return errkind.Conflict.Errorf("run '%s' is being cancelled", id)
 		case r.Status == records.Running:
 			r.Stopping = as
 		default:
@@ -230,7 +231,7 @@ func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, e
 // Resume queues a paused run again, or one that a system error stopped.
 func (m *Manager) Resume(id string) (records.Run, error) {
 	if r, _ := m.Records.Run(id); r.Outside {
-		return m.steerOutside(r, false)
+		return m.pauseOutside(r, false)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -240,12 +241,12 @@ func (m *Manager) Resume(id string) (records.Run, error) {
 		case r.Stopping == records.Paused:
 			r.Stopping = records.Created
 		case r.Status == records.SystemError && r.Schedule != "":
-			return reply.Conflict("run '%s' shares its job with its schedule's later runs; run the schedule again", id)
+			return errkind.Conflict.Errorf("run '%s' shares its job with its schedule's later runs; run the schedule again", id)
 		case r.Status == records.Paused || r.Status == records.SystemError:
 			m.become(r, records.Created, "")
 			r.Ended, r.ExitValue, r.Error, r.Webhook = time.Time{}, nil, "", nil
 		default:
-			return reply.Conflict("run '%s' is %s, not paused", id, r.Status)
+			return errkind.Conflict.Errorf("run '%s' is %s, not paused", id, r.Status)
 		}
 		return nil
 	})

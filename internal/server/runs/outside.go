@@ -6,14 +6,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
+	"github.com/skitter/skitter/internal/app/ops"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
-	"github.com/skitter/skitter/internal/server/worker"
 )
 
 // noProject stands for that of an outside job whose spider the server lacks.
@@ -69,7 +68,7 @@ func (m *Manager) followAll() error {
 		}
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		latest, err := worker.Latest(m.inRedis(name))
+		latest, err := ops.Latest(m.inRedis(name))
 		if err != nil {
 			return err
 		} else if latest.Run.Number == 0 {
@@ -94,12 +93,12 @@ func outsideID(o *job.Overview) string {
 
 func (m *Manager) recordOutside(name, project string, o *job.Overview) (records.Run, error) {
 	r, err := m.Records.Run(outsideID(o))
-	if !reply.Is(err, http.StatusNotFound) {
+	if errkind.Of(err) != errkind.NotFound {
 		return r, err
 	}
 	began := o.Run.Started.UTC()
 	r = records.Run{
-		ID: outsideID(o), Spec: records.Spec{Project: project, Spider: o.Spider, Args: reply.Texts{}, Settings: reply.Texts{}},
+		ID: outsideID(o), Spec: records.Spec{Project: project, Spider: o.Spider, Args: records.Texts{}, Settings: records.Texts{}},
 		Status: records.Running, Created: began, Started: began, Job: name, JobRun: o.Run.Number, Redis: true, Outside: true,
 	}
 	for name, value := range o.Args { // a job keeps no argument that is declared secret
@@ -113,12 +112,12 @@ func (m *Manager) follow(r records.Run) error {
 	m.following.Lock()
 	defer m.following.Unlock()
 	status, reason, failure, ended := records.Cancelled, "deleted", "", now()
-	err := m.Read(r, func(_ job.View, o *job.Overview) error {
-		status, reason, failure = outsideStatus(o)
+	err := m.Read(r, func(o *ops.Run) error {
+		status, reason, failure = outsideStatus(o.Overview)
 		ended = cmp.Or(o.Run.Updated, ended).UTC()
 		return nil
 	})
-	if err != nil && !errors.Is(err, ErrNotBegun) && !reply.Is(err, http.StatusGone) {
+	if err != nil && !errors.Is(err, ErrNotBegun) && errkind.Of(err) != errkind.Gone {
 		return err
 	}
 	if status == r.Status && reason == r.Reason && status != records.Running {
@@ -148,13 +147,13 @@ func outsideStatus(o *job.Overview) (status records.Status, reason, failure stri
 	return records.Paused, o.Run.Reason, ""
 }
 
-// steerOutside pauses or resumes the workers of an outside run.
-func (m *Manager) steerOutside(r records.Run, paused bool) (records.Run, error) {
-	err := m.Read(r, func(view job.View, o *job.Overview) error {
+// pauseOutside pauses or resumes the workers of an outside run.
+func (m *Manager) pauseOutside(r records.Run, paused bool) (records.Run, error) {
+	err := m.Read(r, func(o *ops.Run) error {
 		if len(o.Workers) == 0 || o.Runs != r.JobRun {
-			return reply.Conflict("run '%s' has no workers; it was started outside the server, and only their command starts them", r.ID)
+			return errkind.Conflict.Errorf("run '%s' has no workers; it was started outside the server, and only their command starts them", r.ID)
 		}
-		return view.(job.Remote).SetPaused(paused)
+		return m.setFleetPaused(r, paused)
 	})
 	if err == nil {
 		err = m.follow(r)
@@ -170,9 +169,9 @@ func (m *Manager) checkForgettable(r records.Run) error {
 	if m.redis == nil {
 		return nil
 	}
-	latest, err := worker.Latest(m.inRedis(r.Job))
+	latest, err := ops.Latest(m.inRedis(r.Job))
 	if err == nil && outsideID(latest) == r.ID {
-		return reply.Conflict("run '%s' is the last of the job %s in Redis, which is not the server's; `skitter job delete` removes that", r.ID, r.Job)
+		return errkind.Conflict.Errorf("run '%s' is the last of the job %s in Redis, which is not the server's; `skitter job delete` removes that", r.ID, r.Job)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/worker"
@@ -110,7 +111,7 @@ func (m *Manager) start(r records.Run) error {
 		return err
 	}
 	if r.JobRun == 0 {
-		latest, err := worker.Latest(location)
+		latest, err := ops.Latest(location)
 		if err != nil {
 			return err
 		}

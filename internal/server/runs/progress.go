@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/skitter/skitter/internal/history/report"
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
 )
@@ -24,7 +24,7 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 	before, stands := details.Stats, &job.RunRecord{}
 	var progress *records.Progress
 	// A job that cannot be read has not begun, or its worker says what is wrong with it.
-	_ = m.Read(r, func(view job.View, o *job.Overview) error {
+	_ = m.Read(r, func(o *ops.Run) error {
 		stands = &o.Run
 		progress = &records.Progress{
 			Pages: whole(stands.Stats[job.CountTried]), Items: stands.Items,
@@ -35,7 +35,7 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 		}
 		details.Stats, details.Fates, details.Workers = stands.Stats, stands.Fates, o.Workers
 		details.History = extend(details.History, records.Sample{At: now(), Progress: *progress})
-		summary, err := report.Read(view, r.JobRun)
+		summary, err := o.Report()
 		if err == nil {
 			details.Checks = &summary.Checks
 		}

@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/app/ops"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 )
 
 // parseRedisURL returns nil for no URL.
@@ -29,7 +30,7 @@ func (m *Manager) jobAt(r records.Run) (string, error) {
 	case !r.Redis:
 		return m.jobDir(r.Job), nil
 	case m.redis == nil:
-		return "", reply.Conflict("the run's job is kept in Redis; start the server with its REDIS_URL")
+		return "", errkind.Conflict.Errorf("the run's job is kept in Redis; start the server with its REDIS_URL")
 	}
 	return m.inRedis(r.Job), nil
 }
@@ -51,30 +52,19 @@ func (m *Manager) checkRedis() error {
 	return store.Close()
 }
 
-// steer changes r's job in Redis, for all its workers. A job that is not there needs no change.
-func (m *Manager) steer(r records.Run, change func(job.Remote) error) error {
+// changeFleet calls change with the location of r's job in Redis. A job that is not
+// there needs no change.
+func (m *Manager) changeFleet(r records.Run, change func(location string) error) error {
 	location, err := m.jobAt(r)
-	if err != nil {
-		return err
+	if err == nil {
+		err = change(location)
 	}
-	view, err := job.OpenView(location)
-	if isRefusal(err) {
+	if errkind.Of(err) == errkind.NotFound {
 		return m.checkRedis()
-	} else if err != nil {
-		return err
-	}
-	defer view.Close()
-	if err = change(view.(job.Remote)); isRefusal(err) {
-		return reply.Conflict("%v", err)
 	}
 	return err
 }
 
 func (m *Manager) setFleetPaused(r records.Run, paused bool) error {
-	return m.steer(r, func(fleet job.Remote) error { return fleet.SetPaused(paused) })
-}
-
-func isRefusal(err error) bool {
-	_, refused := errors.AsType[*job.RefusedError](err)
-	return refused
+	return m.changeFleet(r, func(location string) error { return ops.SetPaused(location, paused) })
 }

@@ -3,13 +3,12 @@ package runs
 import (
 	"context"
 	"errors"
-	"net/http"
 	"os"
 	"time"
 
-	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/app/ops"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 )
 
 // Delete removes a run that has ended, with its log and items.
@@ -21,10 +20,10 @@ func (m *Manager) Delete(id string) error {
 		return err
 	}
 	if !r.Status.Ended() {
-		return reply.Conflict("run '%s' is %s; cancel it first", id, r.Status)
+		return errkind.Conflict.Errorf("run '%s' is %s; cancel it first", id, r.Status)
 	}
 	if r.Command.Owed() {
-		return reply.Conflict("the server's command has yet to take the items of run '%s'", id)
+		return errkind.Conflict.Errorf("the server's command has yet to take the items of run '%s'", id)
 	}
 	// The files go first: a crash then leaves a record that can be deleted again.
 	if err := m.deleteJob(r); err != nil {
@@ -46,7 +45,7 @@ func (m *Manager) deleteJob(r records.Run) error {
 		return err
 	}
 	if r.Redis && m.redis != nil {
-		if err := m.steer(r, job.Remote.Delete); err != nil {
+		if err := m.changeFleet(r, ops.Delete); err != nil {
 			return err
 		}
 	}
@@ -69,7 +68,7 @@ func (m *Manager) expire(ctx context.Context) {
 				break
 			}
 			// One that is still in use is tried again.
-			if failure := m.Delete(id); !reply.Is(failure, http.StatusConflict) && !reply.Is(failure, http.StatusNotFound) {
+			if failure := m.Delete(id); errkind.Of(failure) != errkind.Conflict && errkind.Of(failure) != errkind.NotFound {
 				err = errors.Join(err, failure)
 			}
 		}

@@ -6,15 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/runs"
 )
 
@@ -66,7 +65,7 @@ func (k *Keeper) Put(ctx context.Context, id string, plan records.Plan) (s recor
 		return s, err
 	}
 	if len(plan.Name) > maxName {
-		return s, reply.Invalid("a schedule's name may have up to %d bytes", maxName)
+		return s, errkind.Invalid.Errorf("a schedule's name may have up to %d bytes", maxName)
 	}
 	plan.Name, plan.TimeZone = cmp.Or(plan.Name, plan.Spider), cmp.Or(plan.TimeZone, "UTC")
 	next, err := nextTime(plan.Cron, plan.TimeZone, time.Now())
@@ -93,7 +92,7 @@ func (k *Keeper) existingOrNew(id string) (records.Schedule, error) {
 		return k.records.Schedule(id)
 	}
 	if len(k.times) >= maxSchedules {
-		return records.Schedule{}, reply.Conflict("a server may have up to %d schedules", maxSchedules)
+		return records.Schedule{}, errkind.Conflict.Errorf("a server may have up to %d schedules", maxSchedules)
 	}
 	return records.Schedule{ID: runs.NewID()[:12], Created: time.Now().UTC().Truncate(time.Millisecond)}, nil
 }
@@ -222,7 +221,7 @@ func (k *Keeper) fire(ctx context.Context, schedule string) error {
 	case errors.Is(err, runs.ErrOverlap):
 		s.Skipped++
 		k.runs.Log.Warn("a schedule's time is skipped, as its last run has not ended", "schedule", s.ID, "spider", s.Spider)
-	case err == nil || reply.Is(err, http.StatusConflict):
+	case err == nil || errkind.Of(err) == errkind.Conflict:
 		s.LastRun, s.Error = id, ""
 	default:
 		s.Error = err.Error()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/skitter/skitter/internal/server/reply"
+	"github.com/skitter/skitter/internal/base/errkind"
 )
 
 // nextTime returns the first time of a cron expression that is later than after.
@@ -17,10 +17,10 @@ import (
 func nextTime(expression, zone string, after time.Time) (time.Time, error) {
 	location, err := time.LoadLocation(zone)
 	if err != nil {
-		return time.Time{}, reply.Invalid("no time zone %q; give a name such as UTC or Europe/Berlin", zone)
+		return time.Time{}, errkind.Invalid.Errorf("no time zone %q; give a name such as UTC or Europe/Berlin", zone)
 	}
 	if strings.Contains(expression, "=") {
-		return time.Time{}, reply.Invalid("give the zone as time_zone, not in the cron expression")
+		return time.Time{}, errkind.Invalid.Errorf("give the zone as time_zone, not in the cron expression")
 	}
 	fields := strings.Fields(expression)
 	if len(fields) == 5 {
@@ -28,7 +28,7 @@ func nextTime(expression, zone string, after time.Time) (time.Time, error) {
 	}
 	schedule, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
-		return time.Time{}, reply.Invalid("cron %q: %v; write minute, hour, day, month and weekday, as in \"30 2 * * 1-5\", or @daily, or @every 15m", expression, err)
+		return time.Time{}, errkind.Invalid.Errorf("cron %q: %v; write minute, hour, day, month and weekday, as in \"30 2 * * 1-5\", or @daily, or @every 15m", expression, err)
 	}
 	const everyHour = 1<<24 - 1
 	spec, byCalendar := schedule.(*cron.SpecSchedule)
@@ -56,7 +56,7 @@ func wallClock(t time.Time) time.Time {
 
 func comes(next time.Time, expression string) (time.Time, error) {
 	if next.IsZero() {
-		return next, reply.Invalid("cron %q names a time that never comes", expression)
+		return next, errkind.Invalid.Errorf("cron %q names a time that never comes", expression)
 	}
 	return next.UTC(), nil
 }

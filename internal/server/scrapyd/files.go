@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/runs"
@@ -23,7 +24,7 @@ const filesListed = 1000
 // path is looked up in the records, and never used as a file's.
 func (a *API) tree(extension string, serve func(http.ResponseWriter, *http.Request, records.Run) error) reply.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		absent := reply.Missing("nothing is at %s", r.URL.Path)
+		absent := errkind.NotFound.Errorf("nothing is at %s", r.URL.Path)
 		path := strings.FieldsFunc(r.PathValue("path"), func(c rune) bool { return c == '/' })
 		if len(path) < 3 {
 			return a.list(w, r, path, extension, absent)

@@ -2,15 +2,14 @@ package scrapyd
 
 import (
 	"cmp"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/records"
-	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/runs"
 )
 
@@ -34,15 +33,15 @@ func (a *API) daemonStatus(*call) (out fields, err error) {
 func (a *API) schedule(c *call) (_ fields, err error) {
 	get := c.values.Get
 	req := runs.Request{ID: get("jobid"), Spec: records.Spec{
-		Project: get("project"), Version: get("_version"), Spider: get("spider"), Args: reply.Texts{}, Settings: reply.Texts{},
+		Project: get("project"), Version: get("_version"), Spider: get("spider"), Args: records.Texts{}, Settings: records.Texts{},
 	}}
 	if req.Priority, err = strconv.ParseFloat(cmp.Or(get("priority"), "0"), 64); err != nil {
-		return nil, reply.Invalid("priority is invalid: %q is not a number", get("priority"))
+		return nil, errkind.Invalid.Errorf("priority is invalid: %q is not a number", get("priority"))
 	}
 	for _, pair := range c.values["setting"] {
 		name, value, ok := strings.Cut(pair, "=")
 		if req.Settings[name] = value; !ok {
-			return nil, reply.Invalid("setting is invalid: it takes NAME=VALUE")
+			return nil, errkind.Invalid.Errorf("setting is invalid: it takes NAME=VALUE")
 		}
 	}
 	for name := range c.values {
@@ -57,7 +56,7 @@ func (a *API) schedule(c *call) (_ fields, err error) {
 func (a *API) checkProject(name string) error {
 	names, err := a.Projects.Names()
 	if err == nil && name != "" && !slices.Contains(names, name) {
-		return reply.Missing("project '%s' not found", name)
+		return errkind.NotFound.Errorf("project '%s' not found", name)
 	}
 	return err
 }
@@ -66,7 +65,7 @@ func (a *API) checkProject(name string) error {
 func (a *API) state(c *call) (*string, error) {
 	project := c.values.Get("project")
 	r, err := a.Runs.Records.Run(c.values.Get("job"))
-	if err != nil && !reply.Is(err, http.StatusNotFound) {
+	if err != nil && errkind.Of(err) != errkind.NotFound {
 		return nil, err
 	}
 	for state, statuses := range states {
@@ -86,7 +85,7 @@ func (a *API) cancel(c *call) (fields, error) {
 	state, err := a.state(c)
 	if state != nil {
 		signal := strings.TrimPrefix(strings.ToUpper(c.values.Get("signal")), "SIG")
-		if _, err = a.Runs.Cancel(c.values.Get("job"), signal == "KILL" || signal == "9"); reply.Is(err, http.StatusConflict) {
+		if _, err = a.Runs.Cancel(c.values.Get("job"), signal == "KILL" || signal == "9"); errkind.Of(err) == errkind.Conflict {
 			state, err = nil, nil
 		}
 	}

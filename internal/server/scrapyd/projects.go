@@ -1,6 +1,6 @@
 package scrapyd
 
-import "github.com/skitter/skitter/internal/server/reply"
+import "github.com/skitter/skitter/internal/base/errkind"
 
 func (a *API) listProjects(*call) (fields, error) {
 	names, err := a.Projects.Names()
@@ -27,7 +27,7 @@ func (a *API) listSpiders(c *call) (fields, error) {
 
 func (a *API) addVersion(c *call) (fields, error) {
 	if c.egg == nil {
-		return nil, reply.Invalid("'egg' parameter is required")
+		return nil, errkind.Invalid.Errorf("'egg' parameter is required")
 	}
 	v, err := a.Projects.Add(c.Context(), c.values.Get("project"), c.values.Get("version"), c.egg)
 	return fields{"project": v.Project, "version": v.Name, "spiders": len(v.Spiders)}, err

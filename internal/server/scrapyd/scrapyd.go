@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/projects"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/runs"
@@ -101,15 +102,15 @@ func (a *API) read(w http.ResponseWriter, c *call, method string, required []str
 	}
 	c.Body = http.MaxBytesReader(w, c.Body, limit)
 	if err := c.ParseForm(); err != nil {
-		return reply.Unreadable("the form cannot be read", err)
+		return errkind.Invalid.Errorf("the form cannot be read: %w", err)
 	}
 	c.values = c.Form
 	if err := a.readParts(c); err != nil {
-		return reply.Unreadable("the form cannot be read", err)
+		return errkind.Invalid.Errorf("the form cannot be read: %w", err)
 	}
 	for _, name := range required {
 		if c.values.Get(name) == "" {
-			return reply.Invalid("'%s' parameter is required", name)
+			return errkind.Invalid.Errorf("'%s' parameter is required", name)
 		}
 	}
 	return nil

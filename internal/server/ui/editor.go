@@ -10,8 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/trial"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/projects"
+	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/ui/preview"
 	"github.com/skitter/skitter/internal/server/worker"
@@ -73,16 +75,16 @@ func check(w http.ResponseWriter, r *http.Request) error {
 }
 
 type trialRequest struct {
-	Project string      `json:"project"`
-	Text    string      `json:"text"`
-	URL     string      `json:"url"`
-	Kind    string      `json:"kind"`
-	Args    reply.Texts `json:"args"`
-	Preview string      `json:"preview"` // the last, whose assets serve again for the same URL
+	Project string        `json:"project"`
+	Text    string        `json:"text"`
+	URL     string        `json:"url"`
+	Kind    string        `json:"kind"`
+	Args    records.Texts `json:"args"`
+	Preview string        `json:"preview"` // the last, whose assets serve again for the same URL
 }
 
 type trialReply struct {
-	*probe.Page
+	*trial.Page
 	ItemCount  int    `json:"item_count"`
 	LinkCount  int    `json:"link_count"`
 	Unfollowed int    `json:"unfollowed"`
@@ -98,7 +100,7 @@ func (e *Editor) try(w http.ResponseWriter, r *http.Request) error {
 	if given.URL != "" {
 		url, err := weburl.Parse(given.URL)
 		if draft.URL = url; err != nil || !strings.HasPrefix(weburl.Scheme(url), "http") {
-			return reply.Invalid("%q is not a whole web address, such as https://shop.example/page", weburl.Redacted(given.URL))
+			return errkind.Invalid.Errorf("%q is not a whole web address, such as https://shop.example/page", weburl.Redacted(given.URL))
 		}
 	}
 	last, _ := e.kept(given.Preview)
@@ -107,19 +109,19 @@ func (e *Editor) try(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer e.trials.Add(-1)
 	if e.trials.Add(1) > maxTrials {
-		return reply.Refuse(http.StatusTooManyRequests, "%d drafts are being tried already; try again in a moment", maxTrials)
+		return errkind.Busy.Errorf("%d drafts are being tried already; try again in a moment", maxTrials)
 	}
-	trial, err := e.Projects.Try(r.Context(), given.Project, draft)
+	result, err := e.Projects.Try(r.Context(), given.Project, draft)
 	switch {
 	case err != nil:
 		return err
-	case trial.Mistake != "":
-		return reply.Invalid("%s", trial.Mistake)
-	case trial.Failure != "":
-		return reply.Refuse(http.StatusBadGateway, "%s", e.advise(trial.Failure))
+	case result.Mistake != "":
+		return errkind.Invalid.Errorf("%s", result.Mistake)
+	case result.Failure != "":
+		return errkind.Upstream.Errorf("%s", e.advise(result.Failure))
 	}
-	answer := trialReply{Page: trial.Parsed, ItemCount: trial.Items, LinkCount: trial.Links, Unfollowed: trial.Unfollowed}
-	if page := trial.Preview; page != nil {
+	answer := trialReply{Page: result.Parsed, ItemCount: result.Items, LinkCount: result.Links, Unfollowed: result.Unfollowed}
+	if page := result.Preview; page != nil {
 		if last != nil && last.URL == page.URL {
 			page.Assets = last.Assets
 		}
@@ -154,7 +156,7 @@ func (e *Editor) kept(id string) (*preview.Page, error) {
 			return kept.page, nil
 		}
 	}
-	return nil, reply.Missing("this preview is no longer kept; try the page again")
+	return nil, errkind.NotFound.Errorf("this preview is no longer kept; try the page again")
 }
 
 func (e *Editor) show(w http.ResponseWriter, r *http.Request) error {
@@ -180,7 +182,7 @@ func (e *Editor) pick(w http.ResponseWriter, r *http.Request) error {
 	}
 	choices, err := page.Choices(pick)
 	if err != nil {
-		return reply.Invalid("%v", err)
+		return errkind.Invalid.Wrap(err)
 	}
 	reply.JSON(w, http.StatusOK, map[string][]preview.Choice{"choices": choices})
 	return nil

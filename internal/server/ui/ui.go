@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/reply"
 )
 
@@ -35,7 +36,7 @@ func Pages() map[string]reply.Handler {
 func serve(w http.ResponseWriter, name string) error {
 	content, err := fs.ReadFile(static, "static/"+name)
 	if err != nil {
-		return reply.Missing("the UI has no file %s", name)
+		return errkind.NotFound.Errorf("the UI has no file %s", name)
 	}
 	w.Header().Set("Content-Type", mediaTypes[path.Ext(name)])
 	w.Header().Set("Content-Security-Policy", policy)

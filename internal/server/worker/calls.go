@@ -14,7 +14,9 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/trial"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -39,7 +41,7 @@ type Call struct {
 
 // An Answer is what came of a call.
 type Answer struct {
-	Status   int // as in HTTP
+	Status   int // as in HTTP; programs that were deployed earlier send it so
 	Message  string
 	Items    []json.RawMessage
 	Dropped  []Dropped
@@ -66,7 +68,10 @@ func (w *worker) answer(ctx context.Context, calls <-chan envelope) {
 			cancels[e.ID] = cancel
 			go func() {
 				defer cancel()
-				answer := w.call(ctx, runner, e.Call)
+				answer := &Answer{Status: http.StatusOK}
+				if err := w.call(ctx, runner, e.Call, answer); err != nil {
+					answer.Status, answer.Message = reply.Explain(err)
+				}
 				mu.Lock()
 				defer mu.Unlock()
 				delete(cancels, e.ID)
@@ -79,17 +84,18 @@ func (w *worker) answer(ctx context.Context, calls <-chan envelope) {
 	}
 }
 
-func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call) *Answer {
+// call runs a call's crawl. It fills in answer even if the crawl fails.
+func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, answer *Answer) error {
 	spider, opts, err := w.prepare(call.Spider, call.Args)
 	if err != nil {
-		return &Answer{Status: http.StatusBadRequest, Message: err.Error()}
+		return errkind.Invalid.Wrap(err)
 	}
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	got := &harvest{abandon: abandon}
-	opts = append(append(opts, got.options()...), crawl.Set("LOG_ENABLED", false), crawl.Set("AUTOTHROTTLE_ENABLED", false),
-		crawl.Set("MEMUSAGE_ENABLED", false), crawl.Set("CHECK_ENABLED", false),
-		crawl.Trial(func(start *skitter.Start) error { return got.start(start, call) }))
+	collected := &collector{abandon: abandon}
+	opts = append(append(opts, collected.options()...), crawl.Set("LOG_ENABLED", false), crawl.Set("AUTOTHROTTLE_ENABLED", false),
+		crawl.Set("MEMUSAGE_ENABLED", false),
+		crawl.Trial(func(start *skitter.Start) error { return collected.start(start, call) }))
 	if call.MaxRequests > 0 {
 		opts = append(opts, crawl.Set("CLOSESPIDER_PAGECOUNT", call.MaxRequests))
 	}
@@ -98,29 +104,28 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call) *An
 	}
 	c, err := runner.New(spider, opts...)
 	if err != nil {
-		return &Answer{Status: http.StatusBadRequest, Message: err.Error()}
+		return errkind.Invalid.Wrap(err)
 	}
 	result, err := c.Run(ctx)
-	answer := got.answer(result)
-	switch {
-	case errors.Is(context.Cause(ctx), errTooMuch):
-		answer = &Answer{Status: http.StatusRequestEntityTooLarge, Message: errTooMuch.Error()}
-	case errors.Is(err, context.DeadlineExceeded):
-		answer.Status, answer.Message = http.StatusGatewayTimeout, fmt.Sprintf("the crawl did not end within %s; set max_requests, or start a run", w.Calls.Timeout)
-	case got.failure != nil:
-		answer.Status, answer.Message = got.failure.Status, got.failure.Message
-	case errors.Is(err, crawl.ErrSpider):
-		answer.Status, answer.Message = http.StatusBadGateway, err.Error()
-	case err != nil:
-		answer.Status, answer.Message = http.StatusInternalServerError, err.Error()
+	if errors.Is(context.Cause(ctx), errTooMuch) {
+		return errTooMuch
 	}
-	return answer
+	collected.fill(answer, result)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return errkind.Timeout.Errorf("the crawl did not end within %s; set max_requests, or start a run", w.Calls.Timeout)
+	case collected.failure != nil:
+		return collected.failure
+	case errors.Is(err, crawl.ErrSpider):
+		return errkind.Upstream.Wrap(err)
+	}
+	return err
 }
 
-func (h *harvest) start(start *skitter.Start, call *Call) error {
+func (c *collector) start(start *skitter.Start, call *Call) error {
 	if call.Request != nil {
-		if err := h.chooseCallbacks(start, call.Request); err != nil {
-			h.fail(http.StatusBadRequest, err.Error())
+		if err := c.chooseCallbacks(start, call.Request); err != nil {
+			c.fail(errkind.Invalid.Wrap(err))
 			return err
 		}
 		// Sent first, it cannot be taken for a repeat of one of the spider's own.
@@ -136,7 +141,7 @@ func (h *harvest) start(start *skitter.Start, call *Call) error {
 
 // chooseCallbacks reads r's as Python spells them, so that parse_item is ParseItem. The
 // default is that of the spider's start requests, unless it has a "parse".
-func (h *harvest) chooseCallbacks(start *skitter.Start, r *skitter.Request) error {
+func (c *collector) chooseCallbacks(start *skitter.Start, r *skitter.Request) error {
 	binding := skitter.Bind(start.Crawler().Spider())
 	names := binding.Callbacks()
 	fold := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
@@ -147,13 +152,13 @@ func (h *harvest) chooseCallbacks(start *skitter.Start, r *skitter.Request) erro
 		case i >= 0:
 			*name = names[i]
 		case *name == "parse":
-			first, err := probe.LikeliestStart(start.Context(), start.Crawler(), binding, r.URL)
+			first, err := trial.LikeliestStart(start.Context(), start.Crawler(), binding, r.URL)
 			if err != nil {
 				return fmt.Errorf("name a callback among %s", strings.Join(names, ", "))
 			}
 			*name, r.Render = first.CallbackName, first.Render
 			if len(names) > 1 {
-				h.guess = fmt.Sprintf("the page was read by %s, as the start URLs are; name another as callback, among %s", *name, strings.Join(names, ", "))
+				c.guess = fmt.Sprintf("the page was read by %s, as the start URLs are; name another as callback, among %s", *name, strings.Join(names, ", "))
 			}
 		default:
 			return fmt.Errorf("Invalid spider callback %s; the spider has %s", *name, strings.Join(names, ", ")) //nolint:staticcheck // ScrapyRT's words
@@ -162,10 +167,10 @@ func (h *harvest) chooseCallbacks(start *skitter.Start, r *skitter.Request) erro
 	return nil
 }
 
-var errTooMuch = fmt.Errorf("the items came to more than %d MiB; set max_requests, or start a run", MaxAnswer>>20)
+var errTooMuch = errkind.TooLarge.Errorf("the items came to more than %d MiB; set max_requests, or start a run", MaxAnswer>>20)
 
-// A harvest gathers a call's answer from its crawl.
-type harvest struct {
+// A collector gathers a call's answer from its crawl.
+type collector struct {
 	abandon context.CancelCauseFunc
 	guess   string // says that the callback was guessed, which may be why there are no items
 
@@ -173,78 +178,77 @@ type harvest struct {
 	size    int
 	items   []json.RawMessage
 	dropped []Dropped
-	failure *Answer // of the first start request to fail
+	failure error // of the first start request to fail
 }
 
-func (h *harvest) options() []crawl.Option {
+func (c *collector) options() []crawl.Option {
 	return []crawl.Option{
-		crawl.Feed(skitter.Feed{URI: "caller", Sink: h}),
-		crawl.On(func(s skitter.ItemDropped) { h.drop(s.Item, s.Err, s.Response) }),
-		crawl.On(func(s skitter.ItemError) { h.drop(s.Item, s.Err, s.Response) }),
-		crawl.On(h.finished),
+		crawl.Feed(skitter.Feed{URI: "caller", Sink: c}),
+		crawl.On(func(s skitter.ItemDropped) { c.drop(s.Item, s.Err, s.Response) }),
+		crawl.On(func(s skitter.ItemError) { c.drop(s.Item, s.Err, s.Response) }),
+		crawl.On(c.finished),
 		crawl.On(func(s skitter.RequestDropped) {
-			h.finished(skitter.RequestFinished{Request: s.Request, Fate: s.Fate, Reason: "it was not requested"})
+			c.finished(skitter.RequestFinished{Request: s.Request, Fate: s.Fate, Reason: "it was not requested"})
 		}),
 	}
 }
 
-func (h *harvest) Write(_ context.Context, batch skitter.FeedBatch) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (c *collector) Write(_ context.Context, batch skitter.FeedBatch) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, item := range batch.Items {
-		if h.fits(item.JSON) {
-			h.items = append(h.items, slices.Clone(item.JSON))
+		if c.fits(item.JSON) {
+			c.items = append(c.items, slices.Clone(item.JSON))
 		}
 	}
 	return nil
 }
 
-func (h *harvest) fits(item []byte) bool {
-	if h.size += len(item); h.size > MaxAnswer {
-		h.abandon(errTooMuch)
+func (c *collector) fits(item []byte) bool {
+	if c.size += len(item); c.size > MaxAnswer {
+		c.abandon(errTooMuch)
 	}
-	return h.size <= MaxAnswer
+	return c.size <= MaxAnswer
 }
 
-func (h *harvest) drop(item any, why error, from *skitter.Response) {
+func (c *collector) drop(item any, why error, from *skitter.Response) {
 	d := Dropped{Exception: fmt.Sprint(why)}
 	d.Item, _ = json.Marshal(item) // an item that is not JSON shows as null
 	if from != nil {
 		d.Response = fmt.Sprintf("<Response %d %s>", from.Status, weburl.Redacted(from.URL))
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.fits(d.Item) {
-		h.dropped = append(h.dropped, d)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.fits(d.Item) {
+		c.dropped = append(c.dropped, d)
 	}
 }
 
-func (h *harvest) finished(s skitter.RequestFinished) {
+func (c *collector) finished(s skitter.RequestFinished) {
 	if s.Request.Depth > 0 || s.Fate == skitter.FateDone || s.Fate == skitter.FateDuplicate {
 		return
 	}
-	status := http.StatusBadGateway
+	err := fmt.Errorf("%s: %s: %s", weburl.Redacted(s.Request.URL), s.Fate, s.Reason)
 	switch s.Fate {
 	case skitter.FateCallbackError:
-		status = http.StatusInternalServerError
+		c.fail(err)
 	case skitter.FateOffsite, skitter.FateScheme, skitter.FateBadURL, skitter.FateIgnored:
-		status = http.StatusBadRequest
-	}
-	h.fail(status, fmt.Sprintf("%s: %s: %s", weburl.Redacted(s.Request.URL), s.Fate, s.Reason))
-}
-
-func (h *harvest) fail(status int, message string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.failure == nil {
-		h.failure = &Answer{Status: status, Message: message}
+		c.fail(errkind.Invalid.Wrap(err))
+	default:
+		c.fail(errkind.Upstream.Wrap(err))
 	}
 }
 
-func (h *harvest) answer(result *crawl.Result) *Answer {
-	a := &Answer{Status: http.StatusOK, Items: h.items, Dropped: h.dropped}
-	if len(h.items) == 0 && h.guess != "" {
-		a.Warnings = []string{h.guess}
+func (c *collector) fail(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.failure = cmp.Or(c.failure, err)
+}
+
+func (c *collector) fill(a *Answer, result *crawl.Result) {
+	a.Items, a.Dropped = c.items, c.dropped
+	if len(c.items) == 0 && c.guess != "" {
+		a.Warnings = []string{c.guess}
 	}
 	if result != nil {
 		a.Stats, _ = json.Marshal(result.Stats) // null if a spider's own is not JSON
@@ -252,5 +256,4 @@ func (h *harvest) answer(result *crawl.Result) *Answer {
 			a.Errors = append(a.Errors, fmt.Sprintf("%d × %s: %s, at %s", p.Count, p.Kind, p.Message, p.URL))
 		}
 	}
-	return a
 }

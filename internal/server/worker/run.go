@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/app/ops"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/settings"
 )
@@ -59,7 +59,7 @@ func (w *worker) crawl(ctx context.Context) error {
 	} else {
 		opts = append(opts, crawl.Set("JOBDIR", w.Run.Job))
 	}
-	latest, err := Latest(w.Run.Job)
+	latest, err := ops.Latest(w.Run.Job)
 	if err != nil {
 		return systemError(err)
 	}
@@ -73,20 +73,6 @@ func (w *worker) crawl(ctx context.Context) error {
 	}
 	opts = append(opts, crawl.Again())
 	return w.host.Crawl(ctx, spider, opts)
-}
-
-// Latest describes a job's last run, whose number is 0 if there is none or no job.
-func Latest(location string) (*job.Overview, error) {
-	var latest *job.Overview
-	view, err := job.OpenView(location)
-	if err == nil {
-		defer view.Close()
-		latest, err = view.Status(0)
-	}
-	if _, none := errors.AsType[*job.RefusedError](err); none {
-		return &job.Overview{}, nil
-	}
-	return latest, err
 }
 
 func systemError(err error) error { return fmt.Errorf("%w: %w", crawl.ErrSystem, err) }

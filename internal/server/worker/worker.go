@@ -189,7 +189,7 @@ func (w *worker) list() []project.Listing {
 type envelope struct {
 	Error   string            `json:",omitempty"`
 	Spiders []project.Listing `json:",omitempty"`
-	Trial   *Trial            `json:",omitempty"`
+	Trial   *DraftResult      `json:",omitempty"`
 
 	ID     int64   `json:",omitempty"`
 	Call   *Call   `json:",omitempty"` // with an ID, its absence cancels the call

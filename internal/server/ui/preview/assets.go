@@ -13,7 +13,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/app/probe"
+	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
@@ -37,8 +37,8 @@ func (p *Page) FetchAssets(ctx context.Context, settings crawl.Option) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, assetTime)
 	defer cancel()
-	session, err := probe.Open(ctx, probe.NoSpider{}, settings, crawl.Set("DOWNLOAD_DENY_PRIVATE", !p.isLocal()),
-		crawl.Set("LOG_ENABLED", false), crawl.Set("RETRY_ENABLED", false), crawl.Set("RENDER", "asked"))
+	t := trial.Trial{Spider: trial.NoSpider{}, Options: []crawl.Option{settings, crawl.Set("RENDER", "asked")}, Interactive: true, DenyPrivate: !p.isLocal()}
+	session, err := t.Open(ctx)
 	if err != nil {
 		return
 	}

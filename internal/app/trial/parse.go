@@ -1,4 +1,4 @@
-package probe
+package trial
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ import (
 const (
 	// MaxPages bounds a [Parser]'s crawl, all of whose output is kept in memory.
 	MaxPages  = 10_000
-	maxStarts = 1000 // that are searched for the URL
+	maxStarts = 1000 // how many start requests are searched for the URL
 )
 
 // A Page is what a callback made of one response.
@@ -55,33 +55,41 @@ type Parser struct {
 	// Beyond, if set, chooses requests to follow past Depth. Its calls do not overlap.
 	Beyond func(*skitter.Request) bool
 
-	mu      sync.Mutex
-	pages   []*Page
-	byReply map[*skitter.Response]*Page
-	refused error
+	binding    *skitter.Binding
+	mu         sync.Mutex
+	pages      []*Page
+	byResponse map[*skitter.Response]*Page
+	followed   map[*skitter.Request]*Link
+	noCallback error
+	firstLoss  error
 }
 
-// Options make a crawl the parser's.
-func (p *Parser) Options() []crawl.Option {
-	p.byReply = map[*skitter.Response]*Page{}
-	return []crawl.Option{
-		crawl.Trial(p.start),
+// Parse builds the crawl that p watches. The caller runs it, and then reads [Parser.Pages].
+func (t Trial) Parse(p *Parser) (*crawl.Crawler, error) {
+	p.byResponse, p.followed = map[*skitter.Response]*Page{}, map[*skitter.Request]*Link{}
+	return t.New(p.start,
 		crawl.Use(skitter.NewSpiderMiddleware("parse", math.MinInt32, func(skitter.Crawler) (*Parser, error) { return p, nil })),
-		crawl.On(func(s skitter.ItemScraped) { p.note(s.Response, s.Item, nil) }),
-		crawl.On(func(s skitter.ItemDropped) { p.note(s.Response, nil, s.Err) }),
-		crawl.On(func(s skitter.ItemError) { p.note(s.Response, nil, s.Err) }),
-	}
+		crawl.On(func(s skitter.ItemScraped) { p.noteItem(s.Response, s.Item, nil) }),
+		crawl.On(func(s skitter.ItemDropped) { p.noteItem(s.Response, nil, s.Err) }),
+		crawl.On(func(s skitter.ItemError) { p.noteItem(s.Response, nil, s.Err) }),
+		crawl.On(func(s skitter.RequestFinished) { p.noteFate(s.Request, s.Fate, s.Reason) }),
+		crawl.On(p.noteDropped),
+	)
 }
 
-// Pages returns those parsed, by depth, once the crawl has ended. The error is a
-// callback that the spider does not have.
+// Pages returns the parsed pages, by depth, once the crawl has ended. It fails if the
+// spider does not have the first request's callback.
 func (p *Parser) Pages() ([]*Page, error) {
 	slices.SortStableFunc(p.pages, func(a, b *Page) int { return cmp.Or(a.Depth-b.Depth, cmp.Compare(a.URL, b.URL)) })
-	return append([]*Page{}, p.pages...), p.refused
+	return append([]*Page{}, p.pages...), p.noCallback
 }
+
+// FirstLoss describes the first request that gave no page, or is nil.
+func (p *Parser) FirstLoss() error { return p.firstLoss }
 
 func (p *Parser) start(c *skitter.Start) error {
 	r, binding := p.Request.Clone(), skitter.Bind(c.Crawler().Spider())
+	p.binding = binding
 	if r.URL == "" {
 		first, err := LikeliestStart(c.Context(), c.Crawler(), binding, "")
 		if err != nil {
@@ -95,15 +103,16 @@ func (p *Parser) start(c *skitter.Start) error {
 		if err != nil {
 			return err
 		}
-		if r.CallbackName = start.CallbackName; start.URL == r.URL {
+		r.CallbackName, r.Render = start.CallbackName, cmp.Or(r.Render, start.Render)
+		if start.URL == r.URL {
 			r.Method, r.Header, r.Body, r.Cookies, r.Session = start.Method, start.Header, start.Body, start.Cookies, start.Session
 		}
-		if r.Render = cmp.Or(r.Render, start.Render); r.Data == nil {
+		if r.Data == nil {
 			r.Data = start.Data
 		}
 	}
 	if names := binding.Callbacks(); !slices.Contains(names, r.CallbackName) {
-		p.refused = fmt.Errorf("spider %s has no callback %q%s", c.Crawler().Spider().Name(), r.CallbackName,
+		p.noCallback = fmt.Errorf("spider %s has no callback %q%s", c.Crawler().Spider().Name(), r.CallbackName,
 			cmp.Or(suggest.Hint(r.CallbackName, names), fmt.Sprintf("; it has %q", names)))
 		c.Crawler().Close("shutdown")
 		return nil
@@ -112,12 +121,14 @@ func (p *Parser) start(c *skitter.Start) error {
 	return c.Send(r)
 }
 
-// LikeliestStart returns the spider's start request for url, or else its first. For a
-// spider that only a queue feeds, it is what a message with url would become.
+// LikeliestStart returns the spider's start request for url, or else its first. If the
+// spider has no start requests because a queue feeds it, the result is the request that
+// a message with url would become.
 func LikeliestStart(ctx context.Context, c skitter.Crawler, binding *skitter.Binding, url string) (best *skitter.Request, err error) {
 	enough, seen := errors.New("enough"), 0
 	err = binding.Start(ctx, c, c.Spider().Start, func(r *skitter.Request) error {
-		if seen++; best == nil || r.URL == url {
+		seen++
+		if best == nil || r.URL == url {
 			best = r
 		}
 		if r.URL == url || url == "" || seen >= maxStarts {
@@ -148,24 +159,32 @@ func (p *Parser) Call(page *skitter.Page, next skitter.Callback) error {
 	output := page.Output()
 	noted := &Page{
 		URL: weburl.Redacted(page.URL), Status: page.Status, Callback: page.Request.CallbackName, Depth: page.Request.Depth + 1,
-		Items: []json.RawMessage{}, Requests: []Link{}, Errors: []string{}, Response: page.Response,
+		Items: []json.RawMessage{}, Errors: []string{}, Response: page.Response,
 	}
 	if page.Failure != nil {
 		noted.Callback = page.Request.ErrbackName
 	}
 	if err != nil {
-		noted.Errors = append(noted.Errors, err.Error())
-	} else {
-		for _, r := range output.Requests {
-			noted.Requests = append(noted.Requests, Link{r.Method, weburl.Redacted(r.URL), r.CallbackName, refusal(page.Crawler(), r)})
-			r.Depth = noted.Depth // a reset would make the levels endless
-		}
+		noted.Errors, output.Requests = append(noted.Errors, err.Error()), nil
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.pages, p.byReply[page.Response] = append(p.pages, noted), noted
-	if noted.Depth >= p.Depth {
-		output.Requests = slices.DeleteFunc(output.Requests, func(r *skitter.Request) bool { return p.Beyond == nil || !p.Beyond(r) })
+	p.pages, p.byResponse[page.Response] = append(p.pages, noted), noted
+	yielded := output.Requests
+	output.Requests, noted.Requests = nil, make([]Link, len(yielded))
+	for i, r := range yielded {
+		if prepared, err := p.binding.Prepare(r); err == nil { // a middleware may have made it
+			r = prepared
+		}
+		link := &noted.Requests[i]
+		*link = Link{Method: r.Method, URL: weburl.Redacted(r.URL), Callback: r.CallbackName}
+		r.Depth = noted.Depth // a reset would make the levels endless
+		// A filter may count, so each request is put to it once: here, or when it is queued.
+		if noted.Depth < p.Depth || p.Beyond != nil && p.Beyond(r) {
+			output.Requests, p.followed[r] = append(output.Requests, r), link
+		} else if refusal := page.Crawler().WouldRefuse(r); refusal != nil {
+			link.Refused = cmp.Or(refusal.Reason, string(refusal.Fate))
+		}
 	}
 	if len(p.pages) == MaxPages {
 		page.Close("parse shows no more pages")
@@ -173,33 +192,38 @@ func (p *Parser) Call(page *skitter.Page, next skitter.Callback) error {
 	return err
 }
 
-// refusal asks the filters that need no download.
-func refusal(c skitter.Crawler, r *skitter.Request) string {
-	err := r.Err()
-	for _, part := range []any{c.Component("offsite"), c.Spider()} {
-		if filter, ok := part.(skitter.RequestFilter); ok && err == nil {
-			err = filter.FilterRequest(r)
-		}
-	}
-	if err != nil {
-		return err.Error()
-	}
-	return ""
-}
-
-func (p *Parser) note(reply *skitter.Response, value any, lost error) {
+func (p *Parser) noteDropped(s skitter.RequestDropped) {
+	p.noteFate(s.Request, s.Fate, s.Reason)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	page := p.byReply[reply]
+	if link := p.followed[s.Request]; link != nil && s.Fate != skitter.FateDuplicate {
+		link.Refused = cmp.Or(s.Reason, string(s.Fate))
+	}
+}
+
+func (p *Parser) noteFate(r *skitter.Request, fate skitter.Fate, reason string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if fate != skitter.FateDone && p.firstLoss == nil {
+		p.firstLoss = fmt.Errorf("%s: %s", weburl.Redacted(r.URL), cmp.Or(reason, string(fate)))
+	}
+}
+
+// noteItem adds an item to the page of response, or else the reason why it was lost.
+func (p *Parser) noteItem(response *skitter.Response, value any, lost error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	page := p.byResponse[response]
 	if page == nil {
 		return
 	}
 	if lost == nil {
 		encoded, err := new(item.Encoder).Encode(value)
-		if lost = err; err == nil {
+		if err == nil {
 			page.Items = append(page.Items, encoded.JSON)
 			return
 		}
+		lost = err
 	}
 	page.Errors = append(page.Errors, lost.Error())
 }

@@ -1,24 +1,12 @@
-// Package probe tries single pages as a spider would see them: with its settings and
-// its login, and away from its job and its feeds.
-package probe
+package trial
 
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
 )
-
-// NoSpider stands in where a page is wanted with the project's settings alone.
-type NoSpider struct{}
-
-// Name is what the log and the HTTP cache call it.
-func (NoSpider) Name() string { return "fetch" }
-
-// Start sends nothing.
-func (NoSpider) Start(*skitter.Start) error { return nil }
 
 // A Session is a crawl that only fetches what it is asked for, and keeps its cookies.
 type Session struct {
@@ -27,20 +15,19 @@ type Session struct {
 	ended   chan error
 }
 
-// Open returns once spider has logged in, if it does.
-func Open(ctx context.Context, spider skitter.Spider, opts ...crawl.Option) (*Session, error) {
+// Open starts a session. It returns once the spider has logged in, if it does.
+func (t Trial) Open(ctx context.Context) (*Session, error) {
 	s := &Session{leave: make(chan struct{}), ended: make(chan error, 1)}
 	ready := make(chan skitter.Crawler, 1)
-	c, err := crawl.New(spider, append(slices.Clip(opts),
-		crawl.SkipPipelines(), crawl.Set("CLOSESPIDER_TIMEOUT", 0), crawl.Set("CLOSESPIDER_TIMEOUT_NO_ITEM", 0),
-		crawl.Trial(func(c *skitter.Start) error {
-			ready <- c.Crawler()
-			select {
-			case <-s.leave:
-			case <-c.Context().Done():
-			}
-			return nil
-		}))...)
+	t.NoCountLimits = true
+	c, err := t.New(func(c *skitter.Start) error {
+		ready <- c.Crawler()
+		select {
+		case <-s.leave:
+		case <-c.Context().Done():
+		}
+		return nil
+	}, crawl.Set("CLOSESPIDER_TIMEOUT", 0))
 	if err != nil {
 		return nil, err
 	}

@@ -20,14 +20,14 @@ import (
 // maxPages bounds what one contract follows.
 const maxPages = 1000
 
-// A trial is one crawl of some contracts. It is the outermost middleware on both sides.
-type trial struct {
+// A run is one crawl of some contracts. It is the outermost middleware on both sides.
+type run struct {
 	mode     Mode
 	attempts []*attempt
 	began    time.Time
 
-	mu sync.Mutex // for all that hangs from the trial
-	// visits are by their request's DeltaKey, which a trial has no other use for, and
+	mu sync.Mutex // for all that hangs from the run
+	// visits are by their request's DeltaKey, which a run has no other use for, and
 	// which lasts through redirects and retries.
 	visits map[string]*visit
 	// fetches has, for each callback that is running, the *fetching of its *clue.Notes.
@@ -62,7 +62,7 @@ type fetching struct {
 	exchanges []*exchange
 }
 
-func (t *trial) start(c *skitter.Start) error {
+func (t *run) start(c *skitter.Start) error {
 	for i, a := range t.attempts {
 		r := a.Request.Clone()
 		r.DontFilter, r.AllowOffsite = true, true
@@ -76,7 +76,7 @@ func (t *trial) start(c *skitter.Start) error {
 	return nil
 }
 
-func (t *trial) expect(a *attempt, r *skitter.Request, key string) *visit {
+func (t *run) expect(a *attempt, r *skitter.Request, key string) *visit {
 	if r.DeltaKey = key; t.visits[key] == nil {
 		t.visits[key] = &visit{attempt: a, key: key}
 		a.visits = append(a.visits, t.visits[key])
@@ -84,14 +84,14 @@ func (t *trial) expect(a *attempt, r *skitter.Request, key string) *visit {
 	return t.visits[key]
 }
 
-func (t *trial) visitOf(r *skitter.Request) *visit {
+func (t *run) visitOf(r *skitter.Request) *visit {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.visits[r.DeltaKey]
 }
 
 // Call notes what a page yields, and lets only those requests go that its contract follows.
-func (t *trial) Call(p *skitter.Page, next skitter.Callback) error {
+func (t *run) Call(p *skitter.Page, next skitter.Callback) error {
 	v, notes := t.visitOf(p.Request), clue.From(p.Context())
 	if v == nil { // a component has sent it
 		return nil
@@ -162,7 +162,7 @@ func read(p *skitter.Page, notes *clue.Notes) (out outcome) {
 	return out
 }
 
-func (t *trial) finished(s skitter.RequestFinished) {
+func (t *run) finished(s skitter.RequestFinished) {
 	v := t.visitOf(s.Request)
 	if v == nil {
 		return
@@ -180,7 +180,7 @@ func (t *trial) finished(s skitter.RequestFinished) {
 
 // Download records what a contract's pages and their callbacks download, or answers
 // in place of the network.
-func (t *trial) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
+func (t *run) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
 	if t.mode == Live {
 		return next(ctx, r)
 	}
