@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -39,6 +40,9 @@ func TestAFailureAtAnyWriteLosesAndRepeatsNothing(t *testing.T) {
 		{"feed", []skitter.Feed{{URI: "new/folder/out.jsonl"}}},
 		{"feed", []skitter.Feed{{URI: "out.json", Overwrite: true}}},
 		{"feed", []skitter.Feed{{URI: "out.csv"}}},
+		{"feed", []skitter.Feed{{URI: "earlier.json"}}},
+		{"feed", []skitter.Feed{{URI: "earlier.csv"}}},
+		{"feed", []skitter.Feed{{URI: "earlier-%(batch_id)d.json", Overwrite: true, BatchItemCount: 5}}},
 		{"feed", []skitter.Feed{{URI: "out.xml.zst", Overwrite: true}}},
 		{"feed", []skitter.Feed{{URI: "out-%(batch_id)d.json.gz", Overwrite: true, BatchItemCount: 5}}},
 	} {
@@ -82,9 +86,10 @@ func (tr *trial) run() bool {
 	fs := faulty.New(func(operation string) error { return tr.before("feed", operation) })
 	opts := []Option{Set("JOBDIR", tr.path("job")), Set("RETRY_BACKOFF_BASE", 0), Set("ROBOTSTXT_OBEY", false), Set("FEED_RETRY_TIMES", 0)}
 	for _, f := range tr.feeds {
-		if f.URI = tr.path(f.URI); f.Overwrite && f.BatchItemCount == 0 {
-			tr.must(os.WriteFile(f.URI, []byte("yesterday's"), 0o600))
+		if content := earlierContent(f); content != "" {
+			tr.must(os.WriteFile(tr.path(firstFile(f)), []byte(content), 0o600))
 		}
+		f.URI = tr.path(f.URI)
 		opts = append(opts, Feed(f))
 	}
 	crawl := func(more ...Option) error {
@@ -115,6 +120,13 @@ func (tr *trial) run() bool {
 	if tr.dead {
 		tr.must(errors.Join(os.RemoveAll(tr.path("job")), os.Rename(tr.path("job at the fault"), tr.path("job"))))
 	}
+	for _, f := range tr.feeds {
+		if earlier := earlierContent(f); earlier != "" {
+			if now, _ := os.ReadFile(tr.path(firstFile(f))); string(now) != earlier && len(killtest.Read(tr.t, tr.path(firstFile(f)))) < 3 {
+				tr.t.Errorf("%s has neither its earlier content nor all that was published: %q", f.URI, now)
+			}
+		}
+	}
 	// A crawl that reported success needs no other.
 	if err != nil {
 		tr.must(crawl())
@@ -122,7 +134,7 @@ func (tr *trial) run() bool {
 	for _, f := range tr.feeds {
 		paths := []string{tr.path(f.URI)}
 		if f.BatchItemCount > 0 {
-			paths, _ = filepath.Glob(tr.path("out-*"))
+			paths, _ = filepath.Glob(tr.path("[oe]*-*"))
 		}
 		var got []killtest.Product
 		for _, path := range paths {
@@ -132,6 +144,21 @@ func (tr *trial) run() bool {
 	}
 	return tr.failed != ""
 }
+
+// earlierContent returns what an earlier run is to have left in the feed's first file.
+func earlierContent(f skitter.Feed) string {
+	switch {
+	case f.URI == "earlier.json":
+		return "[\n]\n"
+	case f.URI == "earlier.csv":
+		return "sku\r\n"
+	case f.Overwrite && !strings.HasPrefix(f.URI, "out-"):
+		return "yesterday's"
+	}
+	return ""
+}
+
+func firstFile(f skitter.Feed) string { return strings.Replace(f.URI, "%(batch_id)d", "1", 1) }
 
 func (tr *trial) before(part, operation string) error {
 	tr.mu.Lock()

@@ -15,7 +15,7 @@ func TestAgainAmongSpidersThatRunTogether(t *testing.T) {
 	for reason, want := range map[string]struct {
 		run                int // of the spider that had finished
 		appended, replaced int
-	}{"shutdown": {1, 40, 40}, "had enough": {2, 60, 40}} {
+	}{"shutdown": {1, 40, 40}, "had enough": {2, 61, 40}} {
 		t.Run(reason, func(t *testing.T) {
 			dir, base := t.TempDir(), newShop(t, 20).Base
 			appended, replaced := filepath.Join(dir, "a.jsonl"), filepath.Join(dir, "r.jsonl")

@@ -37,7 +37,7 @@ func newBackup(p *pump) *backup {
 		// Later runs will not supersede these items, so they must not reuse the name.
 		name += p.run.Started.UTC().Format("-2006-01-02T15-04-05-") + p.run.Job[:min(len(p.run.Job), 6)]
 	}
-	sameFormat := p.kind == toFile && p.codec != nil && p.Encoder == nil
+	sameFormat := p.kind == toFile && p.codec != nil && p.Encoder == nil && strings.HasPrefix(strings.ToLower(p.Encoding), "utf") // others can fail
 	if !sameFormat {
 		name += ".jsonl"
 		f = skitter.Feed{

@@ -66,7 +66,7 @@ func TestFieldsThatDifferInCaseKeepAColumnEach(t *testing.T) {
 	wantFile(t, "new.csv", "ab,Ab,AB\r\n1,2,\r\n,,3\r\n")
 }
 
-func TestOverwritingWaitsForAnItemOrAGoodEnd(t *testing.T) {
+func TestOverwritingWaitsForAGoodEnd(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, name := range []string{"o.json", "o.xlsx"} {
 		f := skitter.Feed{URI: name, Overwrite: true, StoreEmpty: new(false)}
@@ -74,7 +74,7 @@ func TestOverwritingWaitsForAnItemOrAGoodEnd(t *testing.T) {
 			job     *feedtest.Job
 			outcome feed.Outcome
 			kept    bool
-		}{{feedtest.NewJob(), feed.Outcome{Finished: true}, true}, {feedtest.NewJob(), good, false}, {feedtest.NewJob(`{"a":1}`), feed.Outcome{}, false}} {
+		}{{feedtest.NewJob(), feed.Outcome{Finished: true}, true}, {feedtest.NewJob(), good, false}, {feedtest.NewJob(`{"a":1}`), feed.Outcome{}, true}} {
 			write(t, name, "yesterday")
 			if err := c.job.Deliver(feed.Options{}, c.outcome, f); err != nil || strings.Contains(read(t, name), "yesterday") != c.kept {
 				t.Errorf("%s after %+v: %v; kept should be %v", name, c.outcome, err, c.kept)

@@ -33,6 +33,28 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	})
 }
 
+func TestAKillLeavesEarlierOutputOrAllOfTheNew(t *testing.T) {
+	earlier := map[string]string{"out.json": "yesterday's", "added.json": "[\n]\n", "added.csv": "sku\r\n"}
+	killtest.Repeat(t, 12, func(c *killtest.Crawl) {
+		for name, content := range earlier {
+			if err := os.WriteFile(c.Path(name), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		c.AfterKill = func() {
+			for name, content := range earlier {
+				if now, _ := os.ReadFile(c.Path(name)); string(now) != content {
+					c.Site.Check(t, killtest.Read(t, c.Path(name)))
+				}
+			}
+		}
+		c.KillUntilDone("-s", "JOBDIR=job", "-s", "JOB_KEEP_ITEMS=1", "-O", "out.json", "-o", "added.json", "-o", "added.csv")
+		for name := range earlier {
+			c.Site.Check(t, killtest.Read(t, c.Path(name)))
+		}
+	})
+}
+
 func TestKillsWhileTheJobIsTrimmed(t *testing.T) {
 	killtest.Repeat(t, 8, func(c *killtest.Crawl) {
 		c.KillUntilDone("-s", "JOBDIR=job", "-s", "JOB_KEEP_ITEMS=1", "-s", "JOB_KEEP_REQUESTS=1", "-O", "out.json", "-o", "out.csv.gz")

@@ -27,6 +27,8 @@ type Crawl struct {
 	Dir  string   // the working folder, in which shop.yaml holds [Rules]
 	Args []string // runspider, the spider and its argument
 	Env  []string
+	// AfterKill, if set, is called after each kill.
+	AfterKill func()
 
 	// Kills counts the processes that were killed, and Stdout has what each process
 	// wrote there. A killed one's may end in mid-line.
@@ -108,6 +110,9 @@ func (c *Crawl) KillUntilDone(args ...string) {
 			return
 		}
 		c.Kills++
+		if c.AfterKill != nil {
+			c.AfterKill()
+		}
 	}
 	c.t.Fatalf("the crawl had not ended after %d kills", maxKills)
 }
