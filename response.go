@@ -92,6 +92,7 @@ func (r *Response) HTML() selector.Selection { return r.read().html() }
 
 // XML returns the root element of the body read as XML. In its queries an
 // unprefixed name matches any namespace, and the document's prefixes are bound.
+// XML that was cut short fails the callback, unless the response is Truncated.
 func (r *Response) XML() selector.Selection { return r.read().xml() }
 
 // Root returns the root element, by [Response.Format]: XML for XML, else HTML.
@@ -157,7 +158,12 @@ func (r *Response) decode() *parsed {
 		}
 		return selector.ParseHTML(p.text, onError, selector.OnNoMatch(r.miss))
 	})
-	p.xml = sync.OnceValue(func() selector.Selection { return selector.ParseXML(p.text, onError, selector.LooseNamespaces()) })
+	p.xml = sync.OnceValue(func() selector.Selection {
+		if r.Truncated { // the request has accepted the cut
+			return selector.ParseXML(p.text, onError, selector.LooseNamespaces())
+		}
+		return selector.ParseXML(p.text, onError, selector.LooseNamespaces(), selector.RequireWhole())
+	})
 	p.json = sync.OnceValue(func() selector.Selection { return selector.ParseJSON(p.text, onError) })
 	p.base = sync.OnceValue(func() *weburl.Base { return r.baseURL(p) })
 	return p

@@ -1,6 +1,7 @@
 package skitter
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/skitter/skitter/internal/extract/table"
@@ -24,10 +25,15 @@ type CSVFormat struct {
 
 // CSVRows yields the rows of the body, skipping empty ones. An error names its
 // line and stands for one row, or for the rest if it is the last pair: pass it to
-// [Page.Drop] to keep the others.
+// [Page.Drop] to keep the others. A body that ends in the middle of a row fails the
+// callback, unless the response is Truncated.
 func (r *Response) CSVRows(format CSVFormat) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		for row, err := range table.CSV(r.Text(), table.Options{Delimiter: format.Delimiter, Quote: format.Quote, Columns: format.Columns}) {
+		options := table.Options{Delimiter: format.Delimiter, Quote: format.Quote, Columns: format.Columns, MayBeCut: !r.Truncated}
+		for row, err := range table.CSV(r.Text(), options) {
+			if errors.Is(err, table.ErrCut) {
+				r.trouble(err)
+			}
 			if !yield(Row{row, r}, err) {
 				return
 			}

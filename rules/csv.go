@@ -43,12 +43,12 @@ func (pg *page) columns() (names []string) {
 }
 
 // readCSV names each column as the rules spell it, if they ask for it. A bad row
-// is dropped as an invalid item.
+// is dropped as an invalid item. An error that loses the rest of the table fails the page.
 func readCSV(p *skitter.Page, wanted []string) (selector.Selection, error) {
 	array := []byte{'['}
 	var columns []column
-	for row, err := range table.CSV(p.Text(), table.Options{Expect: wanted}) {
-		if _, local := errors.AsType[*table.RowError](err); err != nil && !local && columns == nil {
+	for row, err := range table.CSV(p.Text(), table.Options{Expect: wanted, MayBeCut: !p.Truncated}) {
+		if _, local := errors.AsType[*table.RowError](err); err != nil && !local && (columns == nil || !p.Truncated) {
 			return selector.Selection{}, err
 		} else if err != nil {
 			p.Drop(err)

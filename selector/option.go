@@ -19,6 +19,7 @@ type options struct {
 	onError   func(error)
 	onNoMatch func()
 	scripting bool
+	whole     bool
 	err       error // of a bad Option
 }
 
@@ -51,6 +52,12 @@ func OnNoMatch(report func()) Option {
 // <noscript> is text. Without it, that content can be selected.
 func Scripting() Option {
 	return Option{func(o options) options { o.scripting = true; return o }}
+}
+
+// RequireWhole makes it an error for XML to end before its root element does, as a
+// download that was cut short would. Without it, what came is repaired.
+func RequireWhole() Option {
+	return Option{func(o options) options { o.whole = true; return o }}
 }
 
 // FirstOnly keeps only a query's first match, and stops searching as soon as

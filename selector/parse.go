@@ -17,10 +17,15 @@ import (
 func ParseHTML(src string, opts ...Option) Selection { return parse(src, opts, htmlItem) }
 
 // ParseXML parses UTF-8, repairing what is not well-formed, and selects the
-// root element, or the document if it has none. It fails only on more than 512 MiB.
+// root element, or the document if it has none. It fails only on more than 512 MiB,
+// and under [RequireWhole].
 func ParseXML(src string, opts ...Option) Selection {
 	return parse(src, opts, func(src string, _ bool) (item, error) {
-		return rootItem(xml.Parse(src), false), nil
+		doc, cut := xml.Parse(src)
+		if cut != nil && (*options)(nil).with(opts).whole {
+			return item{}, cut
+		}
+		return rootItem(doc, false), nil
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/builtin/cutoff"
 	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/settings"
 )
@@ -79,6 +80,9 @@ func (m *middleware) Download(ctx context.Context, r *skitter.Request, next skit
 			header := old.header.Clone()
 			download.Refresh(header, resp.Header)
 			resp.Status, resp.Header, resp.Cached = http.StatusOK, header, true
+			if cutoff.Possible(resp) {
+				return nil, &skitter.Retry{Reason: "the page that was kept may be cut short"}
+			}
 			m.keep(r, old)
 		}
 	case isWorthKeeping(resp):
@@ -108,7 +112,7 @@ func isPlainGet(r *skitter.Request) bool {
 
 func isWorthKeeping(resp *skitter.Response) bool {
 	return resp.Status == http.StatusOK && !resp.Truncated && len(resp.Body) > 0 && len(resp.Body) <= maxBody &&
-		(resp.Header["Etag"] != nil || hasReliableDate(resp.Header)) && !forbidsStoring(resp.Header)
+		(resp.Header["Etag"] != nil || hasReliableDate(resp.Header)) && !forbidsStoring(resp.Header) && !cutoff.Possible(resp)
 }
 
 func forbidsStoring(header http.Header) bool {

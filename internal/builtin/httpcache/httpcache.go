@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/builtin/cutoff"
 	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/internal/web/secret"
 	"github.com/skitter/skitter/internal/web/weburl"
@@ -215,7 +216,8 @@ func (v *visit) lookUp() *entry {
 		e = v.read(v.key)
 	}
 	if e == nil || v.expiry > 0 && time.Since(e.Stored) > v.expiry || e.Variant != variant(v.asked, e.Varies) ||
-		v.policy.heedsChanges() && v.store.changedSince(changeKey(v.request.URL), e.Stored) {
+		v.policy.heedsChanges() && v.store.changedSince(changeKey(v.request.URL), e.Stored) ||
+		cutoff.Possible(e.response()) { // such a page is stored only for an offline replay
 		v.count("httpcache/miss")
 		return nil
 	}

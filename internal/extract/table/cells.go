@@ -16,6 +16,8 @@ type Record struct {
 	Line  int
 	Cells []string
 	Err   error // ends the table
+
+	unterminated bool // the text ends with no line ending after it
 }
 
 // Cells finds the header among the records and yields the rows below it. Empty

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -25,7 +26,35 @@ func CSV(text string, o Options) iter.Seq2[Row, error] {
 	if s.delimiter == "" {
 		s.delimiter = s.findDelimiter(o.Expect)
 	}
+	if o.MayBeCut {
+		return Cells(s.wholeRecords, o)
+	}
 	return Cells(s.records, o)
+}
+
+// wholeRecords is records with [ErrCut] in place of a last one that breaks off: inside a
+// quote, or with no line ending and fewer cells than each row before it. A cut at the end
+// of a row, or in its last cell, cannot be seen.
+func (s splitter) wholeRecords(yield func(Record) bool) {
+	var before Record
+	ragged := false // a row has been shorter than the one above it
+	for r := range s.records {
+		isShort := len(r.Cells) < len(before.Cells) && filled(r.Cells) > 0
+		breaksOff := r.unterminated && !ragged && isShort && !isFooter(r, before)
+		if breaksOff || errors.Is(r.Err, errOpenQuote) && r.unterminated {
+			r.Err = ErrCut
+		}
+		if !yield(r) {
+			return
+		}
+		before, ragged = r, ragged || isShort
+	}
+}
+
+// isFooter reports whether last is a note such as "Total", under rows that begin with a number.
+func isFooter(last, before Record) bool {
+	hasLetter := func(r Record) bool { return strings.ContainsFunc(r.Cells[0], unicode.IsLetter) }
+	return hasLetter(last) && hasText(before.Cells[0]) && !hasLetter(before)
 }
 
 // findDelimiter takes the one that splits the most rows into one width, and of
@@ -75,6 +104,7 @@ func (s splitter) records(yield func(Record) bool) {
 			}
 			s.text, more = strings.CutPrefix(s.text, s.delimiter)
 		}
+		r.unterminated = s.text == "" || r.Err != nil && !strings.HasSuffix(s.text, "\n")
 		if !yield(r) || r.Err != nil {
 			return
 		}
@@ -82,6 +112,8 @@ func (s splitter) records(yield func(Record) bool) {
 		s.line, width = s.line+1, len(r.Cells)
 	}
 }
+
+var errOpenQuote = errors.New("a quote opens here and never closes; write a quote inside a cell twice, and put the cell in quotes")
 
 func (s *splitter) cell() (string, error) {
 	rest, quoted := strings.CutPrefix(s.trimSpace(s.text), s.quote)
@@ -92,7 +124,7 @@ func (s *splitter) cell() (string, error) {
 	for {
 		i := strings.Index(rest[end:], s.quote)
 		if i < 0 {
-			return "", errors.New("a quote opens here and never closes; write a quote inside a cell twice, and put the cell in quotes")
+			return "", errOpenQuote
 		}
 		if end += i; !strings.HasPrefix(rest[end+len(s.quote):], s.quote) {
 			break

@@ -27,6 +27,7 @@ type Options struct {
 	Quote     rune     // default "
 	Columns   []string // the names, for a table without a header
 	Expect    []string // names that mark the header, where a title might pass for it
+	MayBeCut  bool     // the text is a download, so a row that breaks off at its end is [ErrCut]
 }
 
 // A Row is one record. Cells has one entry for each of Columns.
@@ -41,6 +42,9 @@ type Header struct {
 	Columns []string // as written, less the space around them
 	index   map[string]int
 }
+
+// ErrCut is wrapped by the error of a table whose text ends in the middle of a row.
+var ErrCut = errors.New("the table ends in the middle of a row: it was cut short, so rows may be missing")
 
 // A RowError is about one row. The rows after it are still read.
 type RowError struct {

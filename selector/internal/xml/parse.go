@@ -14,6 +14,8 @@
 package xml
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,20 +24,35 @@ import (
 
 // Parse returns the tree of src, which is already decoded and at most
 // tree.MaxSource long. The tree has no root element if src has no tag.
-func Parse(src string) *tree.Document {
+//
+// If src was cut short, cut says where, and the tree is of what came.
+func Parse(src string) (doc *tree.Document, cut error) {
 	src = prepare(src)
-	doc, unclosed := parse(src, nil)
-	if len(unclosed) > 0 {
-		doc, _ = parse(src, unclosed)
+	p := parse(src, nil)
+	cut = p.cutShort()
+	if len(p.unclosed) > 0 {
+		p = parse(src, p.unclosed)
 	}
-	return doc
+	return p.out.Finish(), cut
 }
 
-func parse(src string, known []int) (doc *tree.Document, unclosed []int) {
+func parse(src string, known []int) *parser {
 	p := newParser(src, known)
 	p.out = tree.NewBuilder(src)
-	unclosed = p.run()
-	return p.out.Finish(), unclosed
+	p.run()
+	return p
+}
+
+// cutShort returns an error if the source, now read, ended before its root did. An
+// element that is left open after the root, such as a script's warning, is no cut.
+func (p *parser) cutShort() error {
+	switch {
+	case p.root == "" && hasPrefixFold(strings.TrimSpace(p.src), "<?xml"):
+		return errors.New("the XML ends before its first element: it was cut short")
+	case len(p.open) == 0 || p.open[0].name != p.root:
+		return nil
+	}
+	return fmt.Errorf("the XML ends inside <%.80s>: it was cut short, so records may be missing", p.open[len(p.open)-1].name)
 }
 
 type parser struct {
@@ -43,6 +60,7 @@ type parser struct {
 	nesting
 	scope    scope
 	entities entities
+	root     string        // the name of the first element
 	inSubset bool          // between the brackets of a doctype
 	out      *tree.Builder // nil while nothing is to be kept
 	records  *records      // nil when the whole document is wanted
@@ -112,6 +130,9 @@ func (p *parser) content(t token) {
 
 func (p *parser) startElement(t token) {
 	p.inSubset = false
+	if p.root == "" && !isVoid(t.name) {
+		p.root = t.name
+	}
 	p.abandon(p.depthForStart(t.name))
 	outer := len(p.scope.bindings)
 	p.push(openElement{name: t.name, start: t.start, bindings: outer})

@@ -111,7 +111,7 @@ func TestWellFormedPagesReadAsInTheStandardLibrary(t *testing.T) {
 				text.Write(next)
 			}
 		}
-		d := Parse(string(src))
+		d, _ := Parse(string(src))
 		for n := range d.End(tree.Root) {
 			if d.Kind(n) == tree.ElementNode {
 				got = append(got, stdxml.Name{Space: d.Namespace(n), Local: d.LocalName(n)})
@@ -130,7 +130,8 @@ func TestEntityBombIsCutShort(t *testing.T) {
 		fmt.Fprintf(&src, `<!ENTITY e%d "%s">`, i+1, strings.Repeat(fmt.Sprintf("&e%d;", i), 10))
 	}
 	src.WriteString("]><a>&e12;&amp;end</a>")
-	text := Parse(src.String()).Text(tree.Root)
+	d, _ := Parse(src.String())
+	text := d.Text(tree.Root)
 	if len(text) > 2*baseExpansion || !strings.HasPrefix(text, "lollol") || !strings.HasSuffix(text, "&end") {
 		t.Errorf("got %d bytes: %.20s", len(text), text)
 	}
@@ -138,7 +139,7 @@ func TestEntityBombIsCutShort(t *testing.T) {
 
 func TestAnyDepth(t *testing.T) {
 	const depth = 100_000
-	d := Parse(strings.Repeat("<a>", depth) + "x" + strings.Repeat("</b>", depth) + strings.Repeat("</a>", depth))
+	d, _ := Parse(strings.Repeat("<a>", depth) + "x" + strings.Repeat("</b>", depth) + strings.Repeat("</a>", depth))
 	if d.Len() != depth+2 || d.Parent(depth+1) != depth || d.Text(tree.Root) != "x" {
 		t.Errorf("got %d nodes", d.Len())
 	}
@@ -172,7 +173,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(c.src)
 	}
 	f.Fuzz(func(t *testing.T, src string) {
-		d := Parse(src)
+		d, _ := Parse(src)
 		var want []string
 		for n := tree.Root + 1; n < d.End(tree.Root); n++ {
 			if d.Kind(n) == tree.TextNode && (d.Data(n) == "" || d.Parent(n) == tree.Root) {

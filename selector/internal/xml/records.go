@@ -1,7 +1,6 @@
 package xml
 
 import (
-	"fmt"
 	"iter"
 
 	"github.com/skitter/skitter/internal/base/tree"
@@ -17,7 +16,7 @@ const maxInherited = 128
 // any namespace; one with a prefix matches as written. A match inside a record
 // is part of that record.
 //
-// If src ends with elements still open, as a cut-off download does, the last
+// If src ends before its root does, as a cut-off download does, the last
 // pair is an error, and a record that was cut is not yielded.
 func Records(src, name string) iter.Seq2[*tree.Document, error] {
 	return func(yield func(*tree.Document, error) bool) {
@@ -25,8 +24,8 @@ func Records(src, name string) iter.Seq2[*tree.Document, error] {
 		p := newParser(src, newParser(src, nil).run())
 		p.records = &records{name: name, yield: yield}
 		p.run()
-		if len(p.open) > 0 && !p.records.stopped {
-			yield(nil, fmt.Errorf("the XML ends inside <%.80s>: it was cut short, so records may be missing", p.open[len(p.open)-1].name))
+		if cut := p.cutShort(); cut != nil && !p.records.stopped {
+			yield(nil, cut)
 		}
 	}
 }
