@@ -3,6 +3,7 @@ package logging
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -76,7 +77,11 @@ func open(s *settings.Settings, to Destination, stats *skitter.Stats) (*Log, err
 		if l.file, err = os.OpenFile(path, flags, 0o666); err != nil {
 			return nil, fmt.Errorf("LOG_FILE: %w", err)
 		}
-		to.Writer = l.file
+		fallback := to
+		if fallback.Writer == nil && fallback.Handler == nil {
+			fallback.Writer = os.Stderr
+		}
+		to.Writer = &fileWriter{file: l.file, fallback: slog.New(fallback.handler(s)), stats: stats}
 	}
 	l.Logger = slog.New(&crawlHandler{next: to.handler(s), level: Level(s), run: &l.run, stats: stats})
 	return l, nil
@@ -107,6 +112,30 @@ func (l *Log) Close() error {
 		return nil
 	}
 	return l.file.Close()
+}
+
+// A fileWriter reports that LOG_FILE cannot be written, which slog would ignore. The
+// crawl goes on, and each later line is tried, since a full disk may get room again.
+type fileWriter struct {
+	file     *os.File
+	fallback *slog.Logger // where the log would go without LOG_FILE
+	stats    *skitter.Stats
+	failing  atomic.Bool
+}
+
+func (w *fileWriter) Write(line []byte) (int, error) {
+	n, err := w.file.Write(line)
+	if errors.Is(err, os.ErrClosed) {
+		return n, err // a straggler, after the crawl
+	}
+	wasFailing := w.failing.Swap(err != nil)
+	if err != nil {
+		w.stats.Inc("log_count/lost", 1)
+		if !wasFailing {
+			w.fallback.Error("LOG_FILE cannot be written, so its lines are lost", "error", err)
+		}
+	}
+	return n, err
 }
 
 type crawlHandler struct {
