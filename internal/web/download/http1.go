@@ -100,6 +100,7 @@ func (x *exchange) framing(h *head, in *bufio.Reader) (body io.Reader, length in
 		return &chunkedReader{in: in}, -1, true, nil
 	}
 	if length, err = contentLength(h.header); length < 0 {
+		h.header["Connection"] = []string{"close"} // so that a reader of the response can tell it from a chunked one
 		return in, -1, false, err
 	}
 	return io.LimitReader(in, length), length, true, nil

@@ -87,7 +87,8 @@ var cases = []struct{ src, want string }{
 
 func TestParse(t *testing.T) {
 	for _, c := range cases {
-		if got := dump(Parse(c.src), tree.Root); got != c.want {
+		d, _ := Parse(c.src)
+		if got := dump(d, tree.Root); got != c.want {
 			t.Errorf("%s\n got %s\nwant %s", c.src, got, c.want)
 		}
 	}
