@@ -195,7 +195,7 @@ func (l *login) check(answer *skitter.Response) error {
 	return nil
 }
 
-// hasExpired reports whether resp has one of the file's signs, or is the login's form at
+// hasExpired reports whether resp has one of the file's own signs, or is the login's form at
 // the end of a redirect, which needs none.
 func (l *login) hasExpired(resp *skitter.Response) bool {
 	return slices.Contains(l.expiredStatuses, resp.Status) ||

@@ -312,7 +312,7 @@ func TestNightsBehindALogin(t *testing.T) {
 
 	// A first draft is told what it lacks.
 	draft := strings.NewReplacer(", expired: 401", "", ", default: null", "").Replace(portalRules)
-	wantParts(t, run(draft, first).log, "add 401 to the login's expired", "give the field default: null")
+	wantParts(t, run(draft, first).log, "give the field default: null")
 	run(portalRules, nil).wantGood(t)
 	n.wantChanges("new a", "new b", "new c", "new d")
 

@@ -18,6 +18,9 @@ const loginRetries = 3
 // given under an earlier login.
 const outdated = "outdated"
 
+// sentAway is the Protocol of the one that stands in for a redirect to a sign-on host.
+const sentAway = "sent away"
+
 // A session renews one crawl's login when it expires. It is a middleware on both
 // sides: around the download, to know which login a page was asked under, and
 // around the callback, to see the page before its status can turn it away.
@@ -35,7 +38,7 @@ type session struct {
 	renewals atomic.Int64 // raised while the gate is shut
 
 	asked askedSet
-	hint  sync.Once
+	kinds pageKinds
 }
 
 const loginComponent = "login"
@@ -72,11 +75,19 @@ func (s *session) Download(ctx context.Context, r *skitter.Request, next skitter
 		// this one would be lost.
 		return &skitter.Response{Status: http.StatusUnauthorized, Header: http.Header{}, Protocol: outdated}, nil
 	}
+	proxy := r.Proxy // inner middlewares change it
 	resp, err := next(ctx, r)
-	if redirect, ok := errors.AsType[*skitter.Redirect](err); ok && len(r.Redirects) == 0 {
+	redirect, redirected := errors.AsType[*skitter.Redirect](err)
+	if redirected && s.leadsToSignOn(ctx, r, proxy, redirect.URL, next) {
+		resp, err, redirected = &skitter.Response{Status: http.StatusUnauthorized, Header: http.Header{}, Protocol: sentAway}, nil, false
+	}
+	switch {
+	case len(r.Redirects) > 0:
+	case redirected:
 		s.asked.add(redirect.URL)
-	} else if err == nil && len(r.Redirects) == 0 && !resp.Cached {
+	case err == nil && (!resp.Cached || resp.Latency > 0): // a 304 was asked for too
 		s.asked.add(r.URL)
+		s.kinds.noteAnswer(r, resp)
 	}
 	return resp, err
 }
@@ -93,18 +104,16 @@ func (s *session) isCurrent(r *skitter.Request) bool {
 func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 	r := p.Request
 	wanted := len(r.Redirects) == 0 && s.login.isAt(r.URL) // a link to the form is no expiry
-	if p.Failure != nil || wanted || p.Protocol != outdated && !s.login.hasExpired(p.Response) {
-		if p.Failure == nil && p.Status == http.StatusUnauthorized {
-			s.hint.Do(func() {
-				s.crawler.Logger().Warn("a page answered 401 after the login; if that is how the site says that it has expired, add 401 to the login's expired")
-			})
-		}
+	if p.Failure != nil || wanted || !s.showsExpiry(p.Response) {
 		return next(p)
 	}
 	s.crawler.Stats().Inc("login/expired", 1)
 	if r.Retries >= s.crawler.Settings().Int("RETRY_TIMES")+loginRetries {
 		bag, _ := unpack(r) // the page fails either way
 		reason := fmt.Sprintf("the page shows an expired login even after %d retries; if it is not for this user, add it to deny", r.Retries)
+		if s.login.guesses() {
+			reason += ", and if it rightly has a login form, give the login its own expired"
+		}
 		return failPage(p, bag, &skitter.Refusal{Fate: skitter.FateFailed, Reason: reason})
 	}
 	if err := s.renew(p, func() bool { return p.Protocol != outdated && s.isCurrent(r) }); err != nil {
@@ -117,7 +126,7 @@ func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 // The pipelines that download look for this method.
 func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response, error)) (*skitter.Response, error) {
 	retries := s.crawler.Settings().Int("RETRY_TIMES") + loginRetries
-	for range 1 + retries {
+	for attempt := range 1 + retries {
 		before := s.renewals.Load()
 		isCurrent := func() bool { return s.renewals.Load() == before }
 		resp, err := fetch()
@@ -126,7 +135,8 @@ func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response
 		}
 		mayHaveStrayed := len(resp.Request.Redirects) > 0 && !isCurrent() // by way of the form, as in Download
 		isFile := len(resp.Body) == 0 && resp.Status == http.StatusOK
-		if isFile || !mayHaveStrayed && !s.login.hasExpired(resp) {
+		shows := s.login.hasExpired(resp) || attempt < guessRetries && s.login.guesses() && (resp.Status == http.StatusUnauthorized || s.login.asksToSignIn(resp))
+		if isFile || !mayHaveStrayed && !shows {
 			return resp, nil
 		}
 		s.crawler.Stats().Inc("login/expired", 1)
