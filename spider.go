@@ -50,6 +50,13 @@ type Config struct {
 	MessageCallback string
 	// Settings override the project's, and yield to the command line.
 	Settings map[string]any
+	// Secrets are values that no default header and no redirect takes outside
+	// AllowedDomains. The secret arguments of a struct are added to them.
+	Secrets []string
+	// Version tells this spider's code from its other versions: a fleet refuses a
+	// worker with another. The default stands for the program: a project's source, else
+	// the unedited commit that it was built from, else its executable.
+	Version string
 	// Declare defines settings of the spider's own.
 	Declare []settings.Definition
 	// Components run beside the built-in ones.

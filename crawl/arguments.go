@@ -55,6 +55,17 @@ func setArguments(spider skitter.Spider, given map[string]string) (map[string]st
 	return effective, nil
 }
 
+// secretArguments returns the values of a struct's secret arguments.
+func secretArguments(spider skitter.Spider) (values []string) {
+	arguments, _ := argumentsOf(spider) // setArguments has reported any error
+	for _, arg := range arguments {
+		if arg.secret && !arg.field.IsZero() {
+			values = append(values, argumentText(arg.field))
+		}
+	}
+	return values
+}
+
 func argumentHint(name string, names []string) string {
 	if hint := suggest.Hint(name, names); hint != "" {
 		return hint

@@ -75,6 +75,7 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	if configured, ok := spider.(skitter.Configured); ok {
 		plan.Config = configured.Config()
 	}
+	plan.Config.Secrets = slices.Concat(plan.Config.Secrets, secretArguments(spider))
 	if preparer, ok := spider.(skitter.Preparer); ok && !o.skipPrepare {
 		plan.Prepare = preparer.Prepare
 	}

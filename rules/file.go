@@ -21,6 +21,7 @@ type File struct {
 	root *node
 	// outline is the program less the values that wait for an argument.
 	outline *program
+	version string
 }
 
 // Load reads the rule file at path, as [Parse] does.
@@ -43,7 +44,7 @@ func Parse(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{root: root, outline: outline}, nil
+	return &File{root: root, outline: outline, version: versionOf(root)}, nil
 }
 
 // Name returns the name of the file's spider.

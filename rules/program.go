@@ -53,6 +53,11 @@ func compile(root *node, values map[string]string, table *tableBudget) (*program
 		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0,
 	}
 
+	for _, a := range c.arguments {
+		if a.secret {
+			c.config.Secrets = append(c.config.Secrets, values[a.name])
+		}
+	}
 	if len(c.pages) > 0 {
 		c.config.MessageCallback = c.pages[0].name
 	}

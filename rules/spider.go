@@ -64,7 +64,9 @@ func (s *spider) Config() skitter.Config {
 	if s.ready() != nil {
 		return skitter.Config{}
 	}
-	return s.program.config
+	config := s.program.config
+	config.Version = s.file.version
+	return config
 }
 
 func (s *spider) Callbacks() map[string]skitter.Callback {

@@ -120,6 +120,7 @@ func (t *Table) check(given map[string]string) error {
 func (t *Table) configure(first *row) error {
 	t.config = first.program.config
 	t.config.AllowedDomains, t.config.CountSessions, t.config.Input = nil, true, t.name
+	t.config.Version = t.version()
 	for _, r := range t.rows {
 		if r.program == nil {
 			continue

@@ -30,6 +30,7 @@ type row struct {
 	line      int
 	source    string
 	session   string
+	public    map[string]string // its arguments, less the secret ones
 	callbacks map[string]skitter.Callback
 	built     map[string]any // its own middlewares, by name
 
@@ -162,7 +163,7 @@ func (r *row) compile(cells, defaults map[string]string) error {
 		r.program = nil
 		return errors.New(oneLine(err.Error()))
 	}
-	r.callbacks = r.Callbacks()
+	r.callbacks, r.public = r.Callbacks(), public
 	r.awaitsLogin.Store(r.program.login != nil)
 	// A named row stays itself while it starts at the same pages; a numbered one, only
 	// while it is unchanged.

@@ -25,7 +25,9 @@ func (e *Engine) open(ctx context.Context) (err error) {
 		Spider: p.Spider.Name(), Args: p.Args, Key: p.Config.Key, Callbacks: e.binding.Callbacks(),
 		Again: p.Again, RetryFailed: p.RetryFailed, ItemLimit: e.limits.items, Stats: p.Stats,
 		Keep: retention(p.Settings), Feeds: names,
-		FleetOptions: job.FleetOptions{LeaseTimeout: p.Settings.Duration("JOB_LEASE_TIMEOUT"), Logger: p.Logger, Impatient: e.impatient.Done()},
+		FleetOptions: job.FleetOptions{
+			LeaseTimeout: p.Settings.Duration("JOB_LEASE_TIMEOUT"), Logger: p.Logger, Impatient: e.impatient.Done(), SpiderVersion: e.spiderVersion(),
+		},
 	})
 	if err != nil {
 		return err

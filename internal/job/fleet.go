@@ -54,6 +54,8 @@ type Role interface {
 type FleetOptions struct {
 	LeaseTimeout time.Duration // a worker that is silent for so long loses all that it holds
 	Logger       *slog.Logger
+	// SpiderVersion must be that of the workers that are crawling. An empty one fits any.
+	SpiderVersion string
 	// Impatient is closed once a store that cannot be reached is no longer worth waiting for.
 	Impatient <-chan struct{}
 }

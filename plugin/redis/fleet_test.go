@@ -186,3 +186,36 @@ func TestPauseResumeAndDelete(t *testing.T) {
 	f.job("delete").Expect(0)
 	equal(t, "keys left", f.server.Command(t, "DBSIZE"), "0")
 }
+
+func TestAWorkerWithOtherRulesIsRefusedUntilTheFleetHasStopped(t *testing.T) {
+	t.Parallel()
+	s := (&site{pages: 5}).start(t)
+	f := newFleet(t, testenv.Redis(t), pageRules, s.url, "--keep-alive")
+	first := f.together(1, s)[0]
+	f.write("spider.yaml", "# Only the layout differs.\n"+strings.Replace(pageRules, "[path]", "\n  - 'path'", 1))
+	second := f.start()
+	f.await("the second worker", func() bool { return len(f.status().Workers) == 2 })
+	f.write("spider.yaml", strings.Replace(pageRules, "text: p", "text: p.new", 1))
+	f.start().Expect(2, "another version of the spider")
+	for _, w := range []*killtest.Process{first, second} {
+		w.Signal(os.Interrupt)
+		w.Expect(130)
+	}
+	f.start("-s", "CLOSESPIDER_TIMEOUT=0.2").Expect(0)
+}
+
+func TestAFleetRidesOutAnOutage(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Int32
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if n := asked.Add(1); n > 20 && n <= 50 {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+		n, _ := strconv.Atoi(r.URL.Path[1:])
+		writePage(w, r, "text", fmt.Sprint("/", min(2*n+1, 60)), fmt.Sprint("/", min(2*n+2, 60)))
+	}))
+	f := newFleet(t, testenv.Redis(t), pageRules, url, "-s", "RETRY_TIMES=0", "-s", "RETRY_BACKOFF_BASE=1ms", "-s", "HOST_OUTAGE_TIMEOUT=4", "-s", "ROBOTSTXT_OBEY=false")
+	expectAll([]*killtest.Process{f.start(), f.start()}, 0, "items     61")
+}

@@ -46,13 +46,14 @@ type subject struct {
 type loss string
 
 const (
-	lostJob     loss = "job"    // deleted, or forgotten by the server
-	lostLeases  loss = "leases" // the worker was silent for too long
-	lostWrites  loss = "writes" // the server has gone back in time
-	lostItems   loss = "items"  // and further than feeds had read
-	otherSpider loss = "spider" // another has just made the job
-	otherArgs   loss = "args"   // or the same one, with other arguments
-	newerFormat loss = "format" // or a newer skitter has
+	lostJob      loss = "job"     // deleted, or forgotten by the server
+	lostLeases   loss = "leases"  // the worker was silent for too long
+	lostWrites   loss = "writes"  // the server has gone back in time
+	lostItems    loss = "items"   // and further than feeds had read
+	otherSpider  loss = "spider"  // another has just made the job
+	otherArgs    loss = "args"    // or the same one, with other arguments
+	otherVersion loss = "version" // live workers have another version of the spider
+	newerFormat  loss = "format"  // a newer skitter has just written the job
 )
 
 // A reply is what all scripts answer.

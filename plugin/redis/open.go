@@ -181,7 +181,7 @@ func (s *store) join(delivered int64) (joined reply, name string, err error) {
 	o := s.options
 	in := joinInput{
 		subject: s.subject(), Format: formatVersion, Spider: o.Spider, Args: encode(o.Args), Key: encode(o.Key),
-		Member: member{PID: os.Getpid()}, Timeout: milliseconds(o.LeaseTimeout), ItemLimit: o.ItemLimit, KeepRuns: o.Keep.Runs, Feeds: o.Feeds,
+		Member: member{PID: os.Getpid(), Version: o.SpiderVersion}, Timeout: milliseconds(o.LeaseTimeout), ItemLimit: o.ItemLimit, KeepRuns: o.Keep.Runs, Feeds: o.Feeds,
 		Delivered: delivered,
 	}
 	in.Member.Host, _ = os.Hostname() // it is only shown
@@ -218,6 +218,9 @@ func (s *store) gone(what loss) error {
 			"-O files are rewritten, and other feeds get repeats", s.shown)
 	case otherArgs:
 		return job.Refusef("job %s has just been begun with other arguments; give the same, or another %s", s.name, namedBy)
+	case otherVersion:
+		return job.Refusef("the workers of job %s run another version of the spider than this one (%s); give this worker the same rules, table or program, "+
+			"or stop them all and then start the new version. A worker that was killed counts until JOB_LEASE_TIMEOUT has passed", s.name, s.options.SpiderVersion)
 	case newerFormat:
 		return job.Refusef("job %s has just been given a newer format than this skitter knows; upgrade it", s.name)
 	case otherSpider:

@@ -70,14 +70,15 @@ func (r *runRecord) within(item int64) int64 {
 }
 
 type member struct {
-	Host   string `json:"host"`
-	PID    int    `json:"pid"`
-	Pages  int64  `json:"pages"`
-	Ended  bool   `json:"ended,omitempty"`
-	Joined int64  `json:"joined,omitempty"`
-	Heard  int64  `json:"heard,omitempty"`
-	Name   string `json:"name,omitempty"`
-	Leases int64  `json:"leases,omitempty"`
+	Host    string `json:"host"`
+	PID     int    `json:"pid"`
+	Version string `json:"version,omitempty"` // of its spider
+	Pages   int64  `json:"pages"`
+	Ended   bool   `json:"ended,omitempty"`
+	Joined  int64  `json:"joined,omitempty"`
+	Heard   int64  `json:"heard,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Leases  int64  `json:"leases,omitempty"`
 }
 
 type requestRecord struct {

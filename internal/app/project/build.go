@@ -3,12 +3,17 @@ package project
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -61,7 +66,7 @@ func (p *Project) Build(ctx context.Context) (program string, err error) {
 		return "", err
 	}
 	// Linking is most of a warm build, and debugging data much of that.
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, ".")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w -X "+sdk.Module+"/internal/engine.sourceDigest="+p.sourceDigest(), "-o", program, ".")
 	cmd.Dir = p.Dir
 	if _, err := os.Stat(program); err == nil && os.Getenv("GOGC") == "" {
 		// The tools then collect less. A first build compiles packages too large for that.
@@ -76,6 +81,32 @@ func (p *Project) Build(ctx context.Context) (program string, err error) {
 	}
 	return program, err
 }
+
+// sourceDigest sums the project's own packages, so that a fleet knows one program
+// wherever it was built. What cannot be read is left for the compiler to report.
+func (p *Project) sourceDigest() string {
+	mod, _ := os.ReadFile(filepath.Join(p.Dir, "go.mod"))
+	var module string
+	if found := moduleLine.FindSubmatch(mod); found != nil {
+		module = string(found[1])
+	}
+	sum, dirs := sha256.New(), []string{"."}
+	for i := 0; i < len(dirs); i++ {
+		pkg, _ := build.ImportDir(filepath.Join(p.Dir, dirs[i]), 0)
+		for _, name := range pkg.GoFiles {
+			text, _ := os.ReadFile(filepath.Join(pkg.Dir, name))
+			sum.Write(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))
+		}
+		for _, path := range pkg.Imports {
+			if dir, own := strings.CutPrefix(path, module+"/"); own && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:6])
+}
+
+var moduleLine = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
 
 func (p *Project) usesModuleDir() bool {
 	mod, _ := os.ReadFile(filepath.Join(p.Dir, "go.mod"))

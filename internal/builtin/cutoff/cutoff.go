@@ -70,4 +70,6 @@ func endsInRow(text string) bool {
 	return false
 }
 
-func hasFold(text []byte, lower string) bool { return bytes.Contains(bytes.ToLower(text), []byte(lower)) }
+func hasFold(text []byte, lower string) bool {
+	return bytes.Contains(bytes.ToLower(text), []byte(lower))
+}

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -29,6 +33,23 @@ var (
 type defaultHeaders struct {
 	fields  []headerField
 	allowed domains
+	secrets secrets
+}
+
+// secrets are the values of the spider's secret arguments, as they are and as a URL spells them.
+type secrets []string
+
+func secretsOf(c skitter.Crawler) (all secrets) {
+	for _, value := range c.Config().Secrets {
+		if value != "" {
+			all = append(all, value, url.QueryEscape(value), strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
+		}
+	}
+	return slices.Compact(all)
+}
+
+func (all secrets) in(text string) bool {
+	return slices.ContainsFunc(all, func(value string) bool { return strings.Contains(text, value) })
 }
 
 type headerField struct {
@@ -58,6 +79,7 @@ func readDefaultHeaders(c skitter.Crawler) (*defaultHeaders, error) {
 		return nil, err
 	}
 	var fields []headerField
+	secrets := secretsOf(c)
 	for name, value := range given {
 		// The defaults are spelt canonically, so another spelling is the user's and wins.
 		if canonical := http.CanonicalHeaderKey(name); canonical != name {
@@ -75,10 +97,10 @@ func readDefaultHeaders(c skitter.Crawler) (*defaultHeaders, error) {
 		if !httpguts.ValidHeaderFieldValue(*value) {
 			return nil, fmt.Errorf("DEFAULT_REQUEST_HEADERS: the value of %s holds a line break or a control character", name)
 		}
-		fields = append(fields, headerField{name, []string{*value}, secretHeader.MatchString(name)})
+		fields = append(fields, headerField{name, []string{*value}, secretHeader.MatchString(name) || secrets.in(*value)})
 	}
 	allowed, err := allowedDomains(c)
-	return &defaultHeaders{fields, allowed}, err
+	return &defaultHeaders{fields, allowed, secrets}, err
 }
 
 func newUserAgent(c skitter.Crawler) (*defaultHeaders, error) {
@@ -89,16 +111,31 @@ func newUserAgent(c skitter.Crawler) (*defaultHeaders, error) {
 	if !httpguts.ValidHeaderFieldValue(agent) {
 		return nil, fmt.Errorf("USER_AGENT %q holds a line break or a control character", agent)
 	}
-	return &defaultHeaders{fields: []headerField{{name: "User-Agent", values: []string{agent}}}}, nil
+	allowed, err := allowedDomains(c)
+	return &defaultHeaders{fields: []headerField{{"User-Agent", []string{agent}, secretsOf(c).in(agent)}}, allowed: allowed}, err
 }
 
 func (d *defaultHeaders) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
+	if len(d.secrets) > 0 && !d.trusts(r) {
+		d.withholdSecrets(r)
+	}
 	for _, field := range d.fields {
 		if _, set := r.Header[field.name]; !set && (!field.secret || d.trusts(r)) {
 			r.Header[field.name] = field.values
 		}
 	}
 	return next(ctx, r)
+}
+
+// withholdSecrets removes those that r would take along unasked. The headers of a request
+// that the spider itself addressed to another host are the spider's choice.
+func (d *defaultHeaders) withholdSecrets(r *skitter.Request) {
+	if d.secrets.in(r.Referer) {
+		r.Referer = ""
+	}
+	if len(r.Redirects) > 0 || r.PartOf != "" {
+		maps.DeleteFunc(r.Header, func(_ string, values []string) bool { return slices.ContainsFunc(values, d.secrets.in) })
+	}
 }
 
 // trusts reports whether r goes where the user's credentials may: to the allowed

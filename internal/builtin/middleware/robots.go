@@ -151,6 +151,9 @@ func (m *robotsTxt) header(r *skitter.Request) http.Header {
 	if agent := r.Header["User-Agent"]; agent != nil {
 		header["User-Agent"] = agent
 	}
+	if m.headers.secrets.in(cmp.Or(first(r.Header, "User-Agent"), m.defaultAgent)) && !m.headers.trusts(r) {
+		header["User-Agent"] = nil
+	}
 	if downgraded(r) {
 		header["Authorization"] = nil
 	}

@@ -51,6 +51,17 @@ if input.delivered and input.delivered > (load(runsKey, latest) or { last_item =
   return job[1] and renew(input.worker) or gone()
 end
 
+---@return boolean
+local function othersRunAnotherVersion()
+  for _, worker in ipairs(liveWorkers()) do
+    local other = load(key('members'), worker)
+    if other and other.version and not other.ended and other.version ~= input.member.version then return true end
+  end
+  return false
+end
+
+if input.member.version and not input.member.ended and othersRunAnotherVersion() then return '{"gone":"version"}' end
+
 local run = load(runsKey, input.run) or newRun()
 if redis.call('HEXISTS', key('members'), input.worker) == 0 then
   redis.call('HSET', jobKey, 'format', input.format, 'id', job[1] or input.job, 'spider', input.spider,
