@@ -53,6 +53,9 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) error {
 		s.config.Log.Error("cannot read the records", "error", err)
 		return reply.Refuse(http.StatusServiceUnavailable, "the records cannot be read")
 	}
+	if err := s.runs.Health(); err != nil {
+		return reply.Refuse(http.StatusServiceUnavailable, "%v", err)
+	}
 	reply.JSON(w, http.StatusOK, map[string]string{"status": "ok"})
 	return nil
 }

@@ -9,7 +9,7 @@ security: [{}, {bearer: []}, {basic: []}]
 paths:
   /healthz:
     get:
-      summary: Whether the server can read its records
+      summary: Whether the server can read its records and start runs
       security: []
       responses: {"200": {description: It can}, default: {$ref: "#/components/responses/Error"}}
   /metrics:

@@ -60,9 +60,6 @@ func afterAttempt(attempt, attempts int, err error) records.Delivery {
 }
 
 func (m *Manager) callWebhooks(ctx context.Context) {
-	client := &http.Client{
-		Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
 	m.deliver(ctx, "webhook", webhookAttempts, func(r *records.Run) *records.Delivery { return r.Webhook }, func(r records.Run) error {
 		if m.Webhook == "" {
 			return errors.New("the server no longer has a --webhook")
@@ -72,27 +69,36 @@ func (m *Manager) callWebhooks(ctx context.Context) {
 			return err
 		}
 		r.Webhook, r.Command = nil, nil
-		body, err := json.Marshal(records.Whole{Run: r, Details: details})
-		if err != nil {
-			return err
-		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.Webhook, bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Content-Type", "application/json")
-		response, err := client.Do(request)
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			return failure.Err // the URL may be a secret
-		} else if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if response.StatusCode/100 != 2 {
-			return fmt.Errorf("it answered %d", response.StatusCode)
-		}
-		return nil
+		return m.postWebhook(ctx, records.Whole{Run: r, Details: details})
 	})
+}
+
+var webhookClient = &http.Client{
+	Timeout: webhookTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// postWebhook sends value as JSON, once.
+func (m *Manager) postWebhook(ctx context.Context, value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.Webhook, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := webhookClient.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err // the URL may be a secret
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("it answered %d", response.StatusCode)
+	}
+	return nil
 }
 
 func (m *Manager) callCommands(ctx context.Context) {

@@ -53,6 +53,8 @@ type Manager struct {
 	redis     *url.URL   // or nil
 	following sync.Mutex // held while an outside run's record is brought up to date
 
+	troubles troubles
+
 	mu        sync.Mutex // held while a run changes its status
 	processes map[string]*worker.Process
 	closing   bool

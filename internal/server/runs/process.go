@@ -26,13 +26,11 @@ const (
 // They go on at the next start.
 func (m *Manager) Serve(ctx context.Context) {
 	var chores sync.WaitGroup
-	for _, chore := range []func(context.Context){m.callWebhooks, m.callCommands, m.expire, m.showOutside} {
+	for _, chore := range []func(context.Context){m.callWebhooks, m.announceTroubles, m.callCommands, m.expire, m.showOutside} {
 		chores.Go(func() { chore(ctx) })
 	}
 	for ctx.Err() == nil {
-		if err := m.startWaiting(); err != nil {
-			m.Log.Error("cannot start a run", "error", err)
-		}
+		m.Report("start runs", m.startWaiting())
 		select {
 		case <-m.wake:
 		case <-time.After(retryEvery):
@@ -66,7 +64,7 @@ func (m *Manager) startWaiting() error {
 	held, err := m.startNext(true)
 	if held { // runs that wait for Redis hold up no others
 		_, laterErr := m.startNext(false)
-		err = errors.Join(err, laterErr)
+		err = errors.Join(errors.New("some wait for Redis"), err, laterErr)
 	}
 	return err
 }
@@ -197,8 +195,9 @@ func (m *Manager) release(r records.Run, how exit) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	how.cutOff = m.closing
-	if err := m.settle(r, how); err != nil && !m.closing {
-		m.Log.Error("cannot record a run's end", "run", r.ID, "error", err)
+	err := m.settle(r, how)
+	m.Report("record a run's end", err)
+	if err != nil && !m.closing {
 		return false
 	}
 	delete(m.processes, r.ID)

@@ -177,8 +177,8 @@ func (k *Keeper) submit(ctx context.Context, s records.Schedule, id string, acce
 func (k *Keeper) Serve(ctx context.Context) {
 	for {
 		sleep, err := k.startDue(ctx)
+		k.runs.Report("keep its schedules", err)
 		if err != nil {
-			k.runs.Log.Error("cannot keep the schedules", "error", err)
 			sleep = max(sleep, time.Second)
 		}
 		select {
