@@ -79,7 +79,10 @@ func (a *app) run(args []string) (status int) {
 		Long: "Skitter crawls sites and delivers their data exactly once.\n" +
 			"To see it work, run: skitter demo\n\n" + exitHelp,
 		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.global.begin(cmd.Flags()) },
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			expandHome(cmd.Flags(), args)
+			return a.global.begin(cmd.Flags())
+		},
 	}
 	a.global.register(root.PersistentFlags())
 	root.AddCommand(a.commands()...)

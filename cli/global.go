@@ -4,11 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/base/userfile"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -30,6 +34,21 @@ func (g *globalFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&g.pidFile, "pidfile", "", "keep the process id in `FILE` while it runs")
 	flags.StringVar(&g.profile.path, "profile", "", "write a profile for go tool pprof to `FILE`")
 	flags.StringVar(&g.profile.kind, "profile-kind", "cpu", "the `KIND` of that profile: cpu, allocs, heap, mutex or block")
+}
+
+// expandHome reads a leading ~ in the flags that name a file, and in args, in place.
+// A shell leaves it alone in --flag=~/file, in quotes, and on Windows.
+func expandHome(flags *pflag.FlagSet, args []string) {
+	flags.Visit(func(f *pflag.Flag) {
+		if kind, _ := pflag.UnquoteUsage(f); f.Value.Type() == "string" && slices.Contains([]string{"FILE", "DIR", "FOLDER", "ROWS"}, kind) {
+			_ = f.Value.Set(userfile.ExpandHome(f.Value.String())) // a string flag takes any text
+		}
+	})
+	for i, arg := range args {
+		if strings.HasPrefix(filepath.ToSlash(arg), "~/") {
+			args[i] = userfile.ExpandHome(arg)
+		}
+	}
 }
 
 func (g *globalFlags) begin(flags *pflag.FlagSet) error {

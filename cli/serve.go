@@ -103,7 +103,7 @@ func readToken(file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--token-file: %w", err)
 	}
-	if token = strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")); token == "" || strings.ContainsAny(token, "\r\n\x00") {
+	if token = strings.TrimSpace(string(text)); token == "" || strings.ContainsAny(token, "\r\n\x00") {
 		return "", fmt.Errorf("--token-file: %s must hold the token and nothing else, on one line of UTF-8", file)
 	}
 	return token, nil

@@ -26,14 +26,15 @@ var pythonOnly = strings.Fields(`
 // counterparts say what does the work of a setting of Scrapy's, or of its plug-ins',
 // where the nearest name would mislead.
 var counterparts = map[string]string{
-	"DELTAFETCH_DIR":         "JOBDIR",
-	"FEED_FORMAT":            "FEEDS",
-	"FEED_URI":               "FEEDS",
-	"REDIS_HOST":             "REDIS_URL",
-	"REDIS_PORT":             "REDIS_URL",
-	"SCHEDULER_DISK_QUEUE":   "SCHEDULER_ORDER",
-	"SCHEDULER_MEMORY_QUEUE": "SCHEDULER_ORDER",
-	"SPLASH_URL":             "RENDER",
+	"DELTAFETCH_DIR":               "JOBDIR",
+	"DOWNLOADER_CLIENT_TLS_METHOD": "DOWNLOAD_TLS_MIN_VERSION",
+	"FEED_FORMAT":                  "FEEDS",
+	"FEED_URI":                     "FEEDS",
+	"REDIS_HOST":                   "REDIS_URL",
+	"REDIS_PORT":                   "REDIS_URL",
+	"SCHEDULER_DISK_QUEUE":         "SCHEDULER_ORDER",
+	"SCHEDULER_MEMORY_QUEUE":       "SCHEDULER_ORDER",
+	"SPLASH_URL":                   "RENDER",
 }
 
 // advice is for those of Scrapy's settings whose users need more than another name.

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/base/userfile"
 )
 
 // A misfit is a value that is not what its setting takes.
@@ -58,7 +60,7 @@ func (d Definition) convert(raw any) (value any, err error) {
 	case time.Duration:
 		value, err = bounded(d, raw, toDuration, time.Second)
 	case string:
-		value, err = d.choice(raw)
+		value, err = d.text(raw)
 	case []string:
 		value, err = listOf(raw, d.choice)
 	case []int:
@@ -82,6 +84,17 @@ func bounded[N int | float64 | time.Duration](d Definition, raw any, convert fun
 		return 0, &misfit{got: raw, want: "at most " + strconv.FormatFloat(d.Max, 'f', -1, 64)}
 	}
 	return n, nil
+}
+
+// pathName matches the names of the settings that hold a path.
+var pathName = regexp.MustCompile(`(DIR|_FILE|_PATH|_STORE)$`)
+
+func (d Definition) text(raw any) (string, error) {
+	text, err := d.choice(raw)
+	if strings.HasPrefix(text, "~") && pathName.MatchString(d.Name) {
+		text = userfile.ExpandHome(text)
+	}
+	return text, err
 }
 
 func (d Definition) choice(raw any) (string, error) {
@@ -125,9 +138,15 @@ func toBool(raw any) (bool, error) {
 	return false, &misfit{got: raw, want: "true or false"}
 }
 
+// dottedThousands matches a number such as 10.000, which is ten thousand in much of the world.
+var dottedThousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}\.\d{3}$`)
+
 func toInt(raw any) (int, error) {
 	if n, err := strconv.Atoi(word(raw)); err == nil {
 		return n, nil
+	}
+	if dottedThousands.MatchString(word(raw)) {
+		return 0, &misfit{got: raw, want: "a whole number", hint: "; write it without a thousands separator"}
 	}
 	// Such as 1e6 or 16.0, as far as a float64 counts exactly.
 	if f, err := toFloat(raw); err == nil && math.Abs(f) < 1<<53 && float64(int(f)) == f {

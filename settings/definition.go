@@ -31,6 +31,8 @@ func (p Priority) String() string {
 // Definition declares one setting.
 type Definition struct {
 	// Name is what users type, in capitals by convention: DOWNLOAD_DELAY.
+	// A string whose name ends in DIR, _FILE, _PATH or _STORE is a path, in which a
+	// leading ~ is read as the home folder.
 	Name string
 	// Default is the value until one is set, and its Go type is the setting's
 	// type: bool, int, float64, string, time.Duration, []string, []int or

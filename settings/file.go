@@ -6,7 +6,7 @@ import (
 	"github.com/skitter/skitter/internal/base/yamltree"
 )
 
-// SetFile sets each NAME: value of a YAML or JSON file in UTF-8, of up to 1 MiB.
+// SetFile sets each NAME: value of a YAML or JSON file of up to 1 MiB.
 // Scalars are read as typed, so 01234 and 1.10 keep their zeros in a string
 // setting. Errors, also those from a later [Settings.Check], begin with
 // path:line:column.

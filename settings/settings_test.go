@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
@@ -283,6 +284,31 @@ func TestBadFiles(t *testing.T) {
 		wantError(t, err, want)
 		if strings.Contains(fmt.Sprint(err), "4321") {
 			t.Errorf("a secret is in %q", err)
+		}
+	}
+}
+
+func TestValuesAsPeopleTypeThem(t *testing.T) {
+	t.Setenv("HOME", "/home/ann")
+	t.Setenv("USERPROFILE", "/home/ann")
+	s := settings.New(
+		settings.Definition{Name: "JOBDIR", Default: ""}, settings.Definition{Name: "PREFIX", Default: ""},
+		settings.Definition{Name: "COUNT", Default: 0}, settings.Definition{Name: "SHARE", Default: 0.0},
+	)
+	path := filepath.Join(t.TempDir(), "notepad.yaml")
+	utf16 := []byte("\xff\xfe")
+	for _, c := range []byte("JOBDIR: ~/jobs\r\nPREFIX: ~/x\r\nCOUNT: 10.0\r\nSHARE: 1.500\r\n") {
+		utf16 = append(utf16, c, 0)
+	}
+	if err := errors.Join(os.WriteFile(path, utf16, 0o600), s.SetFile(path, settings.Project)); err != nil {
+		t.Fatal(err)
+	}
+	if s.String("JOBDIR") != "/home/ann/jobs" || s.String("PREFIX") != "~/x" || s.Int("COUNT") != 10 || s.Float("SHARE") != 1.5 {
+		t.Errorf("%+v", s.All())
+	}
+	for _, count := range []string{"10.000", "1.500", "1.000.000", "10,000", "10 000"} {
+		if err := s.Set("COUNT", count, settings.CommandLine); err == nil {
+			t.Errorf("%s was read as %d", count, s.Int("COUNT"))
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/skitter/skitter/internal/base/userfile"
 )
 
 // MaxCredential is the size of a file of certificates, keys or tokens. A bundle of
@@ -28,14 +30,19 @@ func Read(from io.Reader, name string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// Credential reads a file of certificates, keys or tokens.
-func Credential(path string) ([]byte, error) {
-	file, err := os.Open(path)
+// Credential reads a file of certificates, keys or tokens. It is [Text] within [MaxCredential].
+func Credential(path string) ([]byte, error) { return Text(path, MaxCredential) }
+
+// Text reads a text file that a person named and saved: see [userfile.ExpandHome]
+// and [userfile.UTF8].
+func Text(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(userfile.ExpandHome(path))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return Read(file, path, MaxCredential)
+	data, err := Read(file, path, limit)
+	return userfile.UTF8(data), err
 }
 
 // KeyPair is [tls.LoadX509KeyPair] within the limit.

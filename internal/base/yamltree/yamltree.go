@@ -18,6 +18,8 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/skitter/skitter/internal/base/userfile"
 )
 
 // The limits of one file. Depth and values are counted with aliases expanded.
@@ -136,7 +138,7 @@ func (n *Node) value(text func(*Node) string) any {
 
 // ReadFile returns the bytes for [Parse], and no more than it takes to refuse them.
 func ReadFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
+	f, err := os.Open(userfile.ExpandHome(path))
 	if err != nil {
 		return nil, err
 	}
@@ -144,16 +146,18 @@ func ReadFile(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, MaxSize+1))
 }
 
-// Parse reads one document in UTF-8; an empty one is a null. Errors begin with
-// name:line:column and never quote a line, which may hold a secret.
+// Parse reads one document in UTF-8, or in UTF-16 with a byte order mark. An empty one
+// is a null. Errors begin with name:line:column and never quote a line, which may
+// hold a secret.
 func Parse(name string, data []byte) (*Node, error) {
-	switch {
-	case len(data) > MaxSize:
+	if len(data) > MaxSize {
 		return nil, fmt.Errorf("%s: the file may have up to 1 MiB", name)
-	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
+	}
+	data = userfile.UTF8(data)
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		return nil, fmt.Errorf("%s: the file is not in UTF-8; save it as UTF-8", name)
 	}
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	tokens := lexer.Tokenize(string(data))
 	b := builder{file: name, anchors: map[string]*Node{}, cuts: cuts(tokens)}
 	if err := cmp.Or(b.checkSpaces(tokens), b.checkLimits(tokens)); err != nil {
