@@ -2,6 +2,9 @@ module github.com/skitter/skitter
 
 go 1.26.0
 
+// Browsers accept certificates with a negative serial number, and some sites have them.
+godebug x509negativeserial=1
+
 require (
 	github.com/andybalholm/brotli v1.3.0
 	github.com/coder/websocket v1.8.15

@@ -35,6 +35,14 @@ func require(project string, skitterMod []byte) error {
 			return err
 		}
 	}
+	// The go command obeys these only in the main module.
+	for _, setting := range ours.Godebug {
+		if !slices.ContainsFunc(theirs.Godebug, func(g *modfile.Godebug) bool { return g.Key == setting.Key }) {
+			if err := theirs.AddGodebug(setting.Key, setting.Value); err != nil {
+				return err
+			}
+		}
+	}
 	var all []*modfile.Require
 	for _, had := range theirs.Require {
 		all = append(all, &modfile.Require{Mod: had.Mod, Indirect: had.Indirect})

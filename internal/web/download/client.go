@@ -4,12 +4,17 @@
 // HTTP/1.1 is spoken directly, in the caller's goroutine, because net/http
 // refuses responses that browsers read and spends two goroutines on each
 // connection. TLS and HTTP/2 are the standard library's.
+//
+// Every connection, including one that fetches a missing certificate, goes through
+// the request's proxy and obeys [Config.DenyPrivate]. A request that may change
+// something is sent a second time only if the server cannot have acted on the first.
 package download
 
 import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"net/http"
 	"net/netip"
@@ -23,6 +28,7 @@ type Config struct {
 	CAFile             string // PEM certificates to trust beside the system's
 	ClientCertFile     string // PEM
 	ClientKeyFile      string // PEM; empty if ClientCertFile holds the key too
+	MinTLSVersion      string // "1.0" to "1.3", with or without "TLSv" before it; empty means 1.2
 	HTTP2              bool   // offer HTTP/2 to TLS servers
 
 	// DenyPrivate refuses the addresses that IsPrivate reports. It spares the
@@ -88,6 +94,10 @@ type Response struct {
 type Client struct {
 	dialer *dialer
 	pool   *pool
+
+	http1Only     memo[endpoint, bool]                // those that answered HTTP_1_1_REQUIRED
+	intermediates memo[endpoint, []*x509.Certificate] // what each leaves out of its chain
+	issuerFiles   memo[string, *issuerFile]           // by URL
 }
 
 // New returns a Client, or an error if the certificate files are unusable.
@@ -136,41 +146,65 @@ func (c *Client) Do(ctx context.Context, r *Request) (*Response, error) {
 	}
 }
 
-// fetch sends the request on a kept connection if there is one, and otherwise,
-// or if that turns out to be stale, on a new one.
+// maxResends bounds how often one download sends a request that is turned away.
+const maxResends = 5
+
+// fetch sends the request, and sends it again for as long as the connection or the
+// stream turns out to be unusable. Those failures say nothing about the page, so
+// they do not use up the request's retries.
 func (c *Client) fetch(x *exchange) (*Response, error) {
 	if err := x.prepare(); err != nil {
 		return nil, err
 	}
-	kept := c.pool.take(x.route, x.repeatable())
-	if kept != nil {
-		x.reused = true
-		if resp, err := c.roundTrip(x, kept); !x.stale {
+	for resends := 0; ; resends++ {
+		cn, err := c.connect(x, resends)
+		if err != nil {
+			return nil, x.fail(KindConnect, err)
+		}
+		x.resend = false
+		resp, err := c.roundTrip(x, cn)
+		if x.needsHTTP1 {
+			c.http1Only.set(x.route.endpoint(), true)
+		}
+		if !x.resend || resends == maxResends {
 			return resp, err
 		}
-		x.reused = false
+		// A server that refuses a stream on a new connection too is probably busy.
+		select {
+		case <-time.After(time.Duration(resends) * 50 * time.Millisecond):
+		case <-x.ctx.Done():
+			return nil, x.interruption()
+		}
 	}
-	fresh, err := c.connect(x, kept)
-	if err != nil {
-		return nil, x.fail(KindConnect, err)
-	}
-	return c.roundTrip(x, fresh)
 }
 
-// connect never settles for stale, which has just failed this request.
-func (c *Client) connect(x *exchange, stale *conn) (*conn, error) {
-	fresh, err := c.dialer.open(x.ctx, x.route)
-	if err != nil {
-		return nil, err
+// connect returns a kept connection or a new one. A request that is sent again gets
+// a new one to itself, because a server may take only one stream on each, as nginx
+// does with keepalive_timeout 0. Its last try is over HTTP/1.1.
+func (c *Client) connect(x *exchange, resends int) (*conn, error) {
+	offerHTTP2 := x.route.secure && c.dialer.http2 && resends < maxResends && !c.http1Only.get(x.route.endpoint())
+	if resends == 0 {
+		if kept := c.pool.take(x.route, x.repeatable(), offerHTTP2); kept != nil {
+			x.reused = true
+			return kept, nil
+		}
 	}
-	if fresh.tls == nil || fresh.tls.NegotiatedProtocol != "h2" {
-		return fresh, nil
+	x.reused = false
+	fresh, err := c.open(x, offerHTTP2)
+	if err != nil || fresh.tls == nil || fresh.tls.NegotiatedProtocol != "h2" {
+		return fresh, err
 	}
 	if err := fresh.startHTTP2(x.ctx); err != nil {
 		fresh.close()
 		return nil, err
 	}
-	return c.pool.share(fresh, stale), nil
+	if resends > 0 {
+		fresh.streams = 1 // the pool learns of it when it is released
+		return fresh, nil
+	}
+	shared := c.pool.share(fresh)
+	x.reused = shared != fresh
+	return shared, nil
 }
 
 func (c *Client) roundTrip(x *exchange, cn *conn) (resp *Response, err error) {

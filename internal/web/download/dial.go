@@ -50,7 +50,7 @@ func hostPort(host string, port uint16) string {
 }
 
 // open connects along r, through its proxy and TLS if it has them.
-func (d *dialer) open(ctx context.Context, r route) (*conn, error) {
+func (d *dialer) open(ctx context.Context, r route, options tlsOptions) (*conn, error) {
 	connect := d.connectDirectly
 	if r.proxy.scheme != "" {
 		connect = d.connectByProxy
@@ -59,12 +59,12 @@ func (d *dialer) open(ctx context.Context, r route) (*conn, error) {
 	if err != nil || !r.secure {
 		return c, err
 	}
-	secured, err := d.handshake(ctx, c.stream, r.host, d.http2)
+	secured, state, err := d.handshake(ctx, c.stream, r.host, options)
 	if err != nil {
 		c.close()
 		return nil, err
 	}
-	c.stream, c.tls = secured, new(secured.ConnectionState())
+	c.stream, c.tls = secured, state
 	return c, nil
 }
 
@@ -139,13 +139,13 @@ func (d *dialer) race(ctx context.Context, from netip.Addr, addrs []netip.Addr, 
 	results := make(chan attempt)
 	var best attempt
 	for running := 0; running > 0 || len(addrs) > 0; {
-		var impatience <-chan time.Time
+		var tryNext <-chan time.Time
 		if len(addrs) > 0 {
 			go func(addr netip.Addr) { results <- try(ctx, addr) }(addrs[0])
-			addrs, running, impatience = addrs[1:], running+1, time.After(headStart)
+			addrs, running, tryNext = addrs[1:], running+1, time.After(headStart)
 		}
 		select {
-		case <-impatience:
+		case <-tryNext:
 		case a := <-results:
 			running--
 			switch {

@@ -15,12 +15,12 @@ type Kind string
 const (
 	KindDNS       Kind = "dns"       // the host's name was not resolved
 	KindRefused   Kind = "refused"   // nothing listens on the port
-	KindConnect   Kind = "connect"   // any other failure to connect, such as no route
+	KindConnect   Kind = "connect"   // any other failure to connect, such as no route, or a proxy's 503 to CONNECT
 	KindTimeout   Kind = "timeout"   // connecting or downloading took too long
 	KindTLS       Kind = "tls"       // the handshake failed, or a certificate was not accepted
 	KindLost      Kind = "lost"      // the connection ended before the headers did
 	KindTruncated Kind = "truncated" // the body, or its compressed stream, was cut short
-	KindProxy     Kind = "proxy"     // the proxy was unreachable or refused the request
+	KindProxy     Kind = "proxy"     // the proxy was unreachable, or refused our login or our rate
 	KindTooLarge  Kind = "too_large" // the body or the headers passed their limit
 	KindProtocol  Kind = "protocol"  // the answer was not HTTP that a browser would read
 	KindPrivate   Kind = "private"   // Config.DenyPrivate forbids the address

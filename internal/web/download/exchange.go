@@ -28,7 +28,9 @@ type exchange struct {
 
 	sent   bool // the server may have got the request
 	reused bool // the connection was opened for an earlier request
-	stale  bool // it was dead, and sending the request again is safe
+	resend bool // the connection or stream was unusable, and sending the request again is safe
+
+	needsHTTP1 bool // the server refused to answer over HTTP/2
 }
 
 func (x *exchange) begin(ctx context.Context) {

@@ -43,14 +43,14 @@ func (x *exchange) overHTTP1(cn *conn) (resp *Response, reusable bool, err error
 	writeErr := x.send(cn.stream, w.scratch)
 	h, err := w.readHead()
 	if x.wasStale(&h, err) {
-		x.stale = true
+		x.resend = true
 		return nil, false, nil
 	}
 	if err != nil {
 		return nil, false, x.unanswered(err)
 	}
 	if h.status == http.StatusProxyAuthRequired && x.route.forwarded() {
-		return nil, false, x.route.proxy.refusal(h.status)
+		return nil, false, x.route.proxy.refusal(h.status, x.host)
 	}
 	body, length, delimited, err := x.framing(&h, w.in)
 	if err != nil {

@@ -33,25 +33,13 @@ func (c *conn) startHTTP2(ctx context.Context) (err error) {
 	return err
 }
 
-// overHTTP2 performs the exchange on a stream that the pool has reserved.
+// overHTTP2 performs the exchange on a new stream of cn.
 func (x *exchange) overHTTP2(cn *conn) (*Response, error) {
 	var wrote atomic.Bool
 	trace := &httptrace.ClientTrace{WroteHeaderField: func(string, []string) { wrote.Store(true) }}
 	answer, err := cn.h2.RoundTrip(x.http2Request().WithContext(httptrace.WithClientTrace(x.ctx, trace)))
 	if err != nil {
-		reset, isReset := errors.AsType[http2.StreamError](err)
-		refused := isReset && reset.Code == http2.ErrCodeRefusedStream || mentions(err, "graceful shutdown GOAWAY")
-		// After an interruption, the headers may yet be written by another goroutine.
-		x.sent = x.sent || wrote.Load() && !refused || x.ctx.Err() != nil
-		if mentions(err, "header list") {
-			return nil, x.fail(KindTooLarge, headTooLarge())
-		}
-		x.stale = x.reused && x.ctx.Err() == nil && (!x.sent || x.repeatable() && !isReset)
-		if mentions(err, "connection error: COMPRESSION_ERROR") || mentions(err, "connection error: PROTOCOL_ERROR") {
-			// This ends every stream of the connection, so the request may be blameless.
-			err = fmt.Errorf("%w (headers over %d KiB are one cause)", err, maxHeadSize>>10)
-		}
-		return nil, x.unanswered(err)
+		return nil, x.streamFailed(err, wrote.Load())
 	}
 	defer answer.Body.Close()
 	x.sent = true
@@ -62,6 +50,29 @@ func (x *exchange) overHTTP2(cn *conn) (*Response, error) {
 	return resp, x.receive(resp, answer.Body, answer.ContentLength)
 }
 
+// streamFailed explains a stream that ended before the response's headers, and
+// decides whether the request is sent again.
+func (x *exchange) streamFailed(err error, wroteHeaders bool) *Error {
+	reset, isReset := errors.AsType[http2.StreamError](err)
+	// RFC 9113, section 8.7: the server has not acted on a refused stream, nor on one
+	// above the last that its GOAWAY names.
+	unprocessed := !wroteHeaders || mentions(err, "graceful shutdown GOAWAY") || mentions(err, "received GOAWAY from server") ||
+		isReset && (reset.Code == http2.ErrCodeRefusedStream || reset.Code == http2.ErrCodeHTTP11Required)
+	// After an interruption, the headers may yet be written by another goroutine.
+	x.sent = x.sent || !unprocessed || x.ctx.Err() != nil
+	if mentions(err, "header list") {
+		return x.fail(KindTooLarge, headTooLarge())
+	}
+	x.needsHTTP1 = mentions(err, http2.ErrCodeHTTP11Required.String())
+	cutOff := !isReset && (x.reused || mentions(err, "GOAWAY"))
+	x.resend = x.ctx.Err() == nil && !isAlert(err) && (unprocessed || cutOff && x.repeatable())
+	if mentions(err, "connection error: COMPRESSION_ERROR") || mentions(err, "connection error: PROTOCOL_ERROR") {
+		// This ends every stream of the connection, so another request may be the cause.
+		err = fmt.Errorf("%w (headers over %d KiB are one cause)", err, maxHeadSize>>10)
+	}
+	return x.unanswered(err)
+}
+
 // mentions goes by the message, since net/http does not export HTTP/2's errors.
 func mentions(err error, text string) bool { return strings.Contains(err.Error(), text) }
 
@@ -69,7 +80,7 @@ func (x *exchange) http2Request() *http.Request {
 	header := make(http.Header, len(x.Header)+1)
 	header["User-Agent"] = nil // or net/http would add its own
 	for name, values := range x.Header {
-		if !ours(name) && !named(name, "Connection") && !named(name, "Upgrade") {
+		if !isManaged(name) && !named(name, "Connection") && !named(name, "Upgrade") {
 			header[http.CanonicalHeaderKey(name)] = values
 		}
 	}

@@ -3,6 +3,7 @@ package download
 import (
 	"bytes"
 	"crypto/tls"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -79,26 +80,13 @@ func TestHTTP2HeadersAreLimited(t *testing.T) {
 // serveFrames answers the first request of each connection, and passes later ones to second.
 func serveFrames(t *testing.T, second func(*http2.Framer, uint32) error) (url string, answered *atomic.Int32) {
 	answered = new(atomic.Int32)
-	s := serveOn(t, tls.NewListener(listen(t), serveTLS(t, echo, nil).TLS), func(p peer) {
-		_, err := io.CopyN(io.Discard, p.in, int64(len(http2.ClientPreface)))
-		framer := http2.NewFramer(p, p.in)
-		if err == nil {
-			err = framer.WriteSettings()
+	return serveStreams(t, func(f *http2.Framer, _ int32, stream uint32) error {
+		if stream > 1 {
+			return second(f, stream)
 		}
-		for err == nil {
-			var frame http2.Frame
-			frame, err = framer.ReadFrame()
-			if h, isRequest := frame.(*http2.HeadersFrame); isRequest && h.StreamID > 1 {
-				err = second(framer, h.StreamID)
-			} else if isRequest {
-				answered.Add(1)
-				var block bytes.Buffer
-				_ = hpack.NewEncoder(&block).WriteField(hpack.HeaderField{Name: ":status", Value: "200"})
-				err = framer.WriteHeaders(http2.HeadersFrameParam{StreamID: 1, BlockFragment: block.Bytes(), EndHeaders: true, EndStream: true})
-			}
-		}
-	})
-	return "https://" + s.addr, answered
+		answered.Add(1)
+		return answerStream(f, stream)
+	}), answered
 }
 
 func TestHTTP2RepeatsAPostOnlyIfItWasTurnedAway(t *testing.T) {
@@ -119,6 +107,112 @@ func TestHTTP2RepeatsAPostOnlyIfItWasTurnedAway(t *testing.T) {
 				mustDo(t, client, post)
 			} else if e := wantFailure(t, client, post, KindLost, ""); !e.Sent() || answered.Load() != 1 {
 				t.Errorf("sent %v, %d answered", e.Sent(), answered.Load())
+			}
+		})
+	}
+}
+
+// serveStreams passes each HTTP/2 request to handle, with the number of its connection
+// from 1. It answers HTTP/1.1 itself.
+func serveStreams(t *testing.T, handle func(f *http2.Framer, connection int32, stream uint32) error) string {
+	var connections atomic.Int32
+	s := serveOn(t, tls.NewListener(listen(t), serveTLS(t, echo, nil).TLS), func(p peer) {
+		if start, _ := p.in.Peek(3); string(start) != "PRI" {
+			p.request()
+			p.say("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n")
+			p.hang()
+			return
+		}
+		connection := connections.Add(1)
+		_, err := io.CopyN(io.Discard, p.in, int64(len(http2.ClientPreface)))
+		framer := http2.NewFramer(p, p.in)
+		if err == nil {
+			err = framer.WriteSettings()
+		}
+		for err == nil {
+			var frame http2.Frame
+			frame, err = framer.ReadFrame()
+			if h, isRequest := frame.(*http2.HeadersFrame); isRequest {
+				err = handle(framer, connection, h.StreamID)
+			}
+		}
+	})
+	return "https://" + s.addr
+}
+
+func answerStream(f *http2.Framer, stream uint32) error {
+	var block bytes.Buffer
+	_ = hpack.NewEncoder(&block).WriteField(hpack.HeaderField{Name: ":status", Value: "200"})
+	return f.WriteHeaders(http2.HeadersFrameParam{StreamID: stream, BlockFragment: block.Bytes(), EndHeaders: true, EndStream: true})
+}
+
+// As nginx does with keepalive_timeout 0.
+func TestHTTP2ServerThatTakesOneStreamAConnection(t *testing.T) {
+	var answered atomic.Int32
+	url := serveStreams(t, func(f *http2.Framer, _ int32, stream uint32) error {
+		if stream > 1 {
+			return nil
+		}
+		answered.Add(1)
+		return errors.Join(f.WriteGoAway(1, http2.ErrCodeNo, nil), answerStream(f, 1))
+	})
+	c := newClient(t, Config{HTTP2: true})
+	var done sync.WaitGroup
+	for range 8 {
+		done.Go(func() {
+			for range 5 {
+				if _, err := c.Do(t.Context(), &Request{Method: "POST", URL: url}); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	done.Wait()
+	if answered.Load() != 40 {
+		t.Errorf("40 requests were answered %d times", answered.Load())
+	}
+}
+
+func TestHTTP2StreamsThatAreTurnedAway(t *testing.T) {
+	reset := func(code http2.ErrCode) func(*http2.Framer, uint32) error {
+		return func(f *http2.Framer, id uint32) error { return f.WriteRSTStream(id, code) }
+	}
+	goAway := func(last uint32, code http2.ErrCode) func(*http2.Framer, uint32) error {
+		return func(f *http2.Framer, _ uint32) error { return errors.Join(f.WriteGoAway(last, code, nil), io.EOF) }
+	}
+	for name, c := range map[string]struct {
+		method      string
+		refuse      func(*http2.Framer, uint32) error
+		connections int32 // that refuse
+		protocol    string
+	}{
+		"refused twice":        {"POST", reset(http2.ErrCodeRefusedStream), 2, "HTTP/2.0"},
+		"always refused":       {"POST", reset(http2.ErrCodeRefusedStream), 99, "HTTP/1.1"},
+		"never begun":          {"POST", goAway(0, http2.ErrCodeNo), 2, "HTTP/2.0"},
+		"cut off":              {"GET", goAway(1, http2.ErrCodeNo), 2, "HTTP/2.0"},
+		"HTTP/1.1, by reset":   {"POST", reset(http2.ErrCodeHTTP11Required), 1, "HTTP/1.1"},
+		"HTTP/1.1, by GOAWAY":  {"POST", goAway(0, http2.ErrCodeHTTP11Required), 1, "HTTP/1.1"},
+		"a POST that is begun": {"POST", goAway(1, http2.ErrCodeNo), 1, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := Request{Method: c.method, URL: serveStreams(t, func(f *http2.Framer, connection int32, stream uint32) error {
+				if connection <= c.connections {
+					return c.refuse(f, stream)
+				}
+				return answerStream(f, stream)
+			})}
+			client := newClient(t, Config{HTTP2: true})
+			if c.protocol == "" {
+				if !wantFailure(t, client, r, KindLost, "").Sent() {
+					t.Error("the server may have acted on it")
+				}
+				return
+			}
+			for range 2 {
+				if resp := mustDo(t, client, r); resp.Protocol != c.protocol {
+					t.Errorf("answered over %s", resp.Protocol)
+				}
 			}
 		})
 	}

@@ -29,7 +29,7 @@ type conn struct {
 	idleSince time.Time
 }
 
-// close drops the socket without a TLS farewell, whose write could block.
+// close drops the socket without TLS's close_notify, whose write could block.
 func (c *conn) close() { c.socket.Close() }
 
 // pool keeps connections for reuse. When it is full, the longest idle one goes.
@@ -49,10 +49,10 @@ func newPool(maxPerRoute, maxIdle int, timeout time.Duration) *pool {
 }
 
 // take returns a connection that seems alive, or nil. The caller must release it.
-func (p *pool) take(r route, repeatable bool) *conn {
+func (p *pool) take(r route, repeatable, allowHTTP2 bool) *conn {
 	for {
 		p.mu.Lock()
-		c := p.claim(r)
+		c := p.claim(r, allowHTTP2)
 		p.mu.Unlock()
 		if c == nil || c.h2 != nil || seemsAlive(c.socket, repeatable) {
 			return c
@@ -62,14 +62,14 @@ func (p *pool) take(r route, repeatable bool) *conn {
 }
 
 // claim takes the newest idle HTTP/1 connection, or a stream of an HTTP/2 one.
-func (p *pool) claim(r route) *conn {
+func (p *pool) claim(r route, allowHTTP2 bool) *conn {
 	conns := p.byRoute[r]
 	for _, c := range slices.Backward(conns) {
 		if c.h2 == nil {
 			p.remove(c)
 			return c
 		}
-		if p.reserve(c) {
+		if allowHTTP2 && p.reserve(c) {
 			return c
 		}
 	}
@@ -81,16 +81,16 @@ func (p *pool) reserve(c *conn) bool {
 		return false
 	}
 	c.streams++
-	p.wake(c)
+	p.markBusy(c)
 	return true
 }
 
 // share offers a new HTTP/2 connection to other requests, and returns the one
-// to use: an earlier one other than stale, if several were opened at once.
-func (p *pool) share(fresh, stale *conn) *conn {
+// to use: an earlier one, if several were opened at once.
+func (p *pool) share(fresh *conn) *conn {
 	p.mu.Lock()
 	for _, c := range p.byRoute[fresh.route] {
-		if c != stale && p.reserve(c) {
+		if p.reserve(c) {
 			p.mu.Unlock()
 			fresh.close()
 			return c
@@ -115,7 +115,8 @@ func (p *pool) put(c *conn, reusable bool) *conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if c.h2 != nil {
-		if c.streams--; c.streams > 0 {
+		c.streams--
+		if c.streams > 0 {
 			return nil
 		}
 		p.remove(c)
@@ -139,7 +140,7 @@ func (p *pool) put(c *conn, reusable bool) *conn {
 	return nil
 }
 
-func (p *pool) wake(c *conn) {
+func (p *pool) markBusy(c *conn) {
 	if c.idle != nil {
 		p.idle.Remove(c.idle)
 		c.idle = nil
@@ -147,7 +148,7 @@ func (p *pool) wake(c *conn) {
 }
 
 func (p *pool) remove(c *conn) *conn {
-	p.wake(c)
+	p.markBusy(c)
 	conns := slices.DeleteFunc(p.byRoute[c.route], func(other *conn) bool { return other == c })
 	if len(conns) == 0 {
 		delete(p.byRoute, c.route)

@@ -65,12 +65,22 @@ func CheckProxy(raw string) (name string, err error) {
 
 func (p proxy) failure(err error) *Error { return errorf(KindProxy, "proxy %v: %w", p, err) }
 
-func (p proxy) refusal(status int) *Error {
-	advice := ""
-	if status == http.StatusProxyAuthRequired {
-		advice = "; check the user name and password in its URL"
+// unreachable is the error of a proxy that took the connection but made no tunnel.
+// The destination is as likely to be at fault as the proxy, so its kind is not KindProxy.
+func (p proxy) unreachable(kind Kind, destination string, err error) *Error {
+	return errorf(kind, "proxy %v did not reach %s: %w", p, destination, err)
+}
+
+// refusal explains the status with which the proxy turned a request down.
+func (p proxy) refusal(status int, destination string) *Error {
+	answer := fmt.Errorf("it answered %d %s", status, http.StatusText(status))
+	switch status {
+	case http.StatusProxyAuthRequired, http.StatusUnauthorized:
+		return p.failure(fmt.Errorf("%w; check the user name and password in its URL", answer))
+	case http.StatusPaymentRequired, http.StatusTooManyRequests:
+		return p.failure(answer)
 	}
-	return p.failure(fmt.Errorf("refused with %d %s%s", status, http.StatusText(status), advice))
+	return p.unreachable(KindConnect, destination, answer)
 }
 
 // connectByProxy returns a connection on which to speak to the route's host.
@@ -98,17 +108,17 @@ func (d *dialer) connectByProxy(ctx context.Context, r route) (*conn, error) {
 	if err != nil {
 		return nil, r.proxy.failure(err)
 	}
-	if err := d.greetProxy(ctx, c, hostPort(destination, r.port)); err != nil {
+	if err := d.openTunnel(ctx, c, hostPort(destination, r.port)); err != nil {
 		c.close()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (d *dialer) greetProxy(ctx context.Context, c *conn, destination string) error {
+func (d *dialer) openTunnel(ctx context.Context, c *conn, destination string) error {
 	p := c.route.proxy
 	if p.scheme == "https" {
-		secured, err := d.handshake(ctx, c.stream, p.host, false)
+		secured, _, err := d.handshake(ctx, c.stream, p.host, tlsOptions{})
 		if err != nil {
 			return p.failure(err)
 		}
@@ -126,7 +136,7 @@ func (d *dialer) greetProxy(ctx context.Context, c *conn, destination string) er
 	}
 	err := tunnel(c.stream, destination)
 	if !stop() {
-		return p.failure(fmt.Errorf("no tunnel to %s within %v", destination, d.timeout))
+		return p.unreachable(KindTimeout, destination, fmt.Errorf("no tunnel within %v", d.timeout))
 	}
 	return err
 }
@@ -143,10 +153,10 @@ func (p proxy) tunnelByConnect(stream net.Conn, destination string) error {
 	}
 	h, err := w.readHead()
 	if err != nil {
-		return p.failure(fmt.Errorf("no answer to CONNECT: %w", err))
+		return p.unreachable(KindConnect, destination, fmt.Errorf("no answer to CONNECT: %w", err))
 	}
 	if h.status/100 != 2 {
-		return p.refusal(h.status)
+		return p.refusal(h.status, destination)
 	}
 	return nil
 }
@@ -160,10 +170,13 @@ func (p proxy) tunnelBySOCKS(stream net.Conn, destination string) error {
 	if err == nil {
 		_, err = d.Dial("tcp", destination)
 	}
-	if err != nil {
-		return p.failure(err)
+	switch {
+	case err == nil:
+		return nil
+	case mentions(err, "unknown error "): // how the library reports the proxy's reply, such as "host unreachable"
+		return p.unreachable(KindConnect, destination, err)
 	}
-	return nil
+	return p.failure(err)
 }
 
 // connected is a dialer that hands over a connection that is open already.

@@ -123,13 +123,17 @@ func TestProxyFailures(t *testing.T) {
 	origin := serveAlways(t, ok)
 	url := "https://" + origin.addr
 	c := newClient(t, Config{})
-	refusing := serveOnce(t, "HTTP/1.1 502 Bad Gateway\r\n\r\n<h1>not the page</h1>")
-	if !wantFailure(t, c, Request{URL: url, Proxy: proxyLogin + refusing.addr}, KindProxy, "502").Temporary() {
-		t.Error("a failing proxy is worth a retry")
+	for status, kind := range map[string]Kind{"403": KindConnect, "500": KindConnect, "502": KindConnect, "503": KindConnect, "429": KindProxy} {
+		refusing := serveOnce(t, "HTTP/1.1 "+status+" No\r\n\r\n<h1>not the page</h1>")
+		if e := wantFailure(t, c, Request{URL: url, Proxy: proxyLogin + refusing.addr}, kind, status); !e.Temporary() || e.Sent() {
+			t.Errorf("%s to CONNECT is worth a retry: %#v", status, e)
+		}
 	}
+	noRoute := serve(t, func(p peer) { p.say("\x05\x00" + "\x05\x04\x00\x01\x00\x00\x00\x00\x00\x00"); p.hang() })
+	wantFailure(t, c, Request{URL: url, Proxy: "socks5h://" + noRoute.addr}, KindConnect, "host unreachable")
 	silent, impatient := serve(t, peer.hang), newClient(t, Config{ConnectTimeout: 30 * time.Millisecond})
-	for _, scheme := range []string{"http://", "https://", "socks5h://"} {
-		wantFailure(t, impatient, Request{URL: url, Proxy: scheme + proxyLogin + silent.addr}, KindProxy, "30ms")
+	for scheme, kind := range map[string]Kind{"http://": KindTimeout, "https://": KindProxy, "socks5h://": KindTimeout} {
+		wantFailure(t, impatient, Request{URL: url, Proxy: scheme + proxyLogin + silent.addr}, kind, "30ms")
 	}
 	for _, malformed := range []string{"ftp://me:secret@h", "http://me:secret/x@h", "http://secret:1/x@h", "http://h:1:me:secret", "http://", "http://h:99999"} {
 		wantFailure(t, c, Request{URL: url, Proxy: malformed}, KindInvalid, "proxy")

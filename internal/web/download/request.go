@@ -23,6 +23,14 @@ type route struct {
 	bind   netip.Addr
 }
 
+// endpoint is the far end of a route.
+type endpoint struct {
+	host string
+	port uint16
+}
+
+func (r route) endpoint() endpoint { return endpoint{r.host, r.port} }
+
 // forwarded reports whether a proxy reads the requests, rather than tunnels them.
 func (r route) forwarded() bool { return !r.secure && r.proxy.speaksHTTP() }
 
@@ -111,8 +119,8 @@ func (x *exchange) checkHeader() (proxyAuthorization string, err error) {
 
 func named(name, want string) bool { return len(name) == len(want) && strings.EqualFold(name, want) }
 
-// ours reports whether the exchange, not the caller, writes the header field.
-func ours(name string) bool {
+// isManaged reports whether the exchange, not the caller, writes the header field.
+func isManaged(name string) bool {
 	return named(name, "Host") || named(name, "Content-Length") ||
 		named(name, "Transfer-Encoding") || named(name, "Proxy-Authorization")
 }
@@ -135,7 +143,7 @@ func (x *exchange) appendHead(b []byte) []byte {
 
 	names := make([]string, 0, 16)
 	for name := range x.Header {
-		if !ours(name) {
+		if !isManaged(name) {
 			names = append(names, name)
 		}
 	}

@@ -13,9 +13,12 @@ import (
 	"github.com/skitter/skitter/internal/base/capped"
 )
 
+var tlsVersions = map[string]uint16{"1.0": tls.VersionTLS10, "1.1": tls.VersionTLS11, "1.2": tls.VersionTLS12, "1.3": tls.VersionTLS13}
+
 func newTLSConfig(cfg Config) (*tls.Config, error) {
 	config := &tls.Config{
 		InsecureSkipVerify: !cfg.VerifyCertificates,
+		MinVersion:         cmp.Or(tlsVersions[strings.TrimPrefix(cfg.MinTLSVersion, "TLSv")], tls.VersionTLS12),
 		ClientSessionCache: tls.NewLRUClientSessionCache(1024),
 		// Some servers ask for a client certificate this way, and browsers go along.
 		Renegotiation: tls.RenegotiateOnceAsClient,
@@ -27,9 +30,13 @@ func newTLSConfig(cfg Config) (*tls.Config, error) {
 	config.CipherSuites = append(config.CipherSuites,
 		tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384,
 		tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA)
+	if config.MinVersion < tls.VersionTLS12 {
+		// Servers of that age may have no AES at all.
+		config.CipherSuites = append(config.CipherSuites, tls.TLS_ECDHE_RSA_WITH_3DES_EDE_CBC_SHA, tls.TLS_RSA_WITH_3DES_EDE_CBC_SHA)
+	}
 
 	if cfg.CAFile != "" {
-		pem, err := readPEM(cfg.CAFile)
+		pem, err := capped.Credential(cfg.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("DOWNLOAD_CA_FILE: %w", err)
 		}
@@ -54,11 +61,11 @@ func loadKeyPair(certFile, keyFile string) (tls.Certificate, error) {
 	if certFile == "" {
 		return tls.Certificate{}, fmt.Errorf("the key %s was given without its certificate", keyFile)
 	}
-	certPEM, err := readPEM(certFile)
+	certPEM, err := capped.Credential(certFile)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
-	keyPEM, err := readPEM(keyFile)
+	keyPEM, err := capped.Credential(keyFile)
 	if err != nil {
 		return tls.Certificate{}, err
 	}
@@ -69,17 +76,26 @@ func loadKeyPair(certFile, keyFile string) (tls.Certificate, error) {
 	return cert, nil
 }
 
-// readPEM drops a byte order mark, behind which the first block would go unseen.
-func readPEM(path string) ([]byte, error) {
-	data, err := capped.Credential(path)
-	return []byte(strings.TrimPrefix(string(data), "\ufeff")), err
+// tlsOptions are the parts of a handshake that depend on the server.
+type tlsOptions struct {
+	offerHTTP2    bool
+	intermediates []*x509.Certificate // that the server is known to leave out
 }
 
-func (d *dialer) handshake(ctx context.Context, over net.Conn, host string, offerHTTP2 bool) (*tls.Conn, error) {
+func (d *dialer) handshake(ctx context.Context, over net.Conn, host string, options tlsOptions) (*tls.Conn, *tls.ConnectionState, error) {
 	config := d.tls.Clone()
 	config.ServerName, config.NextProtos = host, []string{"http/1.1"}
-	if offerHTTP2 {
+	if options.offerHTTP2 {
 		config.NextProtos = []string{"h2", "http/1.1"}
+	}
+	var chains [][]*x509.Certificate
+	if options.intermediates != nil {
+		// crypto/tls takes no extra intermediates, so its check is replaced by ours.
+		config.InsecureSkipVerify = true
+		config.VerifyConnection = func(state tls.ConnectionState) (err error) {
+			chains, err = d.verify(host, state.PeerCertificates, options.intermediates)
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
@@ -87,11 +103,15 @@ func (d *dialer) handshake(ctx context.Context, over net.Conn, host string, offe
 	err := secured.HandshakeContext(ctx)
 	switch {
 	case err == nil:
-		return secured, nil
+		state := secured.ConnectionState()
+		if chains != nil {
+			state.VerifiedChains = chains
+		}
+		return secured, &state, nil
 	case ctx.Err() != nil:
-		return nil, errorf(KindTimeout, "the TLS handshake with %s took longer than %v", host, d.timeout)
+		return nil, nil, errorf(KindTimeout, "the TLS handshake with %s took longer than %v", host, d.timeout)
 	}
-	return nil, tlsError(host, err)
+	return nil, nil, tlsError(host, err)
 }
 
 // isAlert reports whether err is the server's own refusal, sent as a TLS alert.
@@ -107,6 +127,11 @@ func tlsError(host string, err error) *Error {
 		advice = "; trust its issuer with DOWNLOAD_CA_FILE, or skip the check with DOWNLOAD_VERIFY_CERTIFICATES=false"
 	case is[*tls.CertificateVerificationError](err):
 		advice = "; DOWNLOAD_VERIFY_CERTIFICATES=false skips the check"
+	case mentions(err, "protocol version"):
+		advice = "; if the server is older than TLS 1.2, set DOWNLOAD_TLS_MIN_VERSION=TLSv1.0"
+	case mentions(err, "negative serial number"):
+		// Only a main module can allow these. Skitter's go.mod does, and so does a project's.
+		advice = "; add the line \"godebug x509negativeserial=1\" to this program's go.mod"
 	case is[tls.RecordHeaderError](err):
 		advice = "; the port may expect http: rather than https:"
 	case isAlert(err) && strings.Contains(err.Error(), "certificate"):

@@ -98,6 +98,21 @@ func TestServersWithOnlyRSAKeyExchange(t *testing.T) {
 	wantBody(t, newClient(t, trusting(t, s)), Request{URL: s.URL + "/"}, "/")
 }
 
+func TestOldServersAreReachedOnlyByChoice(t *testing.T) {
+	for _, suite := range []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_3DES_EDE_CBC_SHA} {
+		s := serveTLS(t, echo, &tls.Config{
+			MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS10, CipherSuites: []uint16{suite, tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256},
+			NextProtos: []string{"http/1.1"},
+		})
+		cfg, r := trusting(t, s), Request{URL: s.URL + "/"}
+		if wantFailure(t, newClient(t, cfg), r, KindTLS, "DOWNLOAD_TLS_MIN_VERSION").Temporary() {
+			t.Error("a retry cannot help")
+		}
+		cfg.MinTLSVersion = "TLSv1.0"
+		wantBody(t, newClient(t, cfg), r, "/")
+	}
+}
+
 func TestHandshakeFailures(t *testing.T) {
 	plain := serve(t, func(p peer) { p.say(ok); p.hang() })
 	wantFailure(t, newClient(t, Config{}), Request{URL: "https://" + plain.addr}, KindTLS, "expect http:")
