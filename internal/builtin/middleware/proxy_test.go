@@ -1,6 +1,8 @@
 package middleware_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,6 +45,20 @@ func TestRotationRestsFailingProxies(t *testing.T) {
 	}
 }
 
+func TestADeadSiteRestsNoProxy(t *testing.T) {
+	proxy := func() string {
+		s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodConnect {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+		}))
+		t.Cleanup(s.Close)
+		return s.URL
+	}
+	run(t, visiting("https://dead.test/", "http://shop.test/"), "ROTATING_PROXY_LIST="+proxy()+","+proxy(), "RETRY_TIMES=0", "ROBOTSTXT_OBEY=false").
+		wantFates("done=1 failed=1").wantLog("did not reach dead.test:443").wantUnsaid("resting a proxy")
+}
+
 func TestASessionKeepsItsProxy(t *testing.T) {
 	page := routes{"*": ok(links(numbered("/%d", 9)...))}
 	a, b := serve(t, page), serve(t, page)
@@ -74,6 +90,6 @@ func TestProxyListFiles(t *testing.T) {
 	wantRefused(t, "proxies.txt:1: the proxy needs", file("Proxies\n"+address))
 	wantRefused(t, "proxies.txt:2", file(address+"\n"+address+";DE"))
 	wantRefused(t, "lists no proxy", file("# none\n"))
-	wantRefused(t, "not UTF-8", file("\xff\xfea\x00"))
+	wantRefused(t, "not UTF-8", file("a\x00"))
 	wantRefused(t, "keep one", file(address), "HTTPPROXY_URL="+s.URL)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/builtin/proxylist"
 	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -64,24 +65,32 @@ func (m *rotation) Download(ctx context.Context, r *skitter.Request, next skitte
 	if r.Proxy != "" || !isWeb(r.URL) {
 		return next(ctx, r)
 	}
-	proxy := m.proxies.Pick(r.Session, r.Retries > 0)
+	site := weburl.Origin(r.URL)
+	proxy := m.proxies.Pick(site, r.Session, r.Retries > 0)
 	r.Proxy = proxy.URL
 	resp, err := next(ctx, r)
 	var reason string
-	safe := true
-	switch failure, failed := errors.AsType[*download.Error](err); {
-	case failed && (failure.Kind == download.KindProxy || failure.Kind == download.KindTimeout || failure.Kind == download.KindLost):
-		reason, safe = err.Error(), !failure.Sent() || m.repeatable.allows(r)
+	failure, failed := errors.AsType[*download.Error](err)
+	switch {
+	case failed && failure.Kind == download.KindProxy:
+		reason = err.Error()
+		m.rest(proxy, reason)
+	case failed && (failure.Kind == download.KindConnect || failure.Kind == download.KindTimeout || failure.Kind == download.KindLost):
+		reason = err.Error()
+		m.proxies.Unreached(proxy, site)
 	case err != nil || resp.Cached:
 		return resp, err
 	case slices.Contains(m.bans, resp.Status) && !slices.Contains(r.AllowStatus, resp.Status):
 		reason = fmt.Sprintf("HTTP %d by way of %s", resp.Status, proxy.Name)
+		m.rest(proxy, reason)
 	default:
-		m.proxies.Worked(proxy)
+		for _, other := range m.proxies.Worked(proxy, site) {
+			m.rest(other, fmt.Sprintf("it did not reach %s, which %s did", site, proxy.Name))
+		}
 		return resp, nil
 	}
-	m.rest(proxy, reason)
-	if !safe || r.DontRetry || r.Retries >= m.retries || !m.proxies.AnyReady() {
+	unsafe := failed && failure.Sent() && !m.repeatable.allows(r)
+	if unsafe || r.DontRetry || r.Retries >= m.retries || !m.proxies.AnyReady(site) {
 		return resp, err
 	}
 	m.crawler.Stats().Inc("proxies/retry_count", 1)

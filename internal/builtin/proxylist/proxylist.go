@@ -1,25 +1,21 @@
-// Package proxylist takes proxies in turn, and rests those that fail.
+// Package proxylist reads lists of proxies, takes them in turn, and rests those that
+// fail. It makes no connection itself, and no error of it holds a password.
+//
+// Some failures, such as a timeout or a 503 to CONNECT, may be the proxy's or the
+// site's. They rest a proxy only once another proxy has reached that site, so a dead
+// site rests none.
 package proxylist
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"hash/fnv"
-	"io"
-	"net/url"
-	"os"
-	"regexp"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/skitter/skitter/internal/web/download"
 )
 
-// maxFileSize holds some hundred thousand proxies.
-const maxFileSize = 16 << 20
+// maxSuspectSites bounds the sites that are remembered as unreached.
+const maxSuspectSites = 10_000
 
 // A Proxy is one member of a List.
 type Proxy struct {
@@ -36,71 +32,19 @@ type List struct {
 	firstRest, longestRest time.Duration
 	proxies                []*Proxy
 
-	mu     sync.Mutex
-	turn   int
-	proven *Proxy // the last that worked, unless it has failed since
+	mu       sync.Mutex
+	turn     int
+	proven   *Proxy                     // the last that worked, unless it has failed since
+	suspects map[string]map[*Proxy]bool // by site, those that failed to reach it since any last did
 }
 
 // New returns an empty list, whose rests double from first up to longest.
 func New(first, longest time.Duration) *List { return &List{firstRest: first, longestRest: longest} }
 
-// sellersForm is host:port:user:password, as proxies are often sold.
-var sellersForm = regexp.MustCompile(`^(\w+://)?([\w.-]+:\d+):([^:@]+):(.+)$`)
-
-// Add takes a proxy's URL, host:port or host:port:user:password.
-func (l *List) Add(entry string) error {
-	entry = strings.TrimSpace(entry)
-	if parts := sellersForm.FindStringSubmatch(entry); parts != nil {
-		entry = parts[1] + url.UserPassword(parts[3], parts[4]).String() + "@" + parts[2]
-	}
-	name, err := download.CheckProxy(entry)
-	if err != nil {
-		return err
-	}
-	// Any word would pass for a host, a title above the list too.
-	if !strings.Contains(entry, ":") {
-		return errors.New("the proxy needs a scheme or a port, as in http://host:3128")
-	}
-	l.proxies = append(l.proxies, &Proxy{URL: entry, Name: name})
-	return nil
-}
-
-// AddFile adds a proxy for each line that is not empty or a # comment.
-func (l *List) AddFile(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	switch {
-	case err != nil:
-		return err
-	case len(data) > maxFileSize:
-		return fmt.Errorf("%s is larger than %d MiB", path, maxFileSize>>20)
-	case bytes.IndexByte(data, 0) >= 0:
-		return fmt.Errorf("%s is not UTF-8 text; save it as that", path)
-	}
-	text := strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n").Replace(string(data))
-	before := len(l.proxies)
-	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		if err := l.Add(line); err != nil {
-			return fmt.Errorf("%s:%d: %w", path, i+1, err)
-		}
-	}
-	if len(l.proxies) == before {
-		return fmt.Errorf("%s lists no proxy", path)
-	}
-	return nil
-}
-
-// Pick returns the next proxy that is not resting. A named session keeps to one
-// proxy while that works, and a retry prefers one that is known to. If all rest,
-// the fault may be a site's, so the one that has failed least is used.
-func (l *List) Pick(session string, retry bool) *Proxy {
+// Pick returns the next proxy that is not resting and has not just failed to reach
+// site. A named session keeps to one proxy while that works, and a retry prefers
+// one that is known to work. If none is ready, the one that has failed least is used.
+func (l *List) Pick(site, session string, retry bool) *Proxy {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	start := l.turn
@@ -108,13 +52,13 @@ func (l *List) Pick(session string, retry bool) *Proxy {
 		hash := fnv.New32a()
 		hash.Write([]byte(session))
 		start = int(hash.Sum32() % uint32(len(l.proxies)))
-	} else if retry && l.proven != nil {
+	} else if retry && l.proven != nil && !l.suspects[site][l.proven] {
 		return l.proven
 	}
 	now, best := time.Now(), start
 	for i := range l.proxies {
 		at := (start + i) % len(l.proxies)
-		if !now.Before(l.proxies[at].restUntil) {
+		if l.isReady(l.proxies[at], site, now) {
 			best = at
 			break
 		}
@@ -128,19 +72,44 @@ func (l *List) Pick(session string, retry bool) *Proxy {
 	return l.proxies[best]
 }
 
-// AnyReady reports whether some proxy is not resting.
-func (l *List) AnyReady() bool {
+func (l *List) isReady(p *Proxy, site string, now time.Time) bool {
+	return !now.Before(p.restUntil) && !l.suspects[site][p]
+}
+
+// AnyReady reports whether some proxy is neither resting nor has just failed to reach site.
+func (l *List) AnyReady(site string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
-	return slices.ContainsFunc(l.proxies, func(p *Proxy) bool { return !now.Before(p.restUntil) })
+	return slices.ContainsFunc(l.proxies, func(p *Proxy) bool { return l.isReady(p, site, now) })
 }
 
-// Worked ends p's rest and forgets its failures.
-func (l *List) Worked(p *Proxy) {
+// Unreached records that p did not reach site, which may be the fault of either.
+func (l *List) Unreached(p *Proxy, site string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.suspects == nil || len(l.suspects) >= maxSuspectSites {
+		l.suspects = map[string]map[*Proxy]bool{}
+	}
+	if l.suspects[site] == nil {
+		l.suspects[site] = map[*Proxy]bool{}
+	}
+	l.suspects[site][p] = true
+}
+
+// Worked ends p's rest and forgets its failures. It returns the proxies that failed
+// to reach site, now shown to be at fault. If p was one of them, the site was down
+// for a while, and none is returned.
+func (l *List) Worked(p *Proxy, site string) (atFault []*Proxy) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	p.failures, p.restUntil, l.proven = 0, time.Time{}, p
+	suspects := l.suspects[site]
+	delete(l.suspects, site)
+	if suspects[p] {
+		return nil
+	}
+	return slices.Collect(maps.Keys(suspects))
 }
 
 // Failed rests p and returns for how long, or 0 if it was resting already.
