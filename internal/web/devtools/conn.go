@@ -1,4 +1,8 @@
 // Package devtools speaks the Chrome DevTools protocol, over a pipe or a WebSocket.
+//
+// It knows calls, answers and events, and nothing of what they mean. It connects only
+// to the address that it is given. Every call ends: with its answer, with its context,
+// or with [ErrGone].
 package devtools
 
 import (
@@ -22,7 +26,7 @@ func (e *Error) Error() string { return e.Message }
 // Params are a call's arguments.
 type Params map[string]any
 
-// An Event is news from one session.
+// An Event is a notification from one session.
 type Event struct {
 	Session Session
 	Method  string

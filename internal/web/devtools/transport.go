@@ -55,15 +55,15 @@ type socket struct{ *websocket.Conn }
 // Dial connects to a running browser, by its WebSocket URL or its HTTP address.
 // Its errors leave the URL out, since that may hold a token.
 func Dial(ctx context.Context, address *url.URL) (*Conn, error) {
-	conn, err := dial(ctx, address)
+	conn, err := dial(ctx, address, &http.Transport{DisableKeepAlives: true})
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
 	return conn, err
 }
 
-func dial(ctx context.Context, address *url.URL) (*Conn, error) {
-	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+func dial(ctx context.Context, address *url.URL, transport http.RoundTripper) (*Conn, error) {
+	client := &http.Client{Transport: hostFallback{transport}}
 	if address.Scheme == "http" || address.Scheme == "https" {
 		var err error
 		if address, err = discover(ctx, client, address); err != nil {
@@ -76,6 +76,22 @@ func dial(ctx context.Context, address *url.URL) (*Conn, error) {
 	}
 	conn.SetReadLimit(maxMessage)
 	return newConn(socket{conn}), nil
+}
+
+// hostFallback repeats a request with "Host: localhost" if it is answered 500. That is
+// how Chromium refuses any other host name, such as a container's. The real name is
+// tried first, because a gateway in front of a browser routes by it.
+type hostFallback struct{ next http.RoundTripper }
+
+func (h hostFallback) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := h.next.RoundTrip(r)
+	if err != nil || resp.StatusCode != http.StatusInternalServerError {
+		return resp, err
+	}
+	_ = resp.Body.Close()
+	r = r.Clone(r.Context())
+	r.Host = "localhost"
+	return h.next.RoundTrip(r)
 }
 
 // discover asks for the WebSocket's path. The host stays the one given: a browser
