@@ -56,6 +56,11 @@ func (s *Service) Crawl(w http.ResponseWriter, r *http.Request) error {
 	if p.StartRequests {
 		out.Warnings = append(out.Warnings, "start_requests is an old name; use spider_start")
 	}
+	if call.Request != nil {
+		if _, unsent := p.Request.Cookies.split(call.Request.URL); len(unsent) > 0 {
+			out.Warnings = append(out.Warnings, "these cookies are for another domain, path or scheme than the URL's, and were not used: "+strings.Join(unsent, ", "))
+		}
+	}
 	if a.Status != http.StatusOK {
 		out.Status, out.Message, out.Code = "error", a.Message, a.Status
 	}

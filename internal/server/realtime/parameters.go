@@ -10,21 +10,19 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/errkind"
-	"github.com/skitter/skitter/internal/extract/convert"
-	"github.com/skitter/skitter/internal/server/records"
 	"github.com/skitter/skitter/internal/server/reply"
 	"github.com/skitter/skitter/internal/server/worker"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 type parameters struct {
-	Project       string        `json:"project"`
-	Spider        string        `json:"spider_name"`
-	MaxRequests   json.Number   `json:"max_requests"`
-	SpiderStart   bool          `json:"spider_start"`
-	StartRequests bool          `json:"start_requests"`
-	Args          records.Texts `json:"crawl_args"`
-	Request       *request      `json:"request"`
+	Project       string      `json:"project"`
+	Spider        string      `json:"spider_name"`
+	MaxRequests   json.Number `json:"max_requests"`
+	SpiderStart   boolean     `json:"spider_start"`
+	StartRequests boolean     `json:"start_requests"`
+	Args          arguments   `json:"crawl_args"`
+	Request       *request    `json:"request"`
 }
 
 // A request has the fields of Scrapy's.
@@ -33,25 +31,15 @@ type request struct {
 	Callback   string                     `json:"callback"`
 	Errback    string                     `json:"errback"`
 	Method     string                     `json:"method"`
-	Headers    map[string]headerValues    `json:"headers"`
+	Headers    headers                    `json:"headers"`
 	Body       string                     `json:"body"`
-	Cookies    records.Texts              `json:"cookies"`
+	Cookies    cookieList                 `json:"cookies"`
 	Meta       map[string]json.RawMessage `json:"meta"`
 	Keywords   map[string]json.RawMessage `json:"cb_kwargs"`
 	Encoding   string                     `json:"encoding"`
-	Priority   int                        `json:"priority"`
-	DontFilter bool                       `json:"dont_filter"` // it always is
-	Flags      []string                   `json:"flags"`       // they only label Scrapy's log
-}
-
-type headerValues []string
-
-func (h *headerValues) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		return json.Unmarshal(data, (*[]string)(h))
-	}
-	*h = headerValues{""}
-	return json.Unmarshal(data, &(*h)[0])
+	Priority   json.Number                `json:"priority"`
+	DontFilter boolean                    `json:"dont_filter"` // ignored: a call's request is never filtered
+	Flags      []string                   `json:"flags"`       // ignored: they only label Scrapy's log
 }
 
 func readParameters(w http.ResponseWriter, r *http.Request) (p parameters, err error) {
@@ -65,14 +53,18 @@ func readParameters(w http.ResponseWriter, r *http.Request) (p parameters, err e
 	get := r.URL.Query().Get
 	p = parameters{Project: get("project"), Spider: get("spider_name"), MaxRequests: json.Number(get("max_requests")), Request: &request{
 		URL: get("url"), Callback: get("callback"), Errback: get("errback"), Method: get("method"), Body: get("body"), Encoding: get("encoding"),
+		Priority: json.Number(get("priority")),
 	}}
-	for name, flag := range map[string]*bool{"spider_start": &p.SpiderStart, "start_requests": &p.StartRequests} {
-		if *flag, err = convert.Bool(cmp.Or(get(name), "false")); err != nil {
+	for name, flag := range map[string]*boolean{"spider_start": &p.SpiderStart, "start_requests": &p.StartRequests} {
+		if flag.parse(get(name)) != nil {
 			return p, errkind.Invalid.Errorf("%s is true or false", name)
 		}
 	}
+	if p.Args.parse(get("crawl_args")) != nil {
+		return p, errkind.Invalid.Errorf("crawl_args must be a JSON object, URL-encoded")
+	}
 	for name, into := range map[string]any{
-		"crawl_args": &p.Args, "headers": &p.Request.Headers, "cookies": &p.Request.Cookies, "meta": &p.Request.Meta, "cb_kwargs": &p.Request.Keywords,
+		"headers": &p.Request.Headers, "cookies": &p.Request.Cookies, "meta": &p.Request.Meta, "cb_kwargs": &p.Request.Keywords,
 	} {
 		if get(name) != "" && json.Unmarshal([]byte(get(name)), into) != nil {
 			return p, errkind.Invalid.Errorf("%s must be a JSON object, URL-encoded", name)
@@ -82,7 +74,7 @@ func readParameters(w http.ResponseWriter, r *http.Request) (p parameters, err e
 }
 
 func (p parameters) call() (call *worker.Call, err error) {
-	call = &worker.Call{Spider: p.Spider, Args: p.Args, SpiderStart: p.SpiderStart || p.StartRequests}
+	call = &worker.Call{Spider: p.Spider, Args: p.Args, SpiderStart: bool(p.SpiderStart || p.StartRequests)}
 	if p.Spider == "" {
 		return nil, errkind.Invalid.Errorf("Missing required parameter: 'spider_name'")
 	}
@@ -103,12 +95,14 @@ func (r *request) convert() (*skitter.Request, error) {
 		return nil, errkind.Invalid.Errorf("'url' must be a whole http or https URL")
 	}
 	out := &skitter.Request{
-		URL: url, Method: strings.ToUpper(r.Method), Header: http.Header{}, Body: []byte(r.Body), Cookies: r.Cookies,
-		CallbackName: r.Callback, ErrbackName: r.Errback, Priority: r.Priority,
+		URL: url, Method: strings.ToUpper(r.Method), Header: http.Header{}, Body: []byte(r.Body),
+		CallbackName: r.Callback, ErrbackName: r.Errback,
 	}
 	out.Encoding = r.Encoding
-	for name, values := range r.Headers {
-		out.Header[http.CanonicalHeaderKey(name)] = values
+	out.Cookies, _ = r.Cookies.split(url)
+	maps.Copy(out.Header, r.Headers)
+	if out.Priority, err = strconv.Atoi(cmp.Or(string(r.Priority), "0")); err != nil {
+		return nil, errkind.Invalid.Errorf("priority must be a whole number")
 	}
 	// Both are the callback's data here: meta sets no option, such as a proxy.
 	if data := map[string]json.RawMessage{}; len(r.Meta)+len(r.Keywords) > 0 {
