@@ -26,7 +26,7 @@ import (
 
 var (
 	topicName         = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
-	connectionOptions = []string{"broker", "tls", "ca", "cert", "key", "sasl"}
+	connectionOptions = []string{"broker", "tls", "ca", "cert", "key", "sasl", "compression"}
 )
 
 // An address is a checked kafka: URL.
@@ -35,6 +35,7 @@ type address struct {
 	query         url.Values
 	timeout       time.Duration
 	connect       []kgo.Opt
+	compressor    *compressor
 }
 
 // parseURL never quotes text, which may hold a password.
@@ -60,6 +61,10 @@ func newAddress(u *url.URL, s *settings.Settings, own ...string) (*address, erro
 	}
 	brokers := append(strings.Split(u.Host, ","), a.query["broker"]...)
 	a.connect = []kgo.Opt{kgo.SeedBrokers(brokers...), kgo.ClientID("skitter")}
+	var err error
+	if a.compressor, err = newCompressor(a.query.Get("compression")); err != nil {
+		return nil, err
+	}
 	config, err := tlsConfig(a.query)
 	if err != nil {
 		return nil, err
@@ -109,7 +114,8 @@ func tlsConfig(query url.Values) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("ca: %s holds no certificate in PEM form", query.Get("ca"))
 		}
 	}

@@ -18,11 +18,17 @@ import (
 // compression and differs by topic, so the broker is left to judge.
 const maxMessage = 64 << 20
 
+// A producer sends records to a broker.
+type producer struct {
+	*kgo.Client
+	compressor *compressor
+}
+
 // openProducer connects, and makes sure that the topics exist.
-func (a *address) openProducer(ctx context.Context, topics ...string) (*kgo.Client, error) {
+func (a *address) openProducer(ctx context.Context, topics ...string) (*producer, error) {
 	client, err := kgo.NewClient(slices.Concat(a.connect, []kgo.Opt{
-		kgo.ProducerLinger(0), kgo.ProducerBatchMaxBytes(maxMessage), kgo.RetryTimeout(a.timeout / 4),
-		// Or a broker that dies with a batch in hand would be waited for without end or word.
+		kgo.ProducerLinger(0), kgo.ProducerBatchMaxBytes(maxMessage), kgo.RetryTimeout(a.timeout / 4), kgo.WithCompressor(a.compressor),
+		// Without these, the client would wait for ever on a broker that dies during a batch.
 		kgo.RecordDeliveryTimeout(a.timeout), kgo.AllowIdempotentProduceCancellation(),
 	})...)
 	if err != nil {
@@ -34,7 +40,7 @@ func (a *address) openProducer(ctx context.Context, topics ...string) (*kgo.Clie
 		client.Close()
 		return nil, err
 	}
-	return client, nil
+	return &producer{client, a.compressor}, nil
 }
 
 func findTopics(ctx context.Context, client *kgo.Client, topics []string) error {
@@ -76,17 +82,25 @@ func isTooLarge(err error) bool {
 // produce returns once every record is stored. The broker's limit is on batches, so
 // a refused one is halved until it fits. A record that is too large on its own goes
 // to shrink, which returns a smaller value for it.
-func produce(ctx context.Context, client *kgo.Client, records []*kgo.Record, shrink func(*kgo.Record) ([]byte, error)) error {
+func (p *producer) produce(ctx context.Context, records []*kgo.Record, shrink func(*kgo.Record) ([]byte, error)) error {
 	var again []*kgo.Record
-	for _, result := range client.ProduceSync(ctx, records...) {
-		if r := result.Record; isTooLarge(result.Err) {
+	compressed, refusedCodec := p.compressor.isOn(), false
+	for _, result := range p.ProduceSync(ctx, records...) {
+		switch r := result.Record; {
+		case result.Err == nil:
+		case isTooLarge(result.Err), compressed && isCodecRefusal(result.Err):
+			refusedCodec = refusedCodec || isCodecRefusal(result.Err)
 			again = append(again, &kgo.Record{Topic: r.Topic, Key: r.Key, Value: r.Value, Headers: r.Headers})
-		} else if result.Err != nil {
+		default:
 			return result.Err
 		}
 	}
 	if len(again) == 0 {
 		return nil
+	}
+	if refusedCodec {
+		p.compressor.refused.Store(true)
+		return p.produce(ctx, again, shrink)
 	}
 	if len(records) == 1 {
 		var err error
@@ -95,7 +109,7 @@ func produce(ctx context.Context, client *kgo.Client, records []*kgo.Record, shr
 		}
 	}
 	for half := range slices.Chunk(again, (len(again)+1)/2) {
-		if err := produce(ctx, client, half, shrink); err != nil {
+		if err := p.produce(ctx, half, shrink); err != nil {
 			return err
 		}
 	}

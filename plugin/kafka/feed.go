@@ -20,7 +20,7 @@ const omittedField = "_omitted"
 // A topicFeed sends each item as one message, whose key is the item's id.
 type topicFeed struct {
 	feed.Target
-	client *kgo.Client
+	client *producer
 	topic  string
 	trim   bool
 }
@@ -48,7 +48,7 @@ func (f *topicFeed) Write(ctx context.Context, batch skitter.FeedBatch) error {
 			{Key: "spider", Value: []byte(batch.Spider)}, {Key: "type", Value: []byte(item.Type)},
 		}}
 	}
-	err := produce(ctx, f.client, records, f.shrink)
+	err := f.client.produce(ctx, records, f.shrink)
 	if isFinal(err) {
 		return feed.Refusef("%w", err)
 	}

@@ -13,8 +13,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -147,5 +149,36 @@ func TestABrokerThatDiesWithABatchInHand(t *testing.T) {
 	err := deliver(t, b.url("items"), oneItem, crawl.Set("KAFKA_TIMEOUT", 2), crawl.Set("FEED_RETRY_TIMES", 0))
 	if !errors.Is(err, crawl.ErrSystem) {
 		t.Error(err)
+	}
+}
+
+func TestCompressionIsChosenOrGivenUp(t *testing.T) {
+	t.Parallel()
+	const gzip = 1
+	for options, want := range map[string]int16{"": 0, "?compression=gzip": gzip, "?compression=none": 0} {
+		b := newBroker(t, kfake.SeedTopics(1, "items"))
+		var stored atomic.Int32
+		// Like Azure Event Hubs, this broker takes no codec but gzip.
+		b.ControlKey(int16(kmsg.Produce), func(r kmsg.Request) (kmsg.Response, error, bool) {
+			b.KeepControl()
+			request := r.(*kmsg.ProduceRequest)
+			var batch kmsg.RecordBatch
+			err := batch.ReadFrom(request.Topics[0].Partitions[0].Records)
+			if codec := batch.Attributes & 7; codec <= gzip {
+				stored.Store(int32(codec))
+				return nil, err, false
+			}
+			response := request.ResponseKind().(*kmsg.ProduceResponse)
+			response.Topics = []kmsg.ProduceResponseTopic{{
+				Topic: request.Topics[0].Topic, TopicID: request.Topics[0].TopicID,
+				Partitions: []kmsg.ProduceResponseTopicPartition{{ErrorCode: kerr.UnsupportedForMessageFormat.Code}},
+			}}
+			return response, nil, true
+		})
+		long := struct{ Text string }{strings.Repeat("lamp ", 100)}
+		must(t, deliver(t, b.url("items"+options), []any{long, long, long}, crawl.Set("FEED_RETRY_TIMES", 0)))
+		if b.size("items") != 3 || stored.Load() != int32(want) {
+			t.Errorf("%q: %d messages, with codec %d", options, b.size("items"), stored.Load())
+		}
 	}
 }

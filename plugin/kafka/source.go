@@ -36,9 +36,10 @@ type source struct {
 	group   []kgo.Opt
 	rejects string // a topic, or ""
 
-	producer, consumer *kgo.Client
-	stop               context.CancelFunc
-	running            sync.WaitGroup
+	producer *producer
+	consumer *kgo.Client
+	stop     context.CancelFunc
+	running  sync.WaitGroup
 }
 
 func newSource(c skitter.Crawler) (*source, error) {
@@ -177,7 +178,7 @@ func (s *source) reject(ctx context.Context, records []*kgo.Record) error {
 	if s.rejects == "" || len(records) == 0 {
 		return nil
 	}
-	return produce(ctx, s.producer, records, func(r *kgo.Record) ([]byte, error) {
+	return s.producer.produce(ctx, records, func(r *kgo.Record) ([]byte, error) {
 		if len(r.Value) == 0 {
 			return nil, fmt.Errorf("the topic %s has no room for even a reason; raise its max.message.bytes", s.rejects)
 		}

@@ -37,7 +37,10 @@ func write(_ context.Context, w io.Writer, items feed.Items, t feed.Target) erro
 		root.Group[field.Name], root.names = columns[i].optional(), append(root.names, field.Name)
 	}
 	pageBytes := min(max(groupBytes/4/len(columns), 1<<10), 256<<10)
-	out := parquet.NewWriter(w, parquet.NewSchema("item", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.PageBufferSize(pageBytes))
+	out := parquet.NewWriter(w, parquet.NewSchema("item", root), parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(pageBytes),
+		// Every reader has version 1 pages and PLAIN. The library's default for text,
+		// DELTA_LENGTH_BYTE_ARRAY, is refused by older Spark and Iceberg.
+		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain))
 	var values [][]byte
 	rows, size := make([]parquet.Row, 1), 0
 	for item, err := range items {

@@ -17,7 +17,7 @@ func ask(t *testing.T, query string, items ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "items.parquet")
 	feedtest.NewJob(items...).MustDeliver(t, skitter.Feed{URI: path})
-	output, err := exec.Command(testenv.Program(t, "duckdb"), "-list", "-noheader", "-c", "CREATE VIEW t AS FROM '"+path+"'; "+query).CombinedOutput()
+	output, err := exec.Command(testenv.Program(t, "duckdb"), "-list", "-noheader", "-c", "CREATE VIEW t AS FROM '"+path+"'; "+strings.ReplaceAll(query, "$PATH", path)).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -57,6 +57,14 @@ func TestColumnsKeepTheirOrder(t *testing.T) {
 	got := ask(t, "SELECT column_name FROM (DESCRIBE t); FROM t", `{"z":1,"a.b, c":[2]}`, `{}`, `{"late":"x","z":3}`)
 	if want := "z; a.b, c; late; 1|[2]|NULL; NULL|NULL|NULL; 3|NULL|x"; got != want {
 		t.Errorf("got %s; want %s", got, want)
+	}
+}
+
+func TestOnlyTheEncodingsThatEveryReaderHas(t *testing.T) {
+	got := ask(t, "SELECT DISTINCT unnest(string_split(encodings, ', ')) FROM parquet_metadata('$PATH') ORDER BY 1",
+		`{"text":"a","list":["b"],"object":{"c":1},"n":1,"flag":true,"long":12345678901234567890.5,"day":"2026-03-04"}`)
+	if got != "PLAIN; RLE" {
+		t.Errorf("the encodings are %s", got)
 	}
 }
 

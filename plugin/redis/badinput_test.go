@@ -31,7 +31,7 @@ func TestWhatIsRefusedBeforeAnyRequest(t *testing.T) {
 	server.Command(t, "CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
 	f.start().Expect(2, "evicts keys", "noeviction")
 	f.start("-s", "REDIS_URL=", "-o", server.URL+"?key=items").Expect(2, "repeat items")
-	server.Command(t, "CONFIG", "SET", "maxmemory-policy", "noeviction")
+	server.Command(t, "CONFIG", "SET", "maxmemory-policy", "volatile-lru") // ElastiCache's default, under which the rest runs
 	equal(t, "requests", s.asked(), 0)
 	equal(t, "keys", server.Command(t, "DBSIZE"), "0")
 

@@ -41,8 +41,10 @@ func (s *store) load() error {
 	switch {
 	case err != nil:
 		return err
-	case l.Eviction != "" && l.Eviction != "noeviction":
-		return job.Refusef("%s evicts keys (maxmemory-policy is %s), which would lose parts of a job; set maxmemory-policy to noeviction", s.shown, l.Eviction)
+	// The volatile policies evict only keys with an expiry. Our only such key is the last
+	// reply to a worker that has been given up on, which the job no longer needs.
+	case strings.HasPrefix(l.Eviction, "allkeys-"):
+		return job.Refusef("%s evicts keys (maxmemory-policy is %s), which would lose parts of a job; set maxmemory-policy to noeviction or a volatile- policy", s.shown, l.Eviction)
 	case l.Deleting:
 		return job.Refusef("job %s is partly deleted; run `skitter job delete` on it again", s.name)
 	case l.Eviction == "":
