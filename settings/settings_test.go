@@ -275,7 +275,7 @@ func TestBadFiles(t *testing.T) {
 		"CODES:\n  -\u00a0404":                  "s.yaml:2:3: this has a no-break space",
 		"CODES: [404,\u00a0410]":                "this has a no-break space",
 		"AGENT: *x":                             "put quotes",
-		"\xff\xfeC\x00":                         "save it as UTF-8",
+		"C\x00O\x00":                            "save it as UTF-8",
 		"TABLE: " + strings.Repeat("[", 50_000): "nested up to 32 deep",
 		strings.Repeat("#", 1<<20+1):            "1 MiB",
 		string(bomb):                            "up to 200000 values",
