@@ -36,6 +36,7 @@ func Settings() []settings.Definition {
 		{Name: "AWS_PROFILE", Default: "", Help: "A profile in ~/.aws to use when no key is given; the environment's variable of this name if empty."},
 		{Name: "AWS_ROLE_ENABLED", Default: false, Help: "Whether to take the machine's or container's role when no key or profile is given. This asks the cloud's metadata service."},
 		{Name: "AWS_ENDPOINT_URL", Default: "", Help: "The address of an S3 service other than Amazon's; the environment's variable of this name if empty."},
+		{Name: "AWS_S3_ADDRESSING_STYLE", Default: "", Choices: []string{"auto", "path", "virtual"}, Help: "Whether the bucket's name goes in the path or, if virtual, in the host; as the profile says if empty."},
 		{Name: "AWS_REGION_NAME", Default: "", Help: "The bucket's region; if empty, the environment's AWS_REGION, or else the service is asked."},
 	}
 }

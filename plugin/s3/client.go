@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"github.com/minio/minio-go/v7/pkg/signer"
 
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/settings"
@@ -20,15 +23,41 @@ func open(u *url.URL, s *settings.Settings) (feed.Store, error) {
 	if err := s3utils.CheckValidBucketName(u.Host); err != nil || u.Port() != "" || u.RawQuery != "" {
 		return nil, feed.Refusef("write it like s3://bucket/items.jsonl, and give any other address than Amazon's in AWS_ENDPOINT_URL")
 	}
-	endpoint, err := url.Parse(cmp.Or(s.String("AWS_ENDPOINT_URL"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, feed.Refusef("AWS_ENDPOINT_URL is a scheme and a host with no path, such as https://s3.example.com")
-	}
-	keys, err := findKeys(u.User, s)
+	keys, profile, err := findKeys(u.User, s)
 	if err != nil {
 		return nil, err
 	}
+	endpoint, err := url.Parse(cmp.Or(s.String("AWS_ENDPOINT_URL"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
+		profile["endpoint_url"], "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" {
+		return nil, feed.Refusef("AWS_ENDPOINT_URL is an http or https URL, such as https://s3.example.com")
+	}
 	secure := endpoint.Scheme == "https"
+	st := &store{bucket: u.Host, style: cmp.Or(s.String("AWS_S3_ADDRESSING_STYLE"), profile["s3.addressing_style"])}
+	if st.transport, err = newTransport(secure); err != nil {
+		return nil, err
+	}
+	options := &minio.Options{
+		Creds: keys, Secure: secure, Transport: st.transport, Region: regionOf(s), BucketLookupViaURL: st.addressing,
+		// This counts attempts. The caller does the retrying and logs it. The second attempt is
+		// for a key that may not ask for the bucket's region, and learns it from the first's error.
+		MaxRetries: 2,
+	}
+	if prefix := strings.TrimRight(endpoint.Path, "/"); prefix != "" {
+		options.Transport, st.unsignedBodies = underPath{prefix, keys, st.transport}, true
+	}
+	if st.client.Client, err = minio.New(endpoint.Host, options); err != nil {
+		return nil, feed.Refusef("AWS_ENDPOINT_URL: %w", err)
+	}
+	return st, nil
+}
+
+// regionOf leaves out a profile's region, which need not be the bucket's. Without one the service is asked.
+func regionOf(s *settings.Settings) string {
+	return cmp.Or(s.String("AWS_REGION_NAME"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
+}
+
+func newTransport(secure bool) (*http.Transport, error) {
 	transport, err := minio.DefaultTransport(secure)
 	if err != nil {
 		return nil, err
@@ -41,44 +70,42 @@ func open(u *url.URL, s *settings.Settings) (feed.Store, error) {
 		}
 		return feed.FailOnStall(conn), nil
 	}
-	client, err := minio.New(endpoint.Host, &minio.Options{
-		Creds: keys, Secure: secure, Transport: transport,
-		Region: cmp.Or(s.String("AWS_REGION_NAME"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
-		// Attempts, that is. The caller retries, and says so; the second is for a key that may
-		// not ask for the bucket's region, and so learns it from the first one's error.
-		MaxRetries: 2,
-	})
-	if err != nil {
-		return nil, feed.Refusef("AWS_ENDPOINT_URL: %w", err)
-	}
-	return &store{client: minio.Core{Client: client}, transport: transport, bucket: u.Host}, nil
+	return transport, nil
 }
 
-// findKeys takes a key and its secret from the same place. It follows no chain
-// of defaults, whose last link asks a metadata address on any machine.
-func findKeys(user *url.Userinfo, s *settings.Settings) (*credentials.Credentials, error) {
-	secret, _ := user.Password()
-	given := func(get func(string) string) [3]string {
-		return [3]string{get("AWS_ACCESS_KEY_ID"), get("AWS_SECRET_ACCESS_KEY"), get("AWS_SESSION_TOKEN")}
-	}
-	key := cmp.Or([3]string{user.Username(), secret}, given(s.String))
-	if s.String("AWS_PROFILE") == "" {
-		key = cmp.Or(key, given(os.Getenv))
-	}
-	profile := cmp.Or(s.String("AWS_PROFILE"), os.Getenv("AWS_PROFILE"))
+// addressing says whether the bucket's name goes in the host or in the path.
+func (s *store) addressing(url.URL, string) minio.BucketLookupType {
 	switch {
-	case key[0] != "" && key[1] != "":
-		return credentials.NewStaticV4(key[0], key[1], key[2]), nil
-	case key != [3]string{}:
-		return nil, feed.Refusef("give AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY together: both as settings, or both in the environment")
-	case profile != "":
-		keys := credentials.NewFileAWSCredentials("", profile)
-		if _, err := keys.GetWithContext(nil); err != nil {
-			return nil, feed.Refusef("AWS_PROFILE %q: %w", profile, err)
-		}
-		return keys, nil
-	case s.Bool("AWS_ROLE_ENABLED"):
-		return credentials.NewIAM(""), nil
+	case s.style == "path":
+		return minio.BucketLookupPath
+	case s.style == "virtual", s.refusedPath.Load():
+		return minio.BucketLookupDNS
 	}
-	return nil, feed.Refusef("it has no keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or AWS_ROLE_ENABLED to use the machine's role")
+	return minio.BucketLookupAuto
+}
+
+// underPath serves an endpoint with a path, such as Supabase's /storage/v1/s3, which
+// the client cannot. The signature covers the path, so each request is signed again.
+type underPath struct {
+	prefix string
+	keys   *credentials.Credentials
+	next   http.RoundTripper
+}
+
+// signedRegion finds the region in the Authorization header of a request to S3.
+var signedRegion = regexp.MustCompile(`/([^/]*)/s3/aws4_request`)
+
+func (u underPath) RoundTrip(r *http.Request) (*http.Response, error) {
+	region := signedRegion.FindStringSubmatch(r.Header.Get("Authorization"))
+	if region == nil { // a request for keys
+		return u.next.RoundTrip(r)
+	}
+	key, err := u.keys.GetWithContext(nil)
+	if err != nil {
+		return nil, err
+	}
+	r = r.Clone(r.Context())
+	r.URL.Path = u.prefix + r.URL.Path
+	r.URL.RawPath = s3utils.EncodePath(r.URL.Path)
+	return u.next.RoundTrip(signer.SignV4(*r, key.AccessKeyID, key.SecretAccessKey, key.SessionToken, region[1]))
 }

@@ -4,13 +4,16 @@
 //	import _ "github.com/skitter/skitter/plugin/s3"
 //
 // An object is then named like s3://bucket/items.csv, and the AWS_ settings give
-// the keys and the endpoint.
+// the keys and the endpoint. An object is stored whole or not at all. A cloud's
+// metadata address is asked only under AWS_ROLE_ENABLED.
 package s3
 
 import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -19,9 +22,11 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/skitter/skitter/internal/feed"
 )
@@ -32,6 +37,10 @@ type store struct {
 	client    minio.Core
 	transport *http.Transport
 	bucket    string
+
+	style          string      // of addressing, if the user chose one
+	refusedPath    atomic.Bool // the service takes the bucket's name only in the host
+	unsignedBodies bool        // a body in signed chunks could not be signed again by [underPath]
 }
 
 const (
@@ -41,10 +50,13 @@ const (
 	streamPart = 8 << 20
 )
 
-// Check begins an upload and gives it up, which tries the right to write while
-// no reader can see it.
+// Check begins an upload and gives it up, which tests the right to write without
+// making anything that a reader could see.
 func (s *store) Check(ctx context.Context, key string) error {
 	upload, err := s.client.NewMultipartUpload(ctx, s.bucket, key, minio.PutObjectOptions{})
+	if slices.Contains(pathRefusals, minio.ToErrorResponse(err).Code) && !s.refusedPath.Swap(true) {
+		return s.Check(ctx, key)
+	}
 	if err != nil {
 		return s.explain(err)
 	}
@@ -52,7 +64,7 @@ func (s *store) Check(ctx context.Context, key string) error {
 	return nil
 }
 
-// abort is tidiness, and needs a right of its own that a feed can do without.
+// abort ignores a failure: it only tidies up, and needs a right that a feed's key may lack.
 func (s *store) abort(ctx context.Context, key, upload string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
@@ -73,7 +85,11 @@ func (s *store) Get(ctx context.Context, key string) (io.ReadCloser, error) {
 }
 
 func (s *store) Put(ctx context.Context, key string, content io.Reader, about feed.Object) error {
-	options := minio.PutObjectOptions{ContentType: cmp.Or(about.ContentType, mime.TypeByExtension(path.Ext(key)))}
+	options := minio.PutObjectOptions{
+		ContentType: cmp.Or(about.ContentType, mime.TypeByExtension(path.Ext(key))), DisableContentSha256: s.unsignedBodies,
+		// A bucket with Object Lock requires a checksum, and MD5 is the one that every service takes.
+		SendContentMd5: true,
+	}
 	if about.Checksum != "" {
 		options.UserMetadata = map[string]string{checksumName: about.Checksum}
 	}
@@ -107,8 +123,11 @@ func (s *store) stream(ctx context.Context, key string, content io.Reader, optio
 	var parts []minio.CompletePart
 	for err == nil && part.Len() > 0 {
 		var sent minio.ObjectPart
-		sent, err = s.client.PutObjectPart(ctx, s.bucket, key, upload, len(parts)+1, bytes.NewReader(part.Bytes()), int64(part.Len()), minio.PutObjectPartOptions{})
-		if parts = append(parts, minio.CompletePart{PartNumber: sent.PartNumber, ETag: sent.ETag}); err == nil {
+		sum := md5.Sum(part.Bytes())
+		sent, err = s.client.PutObjectPart(ctx, s.bucket, key, upload, len(parts)+1, bytes.NewReader(part.Bytes()), int64(part.Len()),
+			minio.PutObjectPartOptions{Md5Base64: base64.StdEncoding.EncodeToString(sum[:]), DisableContentSha256: s.unsignedBodies})
+		parts = append(parts, minio.CompletePart{PartNumber: sent.PartNumber, ETag: sent.ETag})
+		if err == nil {
 			err = next()
 		}
 	}
@@ -126,12 +145,20 @@ func (s *store) Close() error {
 	return nil
 }
 
-// passing are the codes that are worth a retry under any status. A multipart upload is
+// transient are the codes that are worth a retry under any status. A multipart upload is
 // answered 200 before it is put together, and may fail after that.
-var passing = []string{"InternalError", "ServiceUnavailable", "SlowDown", "RequestTimeout", "NoSuchUpload", "UnexpectedEOF", "IncompleteBody"}
+var transient = []string{"InternalError", "ServiceUnavailable", "SlowDown", "RequestTimeout", "NoSuchUpload", "UnexpectedEOF", "IncompleteBody"}
 
-// explain tells what the user must mend from what may pass.
+// pathRefusals are how Tencent COS, Alibaba OSS and Huawei OBS ask for the bucket's name in the host.
+var pathRefusals = []string{"PathStyleDomainForbidden", "SecondLevelDomainForbidden", "VirtualHostDomainRequired"}
+
+// explain turns an error that the user must fix into a refusal. Any other is retried.
 func (s *store) explain(err error) error {
+	if answer, ok := errors.AsType[credentials.ErrorResponse](err); ok {
+		if code := answer.STSError.Code; answer.STSError.Type != "Receiver" && code != "Throttling" && !slices.Contains(transient, code) {
+			return feed.Refusef("the role was refused: %s: %w", code, err)
+		}
+	}
 	answer, ok := errors.AsType[minio.ErrorResponse](err)
 	switch code := answer.StatusCode; {
 	case !ok:
@@ -142,10 +169,12 @@ func (s *store) explain(err error) error {
 		return feed.Refusef("there is no bucket %q at %s; make it, or check AWS_ENDPOINT_URL", s.bucket, s.client.EndpointURL().Host)
 	case answer.Region != "" && (answer.Code == "AuthorizationHeaderMalformed" || code == http.StatusMovedPermanently):
 		return feed.Refusef("the bucket %q is in another region; set AWS_REGION_NAME to %s", s.bucket, answer.Region)
+	case slices.Contains(pathRefusals, answer.Code):
+		return feed.Refusef("%s: %w; set AWS_S3_ADDRESSING_STYLE to virtual", answer.Code, err)
 	case code == http.StatusForbidden, code == http.StatusUnauthorized:
 		return feed.Refusef("%s: %w; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and the key's rights", answer.Code, err)
 	case code >= 500, code == http.StatusRequestTimeout, code == http.StatusConflict, code == http.StatusTooManyRequests,
-		slices.Contains(passing, answer.Code):
+		slices.Contains(transient, answer.Code):
 		return fmt.Errorf("%s: %w", answer.Code, err)
 	}
 	return feed.Refusef("%s: %w", answer.Code, err)

@@ -40,7 +40,7 @@ var (
 	}, "|") + `)$`)
 
 	// A project's own files may also have these. The server overrides the last few.
-	forProjects = regexp.MustCompile(`^(AWS_(ACCESS_KEY_ID|ENDPOINT_URL|REGION_NAME|SECRET_ACCESS_KEY|SESSION_TOKEN)|` +
+	forProjects = regexp.MustCompile(`^(AWS_(ACCESS_KEY_ID|ENDPOINT_URL|REGION_NAME|S3_ADDRESSING_STYLE|SECRET_ACCESS_KEY|SESSION_TOKEN)|` +
 		`ITEM_PIPELINES|SPIDER_MIDDLEWARES|DOWNLOADER_MIDDLEWARES|JOBDIR|KAFKA_PASSWORD|LOG_FILE(_APPEND)?)$`)
 	// And these, if they stay inside the project's working folder.
 	paths = regexp.MustCompile(`^(DOWNLOAD_(CA|CLIENT_CERT|CLIENT_KEY)_FILE|(CHANGES|REPORT)_FILE|FEED_TEMPDIR|(CHECK|HTTPCACHE)_DIR|ROTATING_PROXY_LIST_PATH|(FILES|IMAGES)_STORE)$`)
