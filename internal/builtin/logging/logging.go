@@ -51,10 +51,15 @@ type Destination struct {
 // New opens a crawl's log.
 func New(s *settings.Settings, to Destination, spider string, stats *skitter.Stats) (*Log, error) {
 	l, err := open(s, to, stats)
-	if err == nil {
-		l.Logger = l.With("spider", spider)
+	if err != nil {
+		return nil, err
 	}
-	return l, err
+	l.Logger = l.With("spider", spider)
+	if l.file != nil {
+		// It marks where each run begins in a shared file, and finds a full disk before an error is lost to it.
+		l.Info("log opened")
+	}
+	return l, nil
 }
 
 // NewPlain opens a log that belongs to no crawl.

@@ -26,7 +26,6 @@ func TestAFullLogIsReportedOnce(t *testing.T) {
 	}
 	defer log.Close()
 	log.Info("one")
-	log.Info("two")
 	if strings.Count(stderr.String(), "no space left") != 1 || stats.Int("log_count/lost") != 2 {
 		t.Errorf("%d lines lost, and standard error has %q", stats.Int("log_count/lost"), &stderr)
 	}
