@@ -1,13 +1,12 @@
 package skitter
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/extract/form"
 	"github.com/skitter/skitter/internal/web/curl"
 )
@@ -27,12 +26,9 @@ func WithForm(values url.Values) Option {
 // WithJSON sends value as JSON, by POST unless the request has another method,
 // and asks for JSON in return.
 func WithJSON(value any) Option {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
+	body, err := plainjson.Marshal(value)
 	return func(r *Request) {
-		r.setBody(bytes.TrimSpace(body.Bytes()), "application/json")
+		r.setBody(body, "application/json")
 		r.fillHeader("Accept", "application/json, */*;q=0.1")
 		if err != nil {
 			r.err = fmt.Errorf("request body must encode as JSON: %w", err)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/skitter/skitter/internal/base/plainjson"
 )
 
 // A Record is an item whose fields are known only at run time, as a rule
@@ -106,24 +108,16 @@ func appendValue(out []byte, value any) ([]byte, error) {
 	case int64:
 		return strconv.AppendInt(out, value, 10), nil
 	}
-	return appendEncoded(out, value)
+	return plainjson.Append(out, value)
 }
 
 func appendString(out []byte, text string) ([]byte, error) {
 	for _, r := range text {
 		if r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError || r == '\u2028' || r == '\u2029' {
-			return appendEncoded(out, text)
+			return plainjson.Append(out, text)
 		}
 	}
 	return append(append(append(out, '"'), text...), '"'), nil
-}
-
-func appendEncoded(out []byte, value any) ([]byte, error) {
-	buffer := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte{'\n'}), err
 }
 
 // UnmarshalJSON sets the object's fields in order. Numbers become [json.Number],

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -119,15 +119,11 @@ func oneByOne(found selector.Selection) iter.Seq[string] {
 
 // printArray writes one JSON array.
 func (a *app) printArray(texts iter.Seq[string]) error {
-	var encoded bytes.Buffer
-	out, encoder := bufio.NewWriter(a.stdout), json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	separator := ""
+	out, separator := bufio.NewWriter(a.stdout), ""
 	fmt.Fprint(out, "[")
 	for text := range texts {
-		encoded.Reset()
-		_ = encoder.Encode(text) // a string always encodes
-		if _, err := fmt.Fprintf(out, "%s%s", separator, bytes.TrimSpace(encoded.Bytes())); err != nil {
+		encoded, _ := plainjson.Marshal(text) // a string always encodes
+		if _, err := fmt.Fprintf(out, "%s%s", separator, encoded); err != nil {
 			break // Flush has the same error
 		}
 		separator = ","

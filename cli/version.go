@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"runtime"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/plainjson"
 )
 
 type version struct {
@@ -72,7 +72,5 @@ func readVersion() version {
 
 // printJSON writes value as one line.
 func (a *app) printJSON(value any) error {
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	return withStatus(statusSystem, encoder.Encode(value))
+	return withStatus(statusSystem, plainjson.NewEncoder(a.stdout).Encode(value))
 }

@@ -1,9 +1,7 @@
 package crawl
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -11,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/feed"
@@ -110,9 +109,7 @@ func (d *decoder[T]) deliver(items []skitter.FeedItem) (n int, more bool) {
 		}
 		d.matched = true
 		var value T
-		reader := json.NewDecoder(bytes.NewReader(stored.JSON))
-		reader.UseNumber()
-		if err := reader.Decode(&value); err != nil {
+		if err := plainjson.Decode(stored.JSON, &value); err != nil {
 			d.yield(value, classify(ErrSpider, fmt.Errorf("item %d does not fit %T: %w", stored.ID, value, err)))
 			return i, false
 		}

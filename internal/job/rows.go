@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/plainjson"
 )
 
 // detail is the part of a request that has no column of its own.
@@ -34,11 +34,7 @@ func encodeDetail(e *Entry) ([]byte, error) {
 	if reflect.ValueOf(&d).Elem().IsZero() {
 		return nil, nil
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // or Data would come back in another spelling
-	err := encoder.Encode(d)
-	return bytes.TrimSpace(out.Bytes()), err
+	return plainjson.Marshal(d) // escaping would change the spelling of Data
 }
 
 // selectEntry takes the id of the request's latest attempt, then its own.

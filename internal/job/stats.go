@@ -1,12 +1,12 @@
 package job
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/plainjson"
 )
 
 // encodeStats never fails: a user's value that is not JSON is stored as text.
@@ -27,9 +27,7 @@ func encodeStats(snapshot map[string]any) []byte {
 // figures there, which may be ahead of the commits that were kept.
 func RestoreStats(stats *skitter.Stats, snapshot []byte, counts map[string]int64) error {
 	var values map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(snapshot))
-	decoder.UseNumber()
-	if err := decoder.Decode(&values); err != nil {
+	if err := plainjson.Decode(snapshot, &values); err != nil {
 		return fmt.Errorf("%w: stats: %w", errDamaged, err)
 	}
 	for key, value := range values {

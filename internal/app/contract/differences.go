@@ -1,13 +1,13 @@
 package contract
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/plainjson"
 )
 
 const differencesShown = 20
@@ -46,16 +46,11 @@ func differences(then, now yield, ignored []string) (all []Failure) {
 // fields returns each value in one spelling, whatever a formatter did to the file.
 func fields(item json.RawMessage) map[string]string {
 	var values map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(item))
-	decoder.UseNumber()
-	_ = decoder.Decode(&values) // what is no object has no fields
+	_ = plainjson.Decode(item, &values) // anything but an object has no fields
 	spelt := map[string]string{}
 	for name, value := range values {
-		var text bytes.Buffer
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(value) // it has just been decoded
-		spelt[name] = string(bytes.TrimSpace(text.Bytes()))
+		text, _ := plainjson.Marshal(value) // it has just been decoded
+		spelt[name] = string(text)
 	}
 	return spelt
 }

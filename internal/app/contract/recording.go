@@ -18,6 +18,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -132,8 +133,7 @@ func (a *attempt) save() error {
 		return err
 	}
 	err = disk.Replace(disk.OS{}, filepath.Join(a.folder, indexFile), 0o666, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
+		encoder := plainjson.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(r)
 	})

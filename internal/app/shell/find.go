@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/extract/locate"
 )
 
@@ -28,7 +29,7 @@ func (s *Shell) find(_ context.Context, text string) error {
 	case len(found) == 0:
 		return fmt.Errorf("%w: %q is not on the page as it was sent; try a shorter part of it or, if a script adds it, render", ErrNotFound, text)
 	case s.width == 0 && s.JSON:
-		return s.printJSON(found)
+		return plainjson.NewEncoder(s.Out).Encode(found)
 	}
 	var selectors []string
 	column := 0

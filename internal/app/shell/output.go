@@ -3,12 +3,12 @@ package shell
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
@@ -41,7 +41,7 @@ func (s *Shell) all(context.Context, string) error { return s.print(append([]str
 
 func (s *Shell) print(lines []string) error {
 	if s.JSON && s.width == 0 {
-		return s.printJSON(lines)
+		return plainjson.NewEncoder(s.Out).Encode(lines)
 	}
 	out := bufio.NewWriter(s.Out)
 	for _, line := range lines {
@@ -51,12 +51,6 @@ func (s *Shell) print(lines []string) error {
 		fmt.Fprintln(out, line)
 	}
 	return out.Flush()
-}
-
-func (s *Shell) printJSON(value any) error {
-	encoder := json.NewEncoder(s.Out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // note is for a person, and no part of a script's output.

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/format"
 	"github.com/skitter/skitter/internal/job"
@@ -62,7 +63,7 @@ func (c Comparison) Write(w io.Writer) (Counts, error) {
 	if err != nil {
 		return Counts{}, err
 	}
-	d := &differ{Comparison: c, run: r, out: newEncoder(w)}
+	d := &differ{Comparison: c, run: r, out: plainjson.NewEncoder(w)}
 	if err := known.each(d.compare); err != nil {
 		return d.Counts, err
 	}
@@ -186,10 +187,4 @@ func (c Comparison) compared(item []byte) []byte {
 		}
 	}
 	return kept
-}
-
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/skitter/skitter/internal/base/plainjson"
 )
 
 const (
@@ -86,7 +88,7 @@ func (l *ledger) successor(run int) *ledger {
 }
 
 func (l *ledger) add(e *entry) error {
-	if err := newEncoder(&l.open).Encode(e); err != nil || l.open.Len() < chunkSize {
+	if err := plainjson.NewEncoder(&l.open).Encode(e); err != nil || l.open.Len() < chunkSize {
 		return err
 	}
 	return l.flush()

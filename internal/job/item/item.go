@@ -2,7 +2,6 @@
 package item
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/job"
 )
@@ -95,13 +95,7 @@ func marshal(value any) ([]byte, error) {
 	if record, ok := value.(*skitter.Record); ok && record != nil {
 		return record.MarshalJSON() // already compact, which the encoder would check again
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	return out.Bytes()[:out.Len()-1], nil
+	return plainjson.Marshal(value)
 }
 
 // locate finds the field behind an error, which encoding/json does not name.
