@@ -29,9 +29,9 @@ type attempt struct {
 	visits []*visit // the sample's first
 
 	folder    string
-	exchanges []*exchange // to record
-	pages     []*exchange // to replay
-	recorded  yield       // what the recording's pages gave then
+	exchanges []*recordedPage // to record
+	pages     []*recordedPage // to replay
+	recorded  yield           // what the recording's pages gave then
 }
 
 func newAttempt(c skitter.Contract, result *Result, folder string) *attempt {

@@ -19,6 +19,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/base/plainjson"
+	"github.com/skitter/skitter/internal/builtin/exchange"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -30,8 +31,8 @@ const (
 // A recording is one contract's folder: this index, and a file for each body. It is
 // meant to be committed, so it has no request's headers, cookies or body.
 type recording struct {
-	Format int         `json:"format"`
-	Pages  []*exchange `json:"pages"`
+	Format int             `json:"format"`
+	Pages  []*recordedPage `json:"pages"`
 	yield
 }
 
@@ -41,14 +42,14 @@ type yield struct {
 	Requests []string          `json:"requests"`
 }
 
-// An exchange is the answer to one request: a page, or a redirect.
-type exchange struct {
+// A recordedPage is the index's entry for one request: a response, or a redirect.
+type recordedPage struct {
 	Request   string             `json:"request"`
 	Redirect  *skitter.Redirect  `json:"redirect,omitempty"`
 	Status    int                `json:"status,omitempty"`
 	Header    http.Header        `json:"header,omitempty"`
 	Rendering *skitter.Rendering `json:"rendering,omitempty"`
-	File      string             `json:"file,omitempty"`
+	File      string             `json:"file,omitempty"` // of the body
 
 	body []byte
 }
@@ -67,18 +68,15 @@ func nameOf(r *skitter.Request) string {
 	return name
 }
 
-func newExchange(asked string, resp *skitter.Response, redirect *skitter.Redirect) *exchange {
+func record(asked string, r *skitter.Request, resp *skitter.Response, redirect *skitter.Redirect) *recordedPage {
 	if redirect != nil {
-		e := &exchange{Request: asked, Redirect: new(*redirect)}
-		e.Redirect.URL = weburl.Redacted(redirect.URL)
-		return e
+		p := &recordedPage{Request: asked, Redirect: new(*redirect)}
+		p.Redirect.URL = weburl.Redacted(redirect.URL)
+		return p
 	}
-	e := &exchange{Request: asked, Status: resp.Status, Header: resp.Header.Clone(), File: "." + resp.Format(), body: resp.Body}
+	e := exchange.New(r, resp)
 	maps.DeleteFunc(e.Header, func(name string, _ []string) bool { return unrecorded.MatchString(name) })
-	if resp.Rendered {
-		e.Rendering = new(resp.Rendering)
-	}
-	return e
+	return &recordedPage{Request: asked, Status: e.Status, Header: e.Header, Rendering: e.Rendering, File: "." + resp.Format(), body: e.Body}
 }
 
 // folder is named for the request, so that contracts may be put in another order.
@@ -115,12 +113,12 @@ func (a *attempt) save() error {
 	if err := os.MkdirAll(a.folder, 0o777); err != nil {
 		return err
 	}
-	latest := map[string]*exchange{}
+	latest := map[string]*recordedPage{}
 	for _, e := range a.exchanges {
 		latest[e.Request] = e
 	}
 	r := recording{Format: version, yield: a.yield()}
-	r.Pages = slices.SortedFunc(maps.Values(latest), func(a, b *exchange) int { return cmp.Compare(a.Request, b.Request) })
+	r.Pages = slices.SortedFunc(maps.Values(latest), func(a, b *recordedPage) int { return cmp.Compare(a.Request, b.Request) })
 	stale, err := fs.Glob(os.DirFS(a.folder), "page-*")
 	for _, e := range r.Pages {
 		if e.Redirect == nil && err == nil {
@@ -158,7 +156,7 @@ func (a *attempt) load() error {
 	if r.Format > version {
 		return fmt.Errorf("%s has format %d, from a newer skitter; upgrade", path, r.Format)
 	}
-	a.recorded, a.pages = r.yield, slices.DeleteFunc(r.Pages, func(e *exchange) bool { return e == nil })
+	a.recorded, a.pages = r.yield, slices.DeleteFunc(r.Pages, func(e *recordedPage) bool { return e == nil })
 	for _, e := range a.pages {
 		if e.Redirect == nil && err == nil {
 			e.body, err = os.ReadFile(filepath.Join(a.folder, filepath.Base(e.File)))
@@ -179,11 +177,8 @@ func (a *attempt) replay(asked string) (*skitter.Response, error) {
 			case e.Redirect != nil:
 				return nil, new(*e.Redirect)
 			default:
-				resp := &skitter.Response{Status: e.Status, Header: http.Header{}, Body: e.body, Rendered: e.Rendering != nil}
-				if maps.Copy(resp.Header, e.Header); resp.Rendered {
-					resp.Rendering = *e.Rendering
-				}
-				return resp, nil
+				stored := exchange.Exchange{Status: e.Status, Header: e.Header, Body: e.body, Rendering: e.Rendering}
+				return stored.Response(), nil
 			}
 		}
 	}

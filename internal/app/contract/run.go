@@ -59,7 +59,7 @@ type scraped struct {
 
 type fetching struct {
 	*attempt
-	exchanges []*exchange
+	exchanges []*recordedPage
 }
 
 func (t *run) start(c *skitter.Start) error {
@@ -185,7 +185,7 @@ func (t *run) Download(ctx context.Context, r *skitter.Request, next skitter.Dow
 		return next(ctx, r)
 	}
 	var a *attempt
-	var into *[]*exchange
+	var into *[]*recordedPage
 	if f, ok := t.fetches.Load(clue.From(ctx)); ok {
 		a, into = f.(*fetching).attempt, &f.(*fetching).exchanges
 	} else if v := t.visitOf(r); v != nil {
@@ -199,7 +199,7 @@ func (t *run) Download(ctx context.Context, r *skitter.Request, next skitter.Dow
 	if redirect, redirected := errors.AsType[*skitter.Redirect](err); a != nil && (err == nil || redirected) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		*into = append(*into, newExchange(asked, resp, redirect))
+		*into = append(*into, record(asked, r, resp, redirect))
 	}
 	return resp, err
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/builtin/cutoff"
-	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/builtin/exchange"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -33,7 +33,7 @@ func Component() skitter.Component {
 
 type middleware struct {
 	crawler skitter.Crawler
-	shelf   *shelf
+	store   *store
 }
 
 func newMiddleware(c skitter.Crawler) (*middleware, error) {
@@ -47,53 +47,51 @@ func newMiddleware(c skitter.Crawler) (*middleware, error) {
 
 func (m *middleware) Open(context.Context) (err error) {
 	s := m.crawler.Settings()
-	m.shelf, err = openShelf(filepath.Join(s.String("JOBDIR"), "pages"), m.crawler.RunNumber(), int64(s.Int("CONDITIONAL_MAX_SIZE_MB"))<<20)
+	m.store, err = openStore(filepath.Join(s.String("JOBDIR"), "pages"), m.crawler.RunNumber(), int64(s.Int("CONDITIONAL_MAX_SIZE_MB"))<<20)
 	return err
 }
 
-func (m *middleware) Close(context.Context) error { return m.shelf.close() }
+func (m *middleware) Close(context.Context) error { return m.store.close() }
 
 func (m *middleware) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
 	if !isPlainGet(r) {
 		return next(ctx, r)
 	}
 	var old *page
-	if !m.shelf.isEmpty() && r.Retries == 0 { // the kept page may be what the callback turned down
-		old = m.shelf.get(r.Fingerprint())
+	if !m.store.isEmpty() && r.Retries == 0 { // the kept page may be what the callback turned down
+		old = m.store.get(r.Fingerprint())
 	}
 	if old != nil {
 		// Never both, for some servers would then go by the date, which tells less.
-		if tag := old.header.Get("ETag"); tag != "" {
+		if tag := old.Header.Get("ETag"); tag != "" {
 			r.Header.Set("If-None-Match", tag)
-		} else if hasReliableDate(old.header) {
-			r.Header.Set("If-Modified-Since", old.header.Get("Last-Modified"))
+		} else if hasReliableDate(old.Header) {
+			r.Header.Set("If-Modified-Since", old.Header.Get("Last-Modified"))
 		}
 	}
 	resp, err := next(ctx, r)
 	switch {
 	case err != nil:
-	case old != nil && resp.Status == http.StatusNotModified && !download.Confirms(resp.Header, old.header):
+	case old != nil && resp.Status == http.StatusNotModified && !old.Revalidate(resp.Header):
 		return nil, &skitter.Retry{Reason: "a 304 for another version of the page than the one that was kept"}
 	case old != nil && resp.Status == http.StatusNotModified:
 		m.crawler.Stats().Inc("conditional/unchanged", 1)
-		if resp.Body, err = old.body(); err == nil {
-			header := old.header.Clone()
-			download.Refresh(header, resp.Header)
-			resp.Status, resp.Header, resp.Cached = http.StatusOK, header, true
+		if err = old.unpack(); err == nil {
+			resp.Status, resp.Header, resp.Body, resp.Cached = old.Status, old.Header, old.Body, true
 			if cutoff.Possible(resp) {
 				return nil, &skitter.Retry{Reason: "the page that was kept may be cut short"}
 			}
 			m.keep(r, old)
 		}
 	case isWorthKeeping(resp):
-		m.keep(r, newPage(resp.Header, resp.Body))
+		m.keep(r, newPage(exchange.New(r, resp)))
 	}
 	return resp, err
 }
 
 // keep cannot fail the request: a page that is not kept only costs a download.
 func (m *middleware) keep(r *skitter.Request, p *page) {
-	kept, err := m.shelf.put(r.Fingerprint(), p)
+	kept, err := m.store.put(r.Fingerprint(), p)
 	if !kept && m.crawler.Stats().Inc("conditional/not_kept", 1) == 1 {
 		reason := "CONDITIONAL_MAX_SIZE_MB is reached"
 		if err != nil {
@@ -132,5 +130,5 @@ func hasReliableDate(header http.Header) bool {
 }
 
 func hasVariants(header http.Header) bool {
-	return slices.ContainsFunc(download.VaryNames(header), func(name string) bool { return name != "Accept-Encoding" })
+	return slices.ContainsFunc(exchange.VaryNames(header), func(name string) bool { return name != "Accept-Encoding" })
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/builtin/exchange"
 )
 
 func TestARequestMayForbidKeeping(t *testing.T) {
@@ -40,21 +41,21 @@ func TestWhichPagesAreKept(t *testing.T) {
 func TestAResumedRunAddsToItsPagesWithinTheLimit(t *testing.T) {
 	dir := t.TempDir()
 	for i := range byte(3) {
-		s, err := openShelf(dir, 1, 150)
+		s, err := openStore(dir, 1, 150)
 		if err != nil {
 			t.Fatal(err)
 		}
-		kept, err := s.put(skitter.Fingerprint{i}, newPage(http.Header{"Etag": {"1"}, "Set-Cookie": {"secret"}}, []byte{i}))
+		kept, err := s.put(skitter.Fingerprint{i}, newPage(exchange.Exchange{Header: http.Header{"Etag": {"1"}, "Set-Cookie": {"secret"}}, Body: []byte{i}}))
 		if kept != (i < 3) || err != nil || s.close() != nil {
 			t.Fatal(kept, err)
 		}
 	}
-	s, _ := openShelf(dir, 2, 20)
+	s, _ := openStore(dir, 2, 20)
 	defer s.close()
 	for i := range byte(3) {
 		p := s.get(skitter.Fingerprint{i})
-		if body, _ := p.body(); len(body) != 1 || body[0] != i || len(p.header) != 1 {
-			t.Errorf("page %d: %q, %v", i, body, p.header)
+		if p.unpack() != nil || len(p.Body) != 1 || p.Body[0] != i || len(p.Header) != 1 {
+			t.Errorf("page %d: %q, %v", i, p.Body, p.Header)
 		}
 		if kept, _ := s.put(skitter.Fingerprint{i}, p); kept {
 			t.Error("a page past the limit was kept")
@@ -67,7 +68,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "1"), []byte("skitter pages 2\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := openShelf(dir, 2, 0); err == nil || !strings.Contains(err.Error(), "newer skitter") {
+	if _, err := openStore(dir, 2, 0); err == nil || !strings.Contains(err.Error(), "newer skitter") {
 		t.Error(err)
 	}
 }

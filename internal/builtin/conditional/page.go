@@ -6,23 +6,24 @@ import (
 	"net/http"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/skitter/skitter/internal/builtin/exchange"
 )
 
 const maxBody = 64 << 20
 
-// A page is a kept response: the length of its header, the header as JSON, and the
-// body in S2, which is quick and passes over what is compressed already.
+// A page is a kept response. It is stored as the length of its header, the header as
+// JSON, and the body in S2, which is quick and leaves compressed data as it is.
 type page struct {
-	header  http.Header
-	packed  []byte
-	encoded []byte // all three
+	exchange.Exchange        // without its Body until unpack, as a changed page never needs it
+	packed            []byte // the body in S2
+	encoded           []byte // the page as it is stored
 }
 
-func newPage(header http.Header, body []byte) *page {
-	p := &page{header: header.Clone()}
-	delete(p.header, "Set-Cookie")
-	text, _ := json.Marshal(p.header) // strings always encode
-	p.packed = s2.Encode(nil, body)
+func newPage(e exchange.Exchange) *page {
+	delete(e.Header, "Set-Cookie")
+	text, _ := json.Marshal(e.Header) // strings always encode
+	p := &page{Exchange: e, packed: s2.Encode(nil, e.Body)}
 	p.encoded = append(append(binary.AppendUvarint(nil, uint64(len(text))), text...), p.packed...)
 	return p
 }
@@ -30,12 +31,15 @@ func newPage(header http.Header, body []byte) *page {
 // decodePage returns nil for what newPage did not make.
 func decodePage(encoded []byte) *page {
 	size, n := binary.Uvarint(encoded)
-	p := &page{encoded: encoded}
-	if n <= 0 || size > uint64(len(encoded)-n) || json.Unmarshal(encoded[n:][:size], &p.header) != nil {
+	p := &page{Exchange: exchange.Exchange{Status: http.StatusOK}, encoded: encoded}
+	if n <= 0 || size > uint64(len(encoded)-n) || json.Unmarshal(encoded[n:][:size], &p.Header) != nil {
 		return nil
 	}
 	p.packed = encoded[n:][size:]
 	return p
 }
 
-func (p *page) body() ([]byte, error) { return s2.Decode(nil, p.packed) }
+func (p *page) unpack() (err error) {
+	p.Body, err = s2.Decode(nil, p.packed)
+	return err
+}

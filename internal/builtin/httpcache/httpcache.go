@@ -1,5 +1,9 @@
-// Package httpcache is the downloader middleware that keeps responses on disk, so
-// that a spider can be run again without the network.
+// Package httpcache is the downloader middleware that keeps responses on disk, so that a
+// spider can be run again without the network.
+//
+// It touches only HTTPCACHE_DIR, which several crawls may share. A damaged entry counts as
+// a miss and a failed write as a warning, so the cache never fails a crawl once it has
+// begun. A response that repeats a request's password or secret is never stored.
 package httpcache
 
 import (
@@ -13,6 +17,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/builtin/cutoff"
+	"github.com/skitter/skitter/internal/builtin/exchange"
 	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/internal/web/secret"
 	"github.com/skitter/skitter/internal/web/weburl"
@@ -49,18 +54,18 @@ type Cache struct {
 
 // A policy decides what is kept, and when it may stand in for the server.
 type policy interface {
-	// covers reports whether the cache has anything to do with r.
+	// covers reports whether r may be answered from the cache, or its response stored.
 	covers(r *skitter.Request) bool
 	// admit reports whether e is to be stored, and may trim it.
 	admit(e *entry) bool
 	// varies names the request headers that must be the same for resp to be reused.
 	varies(resp *skitter.Response) []string
-	// fresh reports whether e answers r without a word from the server.
+	// fresh reports whether e answers r without asking the server.
 	fresh(r *skitter.Request, e *entry, now time.Time) bool
-	// coversFailure reports whether a stale e is better than a failed download.
-	coversFailure(e *entry) bool
-	// heedsChanges reports whether a POST or the like outdates the entries of its URL.
-	heedsChanges() bool
+	// servesStale reports whether a stale e is better than a failed download.
+	servesStale(e *entry) bool
+	// invalidates reports whether an unsafe request, such as a POST, outdates the entries of its URL.
+	invalidates() bool
 }
 
 // New builds the middleware, and refuses a cache in a newer format.
@@ -101,7 +106,7 @@ func (c *Cache) Download(ctx context.Context, r *skitter.Request, next skitter.D
 		return c.replay(ctx, r)
 	case r.DontCache || !c.policy.covers(r):
 		resp, err := next(ctx, r)
-		if err == nil && c.policy.heedsChanges() {
+		if err == nil && c.policy.invalidates() {
 			c.noteChanges(r, resp)
 		}
 		return resp, err
@@ -120,17 +125,17 @@ func (c *Cache) Download(ctx context.Context, r *skitter.Request, next skitter.D
 	switch {
 	case old == nil && err == nil:
 		c.count("httpcache/firsthand")
-	case old != nil && unavailable(resp, err) && c.policy.coversFailure(old):
+	case old != nil && unavailable(resp, err) && c.policy.servesStale(old):
 		c.count("httpcache/errorrecovery")
 		return old.response(), nil
 	case err != nil:
 		return nil, err
-	case validating && resp.Status == http.StatusNotModified && !download.Confirms(resp.Header, old.header):
-		v.forget()
-		return nil, &skitter.Retry{Reason: "a 304 for another version of the page than the one in the cache"}
 	case validating && resp.Status == http.StatusNotModified:
+		if !old.Revalidate(resp.Header) {
+			v.forget()
+			return nil, &skitter.Retry{Reason: "a 304 for another version of the page than the one in the cache"}
+		}
 		c.count("httpcache/revalidate")
-		download.Refresh(old.header, resp.Header)
 		resp = old.response()
 	default:
 		c.count("httpcache/invalidate")
@@ -200,12 +205,12 @@ func unavailable(resp *skitter.Response, err error) bool {
 	return err == nil && resp.Status >= http.StatusInternalServerError
 }
 
-// A visit is one request's dealings with the cache.
+// A visit is the state of one request on its way through the cache.
 type visit struct {
 	*Cache
 	request *skitter.Request
 	key     skitter.Fingerprint
-	asked   http.Header // the request's, before the way to the network added to it
+	asked   http.Header // the request's header, before inner middlewares added to it
 	begun   time.Time
 }
 
@@ -216,7 +221,7 @@ func (v *visit) lookUp() *entry {
 		e = v.read(v.key)
 	}
 	if e == nil || v.expiry > 0 && time.Since(e.Stored) > v.expiry || e.Variant != variant(v.asked, e.Varies) ||
-		v.policy.heedsChanges() && v.store.changedSince(changeKey(v.request.URL), e.Stored) ||
+		v.policy.invalidates() && v.store.changedSince(changeKey(v.request.URL), e.Stored) ||
 		cutoff.Possible(e.response()) { // such a page is stored only for an offline replay
 		v.count("httpcache/miss")
 		return nil
@@ -225,11 +230,11 @@ func (v *visit) lookUp() *entry {
 }
 
 func (v *visit) keep(ctx context.Context, resp *skitter.Response) {
-	if passing(resp.Status) || resp.Truncated || slices.Contains(v.ignoredStatuses, resp.Status) {
+	if isTransient(resp.Status) || resp.Truncated || slices.Contains(v.ignoredStatuses, resp.Status) {
 		v.count("httpcache/uncacheable")
 		return
 	}
-	e := newEntry(ctx, v.request, resp, v.begun)
+	e := &entry{Exchange: exchange.New(v.request, resp), Method: v.request.Method, URL: secret.Redacted(ctx, v.request.URL), Stored: v.begun.UTC()}
 	if !v.policy.admit(e) {
 		v.count("httpcache/uncacheable")
 		v.forget()
@@ -241,7 +246,7 @@ func (v *visit) keep(ctx context.Context, resp *skitter.Response) {
 		return
 	}
 	e.Varies = v.policy.varies(resp)
-	if turnsOnLogin(resp.Status) {
+	if dependsOnLogin(resp.Status) {
 		e.Varies = append(e.Varies, "Cookie", "Authorization")
 	}
 	e.Variant = variant(v.asked, e.Varies)
@@ -252,17 +257,18 @@ func (v *visit) keep(ctx context.Context, resp *skitter.Response) {
 	v.count("httpcache/store")
 }
 
-// forget removes an entry that the server has contradicted, lest it stand in at the next failure.
+// forget removes an entry that the server has contradicted, so that it is not served the
+// next time that a download fails.
 func (v *visit) forget() { v.noteFailure(v.store.remove(v.key)) }
 
-// passing reports whether a status tells of the moment, not of the page.
-func passing(status int) bool {
+// isTransient reports whether a status describes the server's state just now, not the page.
+func isTransient(status int) bool {
 	return status >= http.StatusInternalServerError ||
 		status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status == http.StatusNotModified
 }
 
-// turnsOnLogin reports whether a status is how sites treat those without the right
-// cookie or password. Replayed to one who has it, it would lock them out.
-func turnsOnLogin(status int) bool {
+// dependsOnLogin reports whether a site may give this status only to visitors who are not
+// logged in. Replaying it to one who is would lock them out.
+func dependsOnLogin(status int) bool {
 	return status/100 == 3 || status == http.StatusUnauthorized || status == http.StatusForbidden
 }

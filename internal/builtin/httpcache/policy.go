@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/web/download"
+	"github.com/skitter/skitter/internal/builtin/exchange"
 )
 
 // dummy replays whatever it has, cookies included: it is for working on a spider.
@@ -18,12 +18,12 @@ type dummy struct{}
 func (dummy) covers(*skitter.Request) bool                   { return true }
 func (dummy) admit(*entry) bool                              { return true }
 func (dummy) fresh(*skitter.Request, *entry, time.Time) bool { return true }
-func (dummy) coversFailure(*entry) bool                      { return false }
-func (dummy) heedsChanges() bool                             { return false }
+func (dummy) servesStale(*entry) bool                        { return false }
+func (dummy) invalidates() bool                              { return false }
 
 // varies leaves out the headers that differ from run to run by chance.
 func (dummy) varies(resp *skitter.Response) []string {
-	return slices.DeleteFunc(download.VaryNames(resp.Header), func(name string) bool {
+	return slices.DeleteFunc(exchange.VaryNames(resp.Header), func(name string) bool {
 		return name == "Cookie" || name == "User-Agent" || name == "Referer"
 	})
 }
@@ -41,20 +41,20 @@ func (standard) covers(r *skitter.Request) bool {
 
 func (s standard) admit(e *entry) bool {
 	// An old cookie must not replace the session's present one.
-	delete(e.header, "Set-Cookie")
+	delete(e.Header, "Set-Cookie")
 	control := s.control(e)
 	switch {
 	case control.has("no-store"):
 		return false
-	case s.alwaysStore, control.has("max-age"), e.header["Expires"] != nil, permanent(e.Status):
+	case s.alwaysStore, control.has("max-age"), e.Header["Expires"] != nil, permanent(e.Status):
 		return true
 	}
 	return (e.Status == http.StatusOK || e.Status == http.StatusNonAuthoritativeInfo || e.Status == http.StatusUnauthorized) &&
-		(e.header["Etag"] != nil || e.header["Last-Modified"] != nil)
+		(e.Header["Etag"] != nil || e.Header["Last-Modified"] != nil)
 }
 
 func (standard) varies(resp *skitter.Response) []string {
-	return append(download.VaryNames(resp.Header), "Authorization")
+	return append(exchange.VaryNames(resp.Header), "Authorization")
 }
 
 func (s standard) fresh(r *skitter.Request, e *entry, now time.Time) bool {
@@ -74,15 +74,15 @@ func (s standard) fresh(r *skitter.Request, e *entry, now time.Time) bool {
 	return left > margin
 }
 
-func (s standard) coversFailure(e *entry) bool {
+func (s standard) servesStale(e *entry) bool {
 	control := s.control(e)
 	return !control.has("must-revalidate") && !control.has("no-cache") && !slices.Contains(e.Varies, "*")
 }
 
-func (standard) heedsChanges() bool { return true }
+func (standard) invalidates() bool { return true }
 
 func (s standard) control(e *entry) directives {
-	control := directivesOf(e.header)
+	control := directivesOf(e.Header)
 	for _, name := range s.overlooked {
 		delete(control, strings.ToLower(name))
 	}
@@ -102,8 +102,8 @@ func lifetime(e *entry, control directives) time.Duration {
 		most, _ := control.seconds("max-age") // 0 for nonsense
 		return most
 	}
-	if e.header["Expires"] != nil {
-		expires, err := http.ParseTime(e.header.Get("Expires"))
+	if e.Header["Expires"] != nil {
+		expires, err := http.ParseTime(e.Header.Get("Expires"))
 		if err != nil {
 			return 0 // such as "0" or "-1", which mean expired
 		}
@@ -112,7 +112,7 @@ func lifetime(e *entry, control directives) time.Duration {
 	if !slices.Contains(guessable, e.Status) {
 		return 0
 	}
-	if modified, err := http.ParseTime(e.header.Get("Last-Modified")); err == nil && modified.Before(e.date()) {
+	if modified, err := http.ParseTime(e.Header.Get("Last-Modified")); err == nil && modified.Before(e.date()) {
 		return e.date().Sub(modified) / 10
 	}
 	if permanent(e.Status) {
@@ -123,12 +123,12 @@ func lifetime(e *entry, control directives) time.Duration {
 
 // date is when the server made the response, by its own clock.
 func (e *entry) date() time.Time {
-	date, _ := http.ParseTime(e.header.Get("Date"))
+	date, _ := http.ParseTime(e.Header.Get("Date"))
 	return cmp.Or(date, e.Stored)
 }
 
 func (e *entry) age(now time.Time) time.Duration {
-	first, _, _ := strings.Cut(e.header.Get("Age"), ",")
+	first, _, _ := strings.Cut(e.Header.Get("Age"), ",")
 	upstream, _ := parseSeconds(strings.TrimSpace(first))
 	return max(0, e.Stored.Sub(e.date()), upstream) + now.Sub(e.Stored)
 }
@@ -136,7 +136,7 @@ func (e *entry) age(now time.Time) time.Duration {
 // addValidators asks whether e still holds, and reports whether it did. A request
 // with validators of its own is left alone, and gets the 304 that it asks for.
 func addValidators(r *skitter.Request, e *entry) bool {
-	tag, modified := e.header["Etag"], e.header["Last-Modified"]
+	tag, modified := e.Header["Etag"], e.Header["Last-Modified"]
 	if r.Header["If-None-Match"] != nil || r.Header["If-Modified-Since"] != nil {
 		return false
 	}
@@ -157,7 +157,8 @@ func directivesOf(header http.Header) directives {
 	for _, line := range header["Cache-Control"] {
 		for directive := range strings.SplitSeq(line, ",") {
 			name, argument, _ := strings.Cut(directive, "=")
-			if name = strings.ToLower(strings.TrimSpace(name)); !d.has(name) {
+			name = strings.ToLower(strings.TrimSpace(name))
+			if !d.has(name) {
 				d[name] = strings.Trim(argument, ` "`)
 			}
 		}

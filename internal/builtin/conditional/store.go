@@ -22,9 +22,9 @@ const (
 	recordHead = len(skitter.Fingerprint{}) + 4 + 4
 )
 
-// A shelf reads the last run's pages and writes this run's. A page that is unchanged
+// A store reads the last run's pages and writes this run's. A page that is unchanged
 // is copied forward, so one that is no longer crawled goes with its run.
-type shelf struct {
+type store struct {
 	last  *os.File
 	index map[skitter.Fingerprint]int64 // offsets in last; never changed
 
@@ -35,8 +35,8 @@ type shelf struct {
 	size  int64
 }
 
-func openShelf(dir string, run int, limit int64) (*shelf, error) {
-	s := &shelf{path: filepath.Join(dir, strconv.Itoa(run)), limit: limit, index: map[skitter.Fingerprint]int64{}}
+func openStore(dir string, run int, limit int64) (*store, error) {
+	s := &store{path: filepath.Join(dir, strconv.Itoa(run)), limit: limit, index: map[skitter.Fingerprint]int64{}}
 	last, err := dropAllButLast(dir, run)
 	if err != nil || last == "" {
 		return s, err
@@ -100,10 +100,10 @@ func scan(file *os.File, found func(f skitter.Fingerprint, offset int64)) (end i
 	}
 }
 
-func (s *shelf) isEmpty() bool { return len(s.index) == 0 }
+func (s *store) isEmpty() bool { return len(s.index) == 0 }
 
 // get returns the last run's page, or nil.
-func (s *shelf) get(f skitter.Fingerprint) *page {
+func (s *store) get(f skitter.Fingerprint) *page {
 	offset, ok := s.index[f]
 	if !ok {
 		return nil
@@ -123,7 +123,7 @@ func checksum(f skitter.Fingerprint, encoded []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(f[:]), crc32.IEEETable, encoded)
 }
 
-func (s *shelf) put(f skitter.Fingerprint, p *page) (kept bool, err error) {
+func (s *store) put(f skitter.Fingerprint, p *page) (kept bool, err error) {
 	record := append(make([]byte, 0, recordHead+len(p.encoded)), f[:]...)
 	record = binary.LittleEndian.AppendUint32(record, uint32(len(p.encoded)))
 	record = append(binary.LittleEndian.AppendUint32(record, checksum(f, p.encoded)), p.encoded...)
@@ -145,7 +145,7 @@ func (s *shelf) put(f skitter.Fingerprint, p *page) (kept bool, err error) {
 }
 
 // openForWriting goes on after the last whole record of an earlier process.
-func (s *shelf) openForWriting() error {
+func (s *store) openForWriting() error {
 	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
 		return err
 	}
@@ -157,7 +157,8 @@ func (s *shelf) openForWriting() error {
 	if err == nil {
 		_, err = file.WriteAt([]byte(magic), 0)
 	}
-	if end = max(end, int64(len(magic))); err == nil {
+	end = max(end, int64(len(magic)))
+	if err == nil {
 		err = file.Truncate(end)
 	}
 	if err != nil {
@@ -167,7 +168,7 @@ func (s *shelf) openForWriting() error {
 	return nil
 }
 
-func (s *shelf) close() (err error) {
+func (s *store) close() (err error) {
 	for _, file := range []*os.File{s.last, s.file} {
 		if file != nil {
 			err = errors.Join(err, file.Close())
