@@ -63,7 +63,11 @@ func writeStatus(w io.Writer, o *job.Overview) {
 	writeWorkers(w, o)
 	switch r.Status {
 	case job.Killed, job.Stopped:
-		writeRow(w, "next", "run the crawl's command again to resume")
+		next := "run the crawl's command again to resume"
+		if r.Ending().StoppedAtLimit() {
+			next += ", without --again"
+		}
+		writeRow(w, "next", next)
 	case job.Crawled:
 		writeRow(w, "next", "a feed may be behind; the crawl's command catches it up")
 	}

@@ -1,6 +1,6 @@
 package crawl
 
-// The places for feeds that need no heavy dependency, and so no plug-in.
+// These destinations need no heavy dependency, so they are built in rather than plug-ins.
 import (
 	_ "github.com/skitter/skitter/internal/feed/database" // sqlite:
 	_ "github.com/skitter/skitter/internal/feed/ftp"      // ftp:// and ftps://

@@ -104,7 +104,8 @@ func On[S any](handle func(S)) Option {
 	}
 }
 
-// Again begins a new run if the job's last one has finished, and else resumes it.
+// Again begins a new run if the job's last one has finished, stopped at a limit or
+// was closed by its spider. It resumes one that was interrupted.
 func Again() Option {
 	return func(o *options) { o.again = true }
 }

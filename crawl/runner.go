@@ -121,7 +121,8 @@ func (r *Runner) change(state func(), each func(*Crawler)) {
 	}
 }
 
-// Close completes the feeds, which stay open from one crawl to the next. Call it
+// Close completes the feeds, which stay open from one crawl to the next. A file with
+// earlier content is replaced now, if every crawl that names it ended well. Call it
 // when no crawl is running. Its error matches [ErrSystem].
 func (r *Runner) Close(ctx context.Context) error {
 	r.mu.Lock()
@@ -136,7 +137,7 @@ func (r *Runner) Close(ctx context.Context) error {
 func (r *Runner) enter(c *Crawler) (leave func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.settle()
+	r.chooseRuns()
 	r.running[c] = struct{}{}
 	if r.paused {
 		c.Pause()

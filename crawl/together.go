@@ -8,10 +8,10 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// settle looks at the jobs of the crawls that were made since one last began, which
+// chooseRuns looks at the jobs of the crawls that were made since one last began, which
 // run together. Were --again left to each, a rerun after a crash would resume some
 // and crawl the finished ones a second time. The caller holds r.mu.
-func (r *Runner) settle() {
+func (r *Runner) chooseRuns() {
 	crawls := r.waiting
 	r.waiting = nil
 	if len(crawls) < 2 {

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -46,13 +47,15 @@ func newBackup(p *pump) *backup {
 		}
 	}
 	if CheckCreatable(name) != nil {
-		name = filepath.Join(os.TempDir(), filepath.Base(name))
+		dir := cmp.Or(p.opts.Settings.String("FEED_TEMPDIR"), os.TempDir())
+		name = filepath.Join(dir, p.run.Job+"-"+filepath.Base(name))
 	}
 	f.URI = strings.ReplaceAll(name, "%", "%%")
 	b := &backup{path: name, movable: replaces && sameFormat && p.BatchItemCount == 0, pump: newPump(p.source)}
 	b.pump.opts.Live, b.pump.opts.Shared, b.pump.opts.Stored, b.pump.unmatched = true, nil, func(Stored) {}, nil
 	var err error
 	if b.pump.plan, err = newPlan(f, p.opts.Settings); err == nil {
+		b.pump.perm = p.backupPerm()
 		b.pump.writer, _, err = openGrowing(b.pump.source)
 	}
 	if err != nil {
@@ -63,23 +66,30 @@ func newBackup(p *pump) *backup {
 }
 
 // backupBase returns the path that a backup is named after: the feed's own, or for a
-// remote feed a name in the working folder. It is "" for a feed that is never held.
+// remote feed a name in the working folder. It is "" for a stream or a relay.
 func (p *pump) backupBase() string {
-	switch w := p.writer.(type) {
-	case *sinkWriter:
+	if w, ok := p.writer.(*sinkWriter); ok {
 		if table, ok := w.sink.(Table); ok {
 			return table.BackupBase()
 		}
 		return p.scheme
+	}
+	switch name := p.at(0, p.run.Started); p.kind {
+	case toFile:
+		return name
+	case toStore:
+		return filepath.Base(redact(name))
 	default:
-		name := p.at(0, p.run.Started)
-		if p.kind == toStore {
-			return filepath.Base(redact(name))
-		} else if p.kind == toFile {
-			return name
-		}
 		return ""
 	}
+}
+
+// backupPerm keeps a backup as private as its feed.
+func (p *pump) backupPerm() fs.FileMode {
+	if info, err := os.Stat(p.at(0, p.run.Started)); err == nil && p.kind == toFile {
+		return info.Mode().Perm()
+	}
+	return 0o600
 }
 
 // write copies the log into the backup until closing is closed.

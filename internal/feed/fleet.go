@@ -54,8 +54,8 @@ func Probe(ctx context.Context, f skitter.Feed, run Run, log Log, opts Options) 
 	return last, plans[0].wrap(err)
 }
 
-// fleetCursor keeps a local file's cursor beside the file, where it is that
-// machine's own, and cannot be set back by what the job's server loses.
+// fleetCursor keeps a local file's cursor beside the file. Each machine then has its
+// own, and it stays right even if the job's server loses recent writes.
 func (src source) fleetCursor() cursorStore {
 	k := src.jobCursor()
 	switch id := src.id(); src.kind {

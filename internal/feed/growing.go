@@ -23,8 +23,8 @@ import (
 // footer's, the new write's or a zero. If so the write is done again; if not,
 // someone else has written there, and the file is refused. Nothing is cut.
 //
-// A CSV file gains a column in the same way, the pending write being a synced
-// copy that is renamed over it. So is a held file published: see draft.
+// Adding a column to a CSV file and publishing a draft follow the same steps, but
+// their pending write is a synced copy that is renamed over the file.
 type growing struct {
 	mu          sync.Mutex
 	plan        *plan

@@ -13,7 +13,7 @@ import (
 )
 
 func (g *growing) openFile(flag int) error {
-	file, err := g.opts.FS.OpenFile(g.path(), os.O_RDWR|flag, 0o666)
+	file, err := g.opts.FS.OpenFile(g.path(), os.O_RDWR|flag, g.plan.perm)
 	if err != nil {
 		return unwritable(err)
 	}

@@ -38,7 +38,8 @@ func (g *growing) add(m *mark, items []Item) error {
 	g.buffer = append(g.buffer, codec.Footer()...)
 	g.pending, s.Before = g.buffer, new(s.extent)
 	s.extent = extent{s.Body.plus(body), codec.Footer()}
-	if s.Count += len(items); len(items) > 0 {
+	s.Count += len(items)
+	if len(items) > 0 {
 		m.Last = items[len(items)-1].ID
 	}
 	if err := g.save(g.pending); err != nil {

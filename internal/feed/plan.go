@@ -34,8 +34,9 @@ type plan struct {
 	skitter.Feed
 	kind   kind
 	scheme string
-	target string // the path or URL; after bind, only batch parameters are left
-	plugin plugin // of the scheme
+	target string      // the path or URL; after bind, only batch parameters are left
+	plugin plugin      // of the scheme
+	perm   os.FileMode // of a new growing file
 	whole  WholeFormat
 	codec  *format.Codec // nil for a whole format or a sink
 }
@@ -73,7 +74,7 @@ func checkDistinct(plans []*plan) error {
 }
 
 func newPlan(f skitter.Feed, s *settings.Settings) (*plan, error) {
-	p := &plan{Feed: f, target: f.URI}
+	p := &plan{Feed: f, target: f.URI, perm: 0o666}
 	if err := p.locate(); err != nil {
 		return nil, p.wrap(err)
 	}

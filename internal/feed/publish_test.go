@@ -106,10 +106,16 @@ func TestATemporaryJobsItemsWaitBesideTheFeed(t *testing.T) {
 	feeds := []skitter.Feed{{URI: "o.csv", Overwrite: true}, {URI: "p.jsonl"}, {URI: "q.xlsx", Overwrite: true}, {URI: "sqlite:r.db?table=t"}}
 	feedtest.NewJob(`{"a":1}`).MustDeliver(t, feeds...)
 
+	if err := os.Chmod("o.csv", 0o600); err != nil {
+		t.Fatal(err)
+	}
 	job := temporaryJob(`{"a":2}`)
 	set := job.Open(t, feed.Options{}, feeds...)
 	job.CatchUp(t, set)
 	wantFile(t, "o.csv.unpublished", "a\r\n2\r\n") // so a kill loses nothing
+	if info, err := os.Stat("o.csv.unpublished"); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the backup is not as private as its feed: %v, %v", info, err)
+	}
 	if err := set.Close(t.Context(), bad); err != nil {
 		t.Fatal(err)
 	}

@@ -70,15 +70,17 @@ func (r *relay) batchLength(items []Item) int {
 	}
 	size := r.wrapping(r.run.Spider)
 	for n, item := range items {
-		if size += r.wrapping(item.Type) + len(item.JSON); n == relayItems || n > 0 && size > relayBytes {
+		size += r.wrapping(item.Type) + len(item.JSON)
+		if n == relayItems || n > 0 && size > relayBytes {
 			return n
 		}
 	}
 	return len(items)
 }
 
-// wrapping is the most that a webhook puts around the batch of a spider, or an item of
-// a type. It counts because servers, nginx among them, refuse a body of over 1 MiB.
+// wrapping returns the most bytes of JSON that a webhook adds around a batch or an item,
+// given the spider's or the type's name. They count because servers, nginx among them,
+// refuse a body of over 1 MiB.
 func (r *relay) wrapping(name string) int {
 	const keysAndNumbers = 64
 	return keysAndNumbers + len(r.run.Job) + len(quote(name))

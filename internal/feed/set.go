@@ -76,7 +76,10 @@ func boundPlans(feeds []skitter.Feed, run Run, opts Options) ([]*plan, error) {
 func (s *Set) start(ctx context.Context, p *pump) {
 	if p.hold == noHold {
 		s.following = append(s.following, p)
-	} else if p.backup = newBackup(p); p.backup != nil {
+	} else {
+		p.backup = newBackup(p)
+	}
+	if p.backup != nil {
 		s.following = append(s.following, p.backup.pump)
 		s.running.Go(func() { p.backup.write(ctx, s.closing) })
 	}
@@ -172,7 +175,8 @@ func (s *Set) account(ctx context.Context, p *pump) {
 	}
 	p.opts.Shared.record(p.source, false, "")
 	if p.hold == noHold { // it failed
-		if p.backup = newBackup(p); p.backup != nil {
+		p.backup = newBackup(p)
+		if p.backup != nil {
 			p.backup.write(context.WithoutCancel(ctx), s.closing)
 		}
 	}

@@ -88,7 +88,8 @@ func (s *snapshot) spent() int64 { return s.base.Load() }
 
 func (s *snapshot) write(ctx context.Context, items []Item) error {
 	for _, item := range items {
-		if s.count, s.last = s.count+1, item.ID; s.count != s.BatchItemCount {
+		s.count, s.last = s.count+1, item.ID
+		if s.count != s.BatchItemCount {
 			continue
 		}
 		if err := s.put(ctx, true); err != nil {

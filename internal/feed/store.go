@@ -38,7 +38,7 @@ type Object struct {
 // A StoreKeeper is a component that writes to a store of its own.
 type StoreKeeper interface {
 	// CheckStore is called before the job is opened. An error that matches
-	// ErrRefused is the user's to mend.
+	// ErrRefused is a configuration error (exit status 2).
 	CheckStore(ctx context.Context) error
 }
 
@@ -68,7 +68,8 @@ func OpenStore(uri string, s *settings.Settings) (store Store, prefix string, er
 	if err != nil {
 		return nil, "", err
 	}
-	if prefix = strings.Trim(u.Path, "/"); prefix != "" {
+	prefix = strings.Trim(u.Path, "/")
+	if prefix != "" {
 		prefix += "/"
 	}
 	p, _ := schemes.find(scheme)

@@ -8,8 +8,8 @@ import (
 	"github.com/skitter/skitter/internal/feed/format"
 )
 
-// unmatched is the fields and types that a feed asks for and no item has had, which
-// is how a misspelling shows. A nil one watches for nothing.
+// unmatched holds the fields and types that a feed asks for and no item has had yet,
+// which are probably misspelt. Its methods do nothing on nil.
 type unmatched struct {
 	fields, types []string
 	anyItem       bool

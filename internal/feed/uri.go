@@ -59,7 +59,8 @@ func schemeOf(uri string) string {
 func filePath(uri string) (string, error) {
 	rest := uri[len("file:"):]
 	if after, ok := strings.CutPrefix(rest, "//"); ok {
-		if rest = strings.TrimPrefix(after, "localhost"); !strings.HasPrefix(rest, "/") {
+		rest = strings.TrimPrefix(after, "localhost")
+		if !strings.HasPrefix(rest, "/") {
 			return "", Refusef("a file: URL has three slashes, as in file:///data/items.csv; or give a plain path")
 		}
 	}
@@ -154,7 +155,8 @@ func fillRun(uri string, params map[string]string, run Run, inURL bool) (string,
 	maps.Copy(values, run.Args)
 	values["name"], values["job"], values["run"] = run.Spider, run.Job, strconv.Itoa(run.Number)
 	for name, value := range values {
-		if values[name] = unsafeInName.ReplaceAllString(value, "_"); inURL {
+		values[name] = unsafeInName.ReplaceAllString(value, "_")
+		if inURL {
 			values[name] = strings.ReplaceAll(url.QueryEscape(values[name]), "+", "%20")
 		}
 	}

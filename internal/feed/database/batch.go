@@ -13,35 +13,35 @@ import (
 	"github.com/skitter/skitter/internal/feed/format"
 )
 
-// A batch is the items of one write. It reads them twice, first for the table's
-// sake, and so holds few at a time.
+// A batch is the items of one write. It reads them twice, first to find the columns
+// that they need and then to insert them, so that few are in memory at a time.
 type batch struct {
-	sink   *sink
-	table  *table
-	items  feed.Items
-	fields *column.Survey
-	slots  []*slot            // of each field
-	keys   map[string]*keying // by whether items are partial, and the names of their key's fields
-	names  []byte             // scratch
-	last   int64
+	sink         *sink
+	table        *table
+	items        feed.Items
+	fields       *column.Survey
+	fieldColumns []*tableColumn          // of each field
+	keys         map[string]*upsertGroup // by whether items are partial, and the names of their key's fields
+	names        []byte                  // scratch
+	last         int64
 }
 
-// A keying is how the items with one set of key fields are upserted.
-type keying struct {
-	fields  []string // in the items; none for items without a key
-	index   []*slot  // the unique columns that find their rows
-	partial bool     // the items add rows, and replace none
+// An upsertGroup is the items that have the same key fields, and so share a statement.
+type upsertGroup struct {
+	fields  []string       // in the items; none for items without a key
+	index   []*tableColumn // the unique columns that find their rows
+	partial bool           // the items add rows, and replace none
 	pending
 }
 
-func (b *batch) keying(item feed.Item) *keying {
+func (b *batch) upsertGroup(item feed.Item) *upsertGroup {
 	b.names = strconv.AppendBool(b.names[:0], item.Partial)
 	for name := range format.Members([]byte(item.Key)) {
 		b.names = append(append(b.names, name...), 0)
 	}
 	k := b.keys[string(b.names)]
 	if k == nil {
-		k = &keying{partial: item.Partial}
+		k = &upsertGroup{partial: item.Partial}
 		for name := range format.Members([]byte(item.Key)) {
 			k.fields = append(k.fields, string(name))
 		}
@@ -51,7 +51,7 @@ func (b *batch) keying(item feed.Item) *keying {
 }
 
 func (b *batch) survey() error {
-	b.fields, b.keys = column.NewSurvey(b.sink.target.Fields), map[string]*keying{}
+	b.fields, b.keys = column.NewSurvey(b.sink.target.Fields), map[string]*upsertGroup{}
 	for item, err := range b.items {
 		if err != nil {
 			return err
@@ -59,7 +59,7 @@ func (b *batch) survey() error {
 		if err := b.fields.Add(item); err != nil || len(b.fields.Fields) > maxColumns {
 			return feed.Refusef("item %d brings the table past %d columns; choose some with the feed's fields", item.ID, maxColumns)
 		}
-		b.keying(item)
+		b.upsertGroup(item)
 		b.last = item.ID
 	}
 	return nil
@@ -84,7 +84,7 @@ func (b *batch) prepareTable(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.slots = append(b.slots, c)
+		b.fieldColumns = append(b.fieldColumns, c)
 	}
 	if len(t.added) > 0 && t.filled() > maxColumns {
 		return feed.Refusef("the field %.80q brings the table past %d columns; choose some with the feed's fields", t.added[len(t.added)-1].name, maxColumns)
@@ -104,14 +104,14 @@ func (b *batch) prepareTable(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := t.askJSON(ctx); err != nil || !unindexed {
+	if err := t.refreshJSONColumns(ctx); err != nil || !unindexed {
 		return err
 	}
 	return t.indexKey(ctx)
 }
 
 // columnFor returns a field's column, which it plans to add or widens if need be.
-func (b *batch) columnFor(ctx context.Context, field column.Field) (*slot, error) {
+func (b *batch) columnFor(ctx context.Context, field column.Field) (*tableColumn, error) {
 	t := b.table
 	if err := t.checkField(field.Name); err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (b *batch) columnFor(ctx context.Context, field column.Field) (*slot, error
 		field.Type = column.Type{Kind: column.Text}
 	}
 	c := t.need(field.Name, t.TypeName(field.Type))
-	if i := slices.Index(b.slots, c); i >= 0 {
+	if i := slices.Index(b.fieldColumns, c); i >= 0 {
 		return nil, feed.Refusef("the fields %q and %q would share a column; rename one with the feed's fields", b.fields.Fields[i].Name, field.Name)
 	}
 	o := cmp.Or(c.origin, found)
@@ -157,7 +157,7 @@ func originOf(t column.Type) origin {
 
 // indexOf returns the columns that identify a row: the key's own if the table's
 // owner made those unique, and otherwise keyColumn.
-func (b *batch) indexOf(fields []string) (index []*slot, err error) {
+func (b *batch) indexOf(fields []string) (index []*tableColumn, err error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
@@ -168,12 +168,12 @@ func (b *batch) indexOf(fields []string) (index []*slot, err error) {
 		}
 		index = append(index, t.find(name))
 	}
-	unfilled := func(c *slot) bool { return c == nil || c.origin == "" }
+	unfilled := func(c *tableColumn) bool { return c == nil || c.origin == "" }
 	if !t.isUnique(index) || slices.ContainsFunc(index, unfilled) {
-		index = []*slot{t.need(keyColumn, t.KeyType)}
+		index = []*tableColumn{t.need(keyColumn, t.KeyType)}
 	}
 	for _, other := range t.uniques {
-		if t.OnDuplicateKey && !slices.ContainsFunc(other, unfilled) && slices.ContainsFunc(index, func(c *slot) bool { return !slices.Contains(other, c) }) {
+		if t.OnDuplicateKey && !slices.ContainsFunc(other, unfilled) && slices.ContainsFunc(index, func(c *tableColumn) bool { return !slices.Contains(other, c) }) {
 			return nil, feed.Refusef("its unique index on %q is not on the items' key (%s), so one item could replace another; drop the index, or make those fields the key",
 				other[0].name, strings.Join(fields, ", "))
 		}

@@ -20,7 +20,7 @@ func (s *sink) HasOtherRows(ctx context.Context) (found bool, err error) {
 		}
 	}
 	err = s.transact(ctx, s.db, s.name.name, func(tx transaction) error {
-		t, err := describe(ctx, ledger{tx, s.name})
+		t, err := describe(ctx, metadata{tx, s.name})
 		if err != nil || !t.exists() {
 			return err
 		}

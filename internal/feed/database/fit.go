@@ -16,7 +16,7 @@ import (
 
 // fit returns a JSON value other than null as a statement's argument, unless
 // the database would round, cut or reinterpret it.
-func (c *slot) fit(value []byte) (arg any, ok bool) {
+func (c *tableColumn) fit(value []byte) (arg any, ok bool) {
 	if c.array {
 		return c.fitArray(value)
 	}

@@ -61,11 +61,11 @@ func (b *batch) insert(ctx context.Context) error {
 
 func (b *batch) newInserter() (*inserter, error) {
 	t, run, in := b.table, b.sink.target.Run, &inserter{batch: b}
-	for _, c := range b.slots {
+	for _, c := range b.fieldColumns {
 		in.columns = append(in.columns, t.quote(c.name))
 	}
 	for _, c := range t.columns {
-		if c.origin != "" && !slices.Contains(b.slots, c) {
+		if c.origin != "" && !slices.Contains(b.fieldColumns, c) {
 			in.columns, in.constant = append(in.columns, t.quote(c.name)), append(in.constant, nil)
 		}
 	}
@@ -80,14 +80,14 @@ func (b *batch) newInserter() (*inserter, error) {
 }
 
 func (in *inserter) add(ctx context.Context, item feed.Item) error {
-	k := in.keying(item)
+	k := in.upsertGroup(item)
 	in.values = in.fields.Values(in.values, item)
 	for i, value := range in.values {
 		if value == nil {
 			k.args = append(k.args, nil)
 			continue
 		}
-		c := in.slots[i]
+		c := in.fieldColumns[i]
 		arg, ok := c.fit(in.withoutNUL(value, item, c))
 		if !ok {
 			err := feed.Refusef("%s: %s does not fit the column %q, which is %s; alter the column or leave the field out, and with JOBDIR run again",
@@ -99,7 +99,8 @@ func (in *inserter) add(ctx context.Context, item feed.Item) error {
 		}
 		k.args = append(k.args, arg)
 	}
-	if k.args = append(k.args, in.constant...); k.usesKeyColumn() {
+	k.args = append(k.args, in.constant...)
+	if k.usesKeyColumn() {
 		k.args = append(k.args, in.key(item, k))
 	}
 	if k.rows == 0 {
@@ -112,13 +113,13 @@ func (in *inserter) add(ctx context.Context, item feed.Item) error {
 	return nil
 }
 
-func (k *keying) usesKeyColumn() bool {
+func (k *upsertGroup) usesKeyColumn() bool {
 	return len(k.index) == 1 && strings.EqualFold(k.index[0].name, keyColumn)
 }
 
 // key returns the value of keyColumn. The spider's key is unique across types
 // of item, and a type's own only within it.
-func (in *inserter) key(item feed.Item, k *keying) string {
+func (in *inserter) key(item feed.Item, k *upsertGroup) string {
 	key := item.Key
 	if !slices.Equal(k.fields, in.sink.target.Run.Key) {
 		key = item.Type + key
@@ -130,7 +131,7 @@ func (in *inserter) key(item feed.Item, k *keying) string {
 }
 
 // withoutNUL replaces a character that the database can hold in no column.
-func (in *inserter) withoutNUL(value []byte, item feed.Item, c *slot) []byte {
+func (in *inserter) withoutNUL(value []byte, item feed.Item, c *tableColumn) []byte {
 	if !in.table.NoNUL || !bytes.Contains(value, []byte(`\u0000`)) {
 		return value
 	}
@@ -142,7 +143,7 @@ func (in *inserter) withoutNUL(value []byte, item feed.Item, c *slot) []byte {
 	return []byte(replaced)
 }
 
-func (in *inserter) statement(k *keying) string {
+func (in *inserter) statement(k *upsertGroup) string {
 	t, columns := in.table, in.columns
 	if k.usesKeyColumn() {
 		columns = append(slices.Clip(columns), t.quote(k.index[0].name))
@@ -161,7 +162,7 @@ func (in *inserter) statement(k *keying) string {
 	return statement + t.upsert(key, slices.DeleteFunc(slices.Clone(in.columns), func(name string) bool { return slices.Contains(key, name) }))
 }
 
-func (in *inserter) flush(ctx context.Context, k *keying) (err error) {
+func (in *inserter) flush(ctx context.Context, k *upsertGroup) (err error) {
 	if k.rows == 0 {
 		return nil
 	}

@@ -15,13 +15,13 @@ import (
 
 // mayMerge reports whether the table has such an index.
 func (t *table) mayMerge() bool {
-	return t.OnDuplicateKey && slices.ContainsFunc(t.uniques, func(index []*slot) bool {
+	return t.OnDuplicateKey && slices.ContainsFunc(t.uniques, func(index []*tableColumn) bool {
 		return len(index) > 1 || index[0] == nil || index[0].name != keyColumn && index[0].name != rowColumn
 	})
 }
 
 // checkUnmerged refuses the first of k's rows that the table lacks after its upsert.
-func (in *inserter) checkUnmerged(ctx context.Context, k *keying) error {
+func (in *inserter) checkUnmerged(ctx context.Context, k *upsertGroup) error {
 	var keys [][]any
 	for row := range slices.Chunk(k.args, len(k.args)/k.rows) {
 		if key := in.keyOf(k, row); !slices.Contains(key, nil) {
@@ -42,7 +42,7 @@ func (in *inserter) checkUnmerged(ctx context.Context, k *keying) error {
 	return nil
 }
 
-func (in *inserter) keyOf(k *keying, row []any) (key []any) {
+func (in *inserter) keyOf(k *upsertGroup, row []any) (key []any) {
 	if k.usesKeyColumn() {
 		return row[len(row)-1:]
 	}
@@ -53,7 +53,7 @@ func (in *inserter) keyOf(k *keying, row []any) (key []any) {
 }
 
 // countRows compares twice: as the index does, for speed, and then byte by byte.
-func (in *inserter) countRows(ctx context.Context, k *keying, keys [][]any) (n int, err error) {
+func (in *inserter) countRows(ctx context.Context, k *upsertGroup, keys [][]any) (n int, err error) {
 	if len(keys) == 0 {
 		return 0, nil
 	}
@@ -61,7 +61,8 @@ func (in *inserter) countRows(ctx context.Context, k *keying, keys [][]any) (n i
 	var indexed, exact []string
 	for _, c := range k.index {
 		name := t.quote(c.name)
-		if indexed = append(indexed, name); c.class == text {
+		indexed = append(indexed, name)
+		if c.class == text {
 			name = "CAST(CONVERT(" + name + " USING utf8mb4) AS BINARY)"
 		}
 		exact = append(exact, name)

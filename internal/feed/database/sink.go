@@ -12,19 +12,20 @@ import (
 
 type sink struct {
 	*Dialect
-	target    feed.Target
-	db        *sql.DB
-	name      tableName
-	hasLedger bool
-	accepted  int64           // the cursor, as last seen
-	warned    map[string]bool // fields that have had a NUL
-	needsText map[string]bool // columns, in lower case, that a value has not fitted
+	target      feed.Target
+	db          *sql.DB
+	name        tableName
+	hasMetadata bool
+	accepted    int64           // the cursor, as last seen
+	warned      map[string]bool // fields that have had a NUL
+	needsText   map[string]bool // columns, in lower case, that a value has not fitted
 }
 
 func (d *Dialect) openSink(_ context.Context, t feed.Target) (feed.Sink, error) {
 	s := &sink{Dialect: d, target: t, warned: map[string]bool{}, needsText: map[string]bool{}}
 	u, query := *t.URL, t.URL.Query()
-	if s.name.name = query.Get("table"); s.name.name == "" {
+	s.name.name = query.Get("table")
+	if s.name.name == "" {
 		return nil, feed.Refusef("it names no table; add one, as in ?table=products")
 	}
 	if schema, name, ok := strings.Cut(s.name.name, "."); ok && d.Schemas {
@@ -60,41 +61,41 @@ func (s *sink) Cursor(ctx context.Context) (int64, error) {
 		}
 	}
 	err := s.transact(ctx, s.db, s.name.name, func(tx transaction) error {
-		l := ledger{tx, s.name}
-		definitions, err := l.missing(ctx)
+		m := metadata{tx, s.name}
+		definitions, err := m.missing(ctx)
 		if err != nil {
 			return err
 		}
-		s.hasLedger = len(definitions) == 0
-		t, err := describe(ctx, l)
+		s.hasMetadata = len(definitions) == 0
+		t, err := describe(ctx, m)
 		if err != nil {
 			return err
 		}
-		if s.hasLedger && t.exists() {
-			if err := l.checkVersion(ctx); err != nil {
+		if s.hasMetadata && t.exists() {
+			if err := m.checkVersion(ctx); err != nil {
 				return err
 			}
-			if s.accepted, err = l.cursor(ctx, s.target.Run); err != nil {
+			if s.accepted, err = m.cursor(ctx, s.target.Run); err != nil {
 				return err
 			}
 		}
-		if err := t.rehearse(ctx, definitions); err != nil {
+		if err := t.checkRights(ctx, definitions); err != nil {
 			return err
 		}
-		return errUndo
+		return errRollback
 	})
 	return s.accepted, err
 }
 
-// makeLedger has a lock of its own, for the feeds of all tables share it.
-func (s *sink) makeLedger(ctx context.Context) error {
+// makeMetadata takes its own lock, because the feeds of all tables share the metadata tables.
+func (s *sink) makeMetadata(ctx context.Context) error {
 	if s.local {
 		if err := makeFolder(s.target.URL); err != nil {
 			return err
 		}
 	}
 	return s.transact(ctx, s.db, cursorsTable, func(tx transaction) error {
-		statements, err := ledger{tx, s.name}.missing(ctx)
+		statements, err := metadata{tx, s.name}.missing(ctx)
 		for i := 0; err == nil && i < len(statements); i++ {
 			err = tx.exec(ctx, statements[i])
 		}
@@ -103,16 +104,16 @@ func (s *sink) makeLedger(ctx context.Context) error {
 }
 
 func (s *sink) Write(ctx context.Context, items feed.Items) error {
-	if !s.hasLedger {
-		if err := s.makeLedger(ctx); err != nil {
+	if !s.hasMetadata {
+		if err := s.makeMetadata(ctx); err != nil {
 			return err
 		}
-		s.hasLedger = true
+		s.hasMetadata = true
 	}
 	for {
 		var last int64
 		err := s.transact(ctx, s.db, s.name.name, func(tx transaction) (err error) {
-			last, err = s.write(ctx, ledger{tx, s.name}, items)
+			last, err = s.write(ctx, metadata{tx, s.name}, items)
 			return err
 		})
 		if err == nil {
@@ -127,15 +128,15 @@ func (s *sink) Write(ctx context.Context, items feed.Items) error {
 }
 
 // write returns the cursor as it will be.
-func (s *sink) write(ctx context.Context, l ledger, items feed.Items) (int64, error) {
-	t, err := describe(ctx, l)
+func (s *sink) write(ctx context.Context, m metadata, items feed.Items) (int64, error) {
+	t, err := describe(ctx, m)
 	if err == nil && !t.exists() {
-		err = l.clear(ctx)
+		err = m.clear(ctx)
 	}
 	if err != nil {
 		return 0, err
 	}
-	after, err := l.cursor(ctx, s.target.Run)
+	after, err := m.cursor(ctx, s.target.Run)
 	if err != nil {
 		return 0, err
 	}
@@ -155,7 +156,7 @@ func (s *sink) write(ctx context.Context, l ledger, items feed.Items) (int64, er
 	if err := b.insert(ctx); err != nil {
 		return 0, err
 	}
-	return b.last, l.setCursor(ctx, s.target.Run, b.last)
+	return b.last, m.setCursor(ctx, s.target.Run, b.last)
 }
 
 // skip leaves out the items up to an ID.

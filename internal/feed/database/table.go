@@ -25,29 +25,29 @@ const maxColumns = 1000
 
 // A table is the feed's table as one transaction sees it.
 type table struct {
-	ledger
-	columns []*slot
-	uniques [][]*slot
-	added   []*slot // columns that it is yet to gain
+	metadata
+	columns []*tableColumn
+	uniques [][]*tableColumn
+	added   []*tableColumn // columns that it is yet to gain
 }
 
-func describe(ctx context.Context, l ledger) (*table, error) {
-	t := &table{ledger: l}
-	columns, err := l.ask(ctx, l.Columns, l.table)
+func describe(ctx context.Context, m metadata) (*table, error) {
+	t := &table{metadata: m}
+	columns, err := m.queryTable(ctx, m.Columns, m.table)
 	if err != nil || len(columns) == 0 {
 		return t, err
 	}
 	for _, c := range columns {
-		t.columns = append(t.columns, l.newSlot(c[0], c[1]))
+		t.columns = append(t.columns, m.newColumn(c[0], c[1]))
 	}
-	if l.Unsafe != "" {
-		if reasons, err := l.ask(ctx, l.Unsafe, l.table); err != nil {
+	if m.Unsafe != "" {
+		if reasons, err := m.queryTable(ctx, m.Unsafe, m.table); err != nil {
 			return nil, err
 		} else if len(reasons) > 0 {
 			return nil, feed.Refusef("%s; %s", reasons[0][0], reasons[0][1])
 		}
 	}
-	parts, err := l.ask(ctx, l.Uniques, l.table)
+	parts, err := m.queryTable(ctx, m.Uniques, m.table)
 	for i, part := range parts {
 		if i == 0 || part[0] != parts[i-1][0] {
 			t.uniques = append(t.uniques, nil)
@@ -71,7 +71,7 @@ func (t *table) filled() (n int) {
 }
 
 // find ignores letter case, as SQL does, unless a column has just that name.
-func (t *table) find(name string) (match *slot) {
+func (t *table) find(name string) (match *tableColumn) {
 	for _, c := range t.columns {
 		if c.name == name {
 			return c
@@ -84,19 +84,19 @@ func (t *table) find(name string) (match *slot) {
 }
 
 // isUnique reports whether an index is on exactly these columns.
-func (t *table) isUnique(columns []*slot) bool {
-	return !slices.Contains(columns, nil) && slices.ContainsFunc(t.uniques, func(index []*slot) bool { return sameColumns(index, columns) })
+func (t *table) isUnique(columns []*tableColumn) bool {
+	return !slices.Contains(columns, nil) && slices.ContainsFunc(t.uniques, func(index []*tableColumn) bool { return sameColumns(index, columns) })
 }
 
-func sameColumns(a, b []*slot) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(c *slot) bool { return !slices.Contains(b, c) })
+func sameColumns(a, b []*tableColumn) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(c *tableColumn) bool { return !slices.Contains(b, c) })
 }
 
 // need returns a column, planning to add it if it is not there.
-func (t *table) need(name, sqlType string) *slot {
+func (t *table) need(name, sqlType string) *tableColumn {
 	c := t.find(name)
 	if c == nil {
-		c = t.newSlot(name, sqlType)
+		c = t.newColumn(name, sqlType)
 		t.columns, t.added = append(t.columns, c), append(t.added, c)
 	}
 	return c
@@ -126,12 +126,12 @@ func (t *table) definitions() (statements []string) {
 	return statements
 }
 
-// askJSON asks what the json columns are, for MariaDB makes text of a new one.
-func (t *table) askJSON(ctx context.Context) error {
-	if !slices.ContainsFunc(t.columns, func(c *slot) bool { return c.class == binaryDocument }) {
+// refreshJSONColumns reads the types of the json columns again, because MariaDB creates them as text.
+func (t *table) refreshJSONColumns(ctx context.Context) error {
+	if !slices.ContainsFunc(t.columns, func(c *tableColumn) bool { return c.class == binaryDocument }) {
 		return nil
 	}
-	columns, err := t.ask(ctx, t.Columns, t.table)
+	columns, err := t.queryTable(ctx, t.Columns, t.table)
 	for _, described := range columns {
 		if c := t.find(described[0]); c != nil && c.class == binaryDocument && described[1] != "json" {
 			c.class = document
@@ -150,9 +150,9 @@ func (t *table) indexKey(ctx context.Context) error {
 	return t.exec(ctx, statement+" ("+t.quote(keyColumn)+")")
 }
 
-// rehearse tries the rights that a write needs, after some definitions of the
-// caller's, which must then roll back.
-func (t *table) rehearse(ctx context.Context, definitions []string) error {
+// checkRights tries the given definitions and the statements that a write needs.
+// The caller must roll the transaction back.
+func (t *table) checkRights(ctx context.Context, definitions []string) error {
 	run := t.need(runColumn, "integer")
 	for _, statement := range append(definitions, t.definitions()...) {
 		if err := t.try(ctx, statement); err != nil {
@@ -165,8 +165,8 @@ func (t *table) rehearse(ctx context.Context, definitions []string) error {
 	return t.try(ctx, "INSERT INTO "+t.quoteTable(t.table)+" ("+t.quote(run.name)+") SELECT 0 LIMIT 0")
 }
 
-// try only prepares a statement for MySQL, which then checks the rights. Run, a definition
-// would commit, and MariaDB wants every NOT NULL column even in an insert of no rows.
+// try runs a statement, or in MySQL only prepares it, which also checks the rights. Running
+// it there would commit DDL, and MariaDB wants every NOT NULL column even in an empty insert.
 func (t *table) try(ctx context.Context, statement string) error {
 	if !t.CommitsDDL {
 		return t.exec(ctx, statement)

@@ -17,8 +17,8 @@ type transaction struct {
 	conn *sql.Conn
 }
 
-// errUndo rolls a transaction back without failing it.
-var errUndo = errors.New("undo")
+// errRollback rolls a transaction back without failing it.
+var errRollback = errors.New("undo")
 
 // transact commits what do does, holding the named lock.
 func (d *Dialect) transact(ctx context.Context, db *sql.DB, lock string, do func(transaction) error) error {
@@ -35,7 +35,7 @@ func (d *Dialect) transact(ctx context.Context, db *sql.DB, lock string, do func
 	switch {
 	case err == nil:
 		err = tx.exec(ctx, "COMMIT")
-	case errors.Is(err, errUndo):
+	case errors.Is(err, errRollback):
 		err = tx.exec(ctx, "ROLLBACK")
 	}
 	if err == nil && d.Unlock != "" {
@@ -100,7 +100,8 @@ func (d *Dialect) tuples(rows, columns int) string {
 func (d *Dialect) upsert(key, columns []string) string {
 	set := make([]string, len(columns))
 	for i, name := range columns {
-		if set[i] = name + " = excluded." + name; d.OnDuplicateKey {
+		set[i] = name + " = excluded." + name
+		if d.OnDuplicateKey {
 			set[i] = name + " = VALUES(" + name + ")"
 		}
 	}
@@ -128,8 +129,8 @@ func (d *Dialect) quoteTable(t tableName) string {
 	return d.quote(t.schema) + "." + d.quote(t.name)
 }
 
-// ask runs one of the dialect's queries about a table.
-func (tx transaction) ask(ctx context.Context, query string, t tableName) ([][2]string, error) {
+// queryTable runs one of the dialect's queries about a table.
+func (tx transaction) queryTable(ctx context.Context, query string, t tableName) ([][2]string, error) {
 	if tx.Schemas {
 		return tx.pairs(ctx, query, tx.quoteTable(t))
 	}

@@ -19,9 +19,9 @@ type misfitError struct {
 func (e misfitError) Unwrap() error { return e.error }
 
 // retype gives a column that skitter made a wider type.
-func (b *batch) retype(ctx context.Context, c *slot, wider column.Type) error {
+func (b *batch) retype(ctx context.Context, c *tableColumn, wider column.Type) error {
 	t := b.table
-	next := t.newSlot(c.name, t.TypeName(wider))
+	next := t.newColumn(c.name, t.TypeName(wider))
 	if next.domain == c.domain || c.origin != madeBlank && wider.IsNumber() && next.class != decimal {
 		return nil // there is no need, or no type that keeps the numbers that it has
 	}
@@ -36,7 +36,7 @@ func (b *batch) retype(ctx context.Context, c *slot, wider column.Type) error {
 	return nil
 }
 
-func (t *table) alterType(ctx context.Context, c, next *slot) (err error) {
+func (t *table) alterType(ctx context.Context, c, next *tableColumn) (err error) {
 	table, name := t.quoteTable(t.table), t.quote(c.name)
 	if t.local {
 		err = t.alterSQLiteType(ctx, c)
@@ -54,7 +54,7 @@ func (t *table) alterType(ctx context.Context, c, next *slot) (err error) {
 // alterSQLiteType makes a column TEXT. SQLite has no ALTER COLUMN, and copying the table
 // would disturb its owner's indexes, views and triggers. So this edits the stored
 // definition, as SQLite's manual for ALTER TABLE describes, and converts the values.
-func (t *table) alterSQLiteType(ctx context.Context, c *slot) error {
+func (t *table) alterSQLiteType(ctx context.Context, c *tableColumn) error {
 	const ofTable = " WHERE type = 'table' AND name = ? COLLATE NOCASE"
 	var definition string
 	var version int64

@@ -52,7 +52,7 @@ type Codec struct {
 	scratch []byte
 }
 
-// New returns the codec of a feed whose Format and Compression are settled.
+// New returns the codec of a feed whose Format and Compression are filled in.
 func New(f skitter.Feed) (*Codec, error) {
 	cs, err := findCharset(f.Encoding)
 	if err != nil {
@@ -78,7 +78,7 @@ func New(f skitter.Feed) (*Codec, error) {
 		return nil, err
 	}
 	if footer := c.syntax.Footer(); len(footer) > 0 {
-		c.footer, err = c.seal(nil, footer)
+		c.footer, err = c.encode(nil, footer)
 	}
 	return c, err
 }
@@ -105,7 +105,7 @@ func (c *Codec) Append(dst []byte, pos *Position, items []skitter.FeedItem) ([]b
 		c.table.use(*pos)
 		if len(pos.Columns) == 0 {
 			pos.Blank += len(items)
-			return c.seal(dst, nil)
+			return c.encode(dst, nil)
 		}
 		if pos.Blank > 0 {
 			items, pos.Blank = append(slices.Repeat([]skitter.FeedItem{{}}, pos.Blank), items...), 0
@@ -139,11 +139,11 @@ func (c *Codec) Append(dst []byte, pos *Position, items []skitter.FeedItem) ([]b
 		return text, nil
 	}
 	c.scratch = text
-	return c.seal(dst, text)
+	return c.encode(dst, text)
 }
 
-// seal appends text to dst in the feed's charset and compression.
-func (c *Codec) seal(dst, text []byte) ([]byte, error) {
+// encode appends text to dst in the feed's charset and compression.
+func (c *Codec) encode(dst, text []byte) ([]byte, error) {
 	encoded, err := c.charset.encode(text)
 	if err != nil {
 		return nil, err
@@ -159,7 +159,8 @@ func (c *Codec) open(file io.Reader) (text *bufio.Reader, marked bool, done func
 	}
 	text = bufio.NewReaderSize(c.charset.decode(unpacked), 64<<10)
 	head, err := text.Peek(len(bom))
-	if marked = string(head) == bom; marked {
+	marked = string(head) == bom
+	if marked {
 		_, err = text.Discard(len(bom))
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -191,7 +192,7 @@ func (c *Codec) Adopt(file io.Reader) (pos Position, tail []byte, err error) {
 		return pos, nil, err
 	}
 	if n := end.total - footer; n <= int64(len(end.last)) {
-		tail, err = c.seal(nil, end.last[len(end.last)-int(n):])
+		tail, err = c.encode(nil, end.last[len(end.last)-int(n):])
 		if err == nil && bytes.HasSuffix(raw.last, tail) {
 			return pos, tail, nil
 		}

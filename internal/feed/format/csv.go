@@ -138,7 +138,8 @@ func (t *table) appendCell(dst []byte, column int, text []byte) []byte {
 	}
 	dst = append(dst, '"')
 	for _, b := range text {
-		if dst = append(dst, b); b == '"' {
+		dst = append(dst, b)
+		if b == '"' {
 			dst = append(dst, '"')
 		}
 	}

@@ -16,7 +16,8 @@ func (t *table) use(pos Position) {
 	t.columns, t.adopted = slices.Clone(pos.Columns), pos.Adopted
 	t.index, t.loose = map[string]int{}, map[string]int{}
 	for i, name := range slices.Backward(t.columns) {
-		if t.index[name] = i; i < t.adopted {
+		t.index[name] = i
+		if i < t.adopted {
 			t.loose[fold([]byte(name))] = i
 		}
 	}
@@ -27,7 +28,8 @@ func fold(name []byte) string { return string(bytes.ToLower(bytes.TrimSpace(name
 // find returns a field's column. A header that someone else wrote may spell its
 // name in another case, or with spaces around it.
 func (t *table) find(name []byte) (column int, ok bool) {
-	if column, ok = t.index[string(name)]; !ok && t.adopted > 0 {
+	column, ok = t.index[string(name)]
+	if !ok && t.adopted > 0 {
 		column, ok = t.loose[fold(name)]
 	}
 	return column, ok
@@ -41,7 +43,7 @@ func (t *table) learn(pos Position, items []skitter.FeedItem) ([]string, error) 
 		for _, name := range t.fixed {
 			names = append(names, []byte(name))
 		}
-		t.place(names)
+		t.assignColumns(names)
 		items = nil
 	}
 	for _, item := range items {
@@ -49,15 +51,16 @@ func (t *table) learn(pos Position, items []skitter.FeedItem) ([]string, error) 
 		for name := range Members(item.JSON) {
 			names = append(names, t.guard(name))
 		}
-		if t.place(names); len(t.columns) > MaxColumns {
+		t.assignColumns(names)
+		if len(t.columns) > MaxColumns {
 			return nil, fmt.Errorf("item %d brings the table past %d columns; choose some with the feed's fields", item.ID, MaxColumns)
 		}
 	}
 	return slices.Clone(t.columns), nil
 }
 
-// place gives each of one row's fields a column of its own.
-func (t *table) place(names [][]byte) {
+// assignColumns gives each of one row's fields a column of its own.
+func (t *table) assignColumns(names [][]byte) {
 	taken := make([]bool, t.adopted)
 	names = slices.DeleteFunc(names, func(name []byte) bool {
 		i, exact := t.index[string(name)]

@@ -24,7 +24,7 @@ func (c *Codec) Widen(w io.Writer, file io.Reader, pos *Position, columns []stri
 			added = c.table.appendCell(added, i, []byte(columns[i]))
 		}
 	}
-	var piece, row, sealed []byte
+	var piece, row, encoded []byte
 	if marked {
 		piece = []byte(bom)
 	}
@@ -37,10 +37,10 @@ func (c *Codec) Widen(w io.Writer, file io.Reader, pos *Position, columns []stri
 			added = padding
 		}
 		if end || len(piece) >= 1<<20 {
-			if sealed, err = c.seal(sealed[:0], piece); err != nil {
+			if encoded, err = c.encode(encoded[:0], piece); err != nil {
 				return err
 			}
-			if _, err := w.Write(sealed); err != nil {
+			if _, err := w.Write(encoded); err != nil {
 				return err
 			}
 			piece = piece[:0]

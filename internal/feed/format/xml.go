@@ -68,7 +68,8 @@ func (x *xmlDocument) appendElement(dst []byte, name string, text []byte, depth 
 			}
 			dst, rest = x.appendElement(dst, inner, rest, depth+1)
 		}
-		if rest = rest[min(1, len(rest)):]; len(dst) > open && depth < maxIndented {
+		rest = rest[min(1, len(rest)):]
+		if len(dst) > open && depth < maxIndented {
 			dst = x.newLine(dst, depth)
 		}
 	} else {

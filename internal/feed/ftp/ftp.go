@@ -1,5 +1,6 @@
-// Package ftp adds FTP servers as a place for feeds and files: ftp:// in the
-// clear, and ftps:// with TLS. A path begins at the folder that the login does.
+// Package ftp adds FTP servers as a destination for feeds and files: ftp:// in the
+// clear, and ftps:// with TLS. A path is relative to the login's folder. A file is
+// uploaded under a hidden name and then renamed, so readers never see part of one.
 package ftp
 
 import (
@@ -132,7 +133,8 @@ func (c *session) makeFolders(dir string) (made []string) {
 	if dir == "." || dir == "/" {
 		return nil
 	}
-	if made = c.makeFolders(path.Dir(dir)); c.MakeDir(dir) == nil {
+	made = c.makeFolders(path.Dir(dir))
+	if c.MakeDir(dir) == nil {
 		made = append(made, dir)
 	}
 	return made

@@ -10,7 +10,6 @@ import (
 
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/app/ops"
-	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -66,7 +65,7 @@ func (w *worker) crawl(ctx context.Context) error {
 	if latest.Run.Number == w.Run.Number {
 		return w.host.Crawl(ctx, spider, append(opts, remainingLimits(spider, opts, latest)...))
 	}
-	if latest.Run.Number > 0 && latest.Run.Status != job.Finished {
+	if latest.Run.Number > 0 && !latest.Run.Ending().Over() {
 		if err := abandon(w.Run.Job, latest, spider); err != nil {
 			return systemError(err)
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/skitter/skitter/internal/feed/column"
 )
 
-// A slot is a column of the table.
-type slot struct {
+// A tableColumn is a column of the table.
+type tableColumn struct {
 	name    string
 	sqlType string
 	domain
@@ -57,13 +57,13 @@ var domains = map[string]domain{
 	"timestamp without time zone": {localTime, 0, 6}, "timestamp with time zone": {instant, 0, 6},
 }
 
-func (d *Dialect) newSlot(name, sqlType string) *slot {
+func (d *Dialect) newColumn(name, sqlType string) *tableColumn {
 	parse := parseDomain
 	if d.local {
 		parse = sqliteDomain
 	}
 	element, array := strings.CutSuffix(strings.ToLower(sqlType), "[]")
-	c := &slot{name: name, sqlType: sqlType, domain: parse(element), array: array && !d.local}
+	c := &tableColumn{name: name, sqlType: sqlType, domain: parse(element), array: array && !d.local}
 	if c.class == document && d.RoundsJSON {
 		c.class = binaryDocument
 	}
@@ -94,8 +94,9 @@ func parseDomain(sqlType string) domain {
 	return d
 }
 
-func (c *slot) setOrigin(o origin) {
-	if c.origin = o; o == madeJSON && strings.EqualFold(c.sqlType, "longtext") {
+func (c *tableColumn) setOrigin(o origin) {
+	c.origin = o
+	if o == madeJSON && strings.EqualFold(c.sqlType, "longtext") {
 		c.class = document
 	}
 	if o == made && c.class == integer && c.size == 0 {
@@ -104,12 +105,12 @@ func (c *slot) setOrigin(o origin) {
 }
 
 // isOurs reports whether skitter made the column and chose its type.
-func (c *slot) isOurs() bool { return c.origin == made || c.origin == madeJSON }
+func (c *tableColumn) isOurs() bool { return c.origin == made || c.origin == madeJSON }
 
 // widened returns the type that a column which skitter made needs for more values.
 // A column of numbers stays one, since text such as "5" fits it too. It becomes
 // text only once a value has not fitted: see misfitError.
-func (c *slot) widened(more column.Type) (column.Type, bool) {
+func (c *tableColumn) widened(more column.Type) (column.Type, bool) {
 	switch {
 	case c.origin == madeBlank:
 		return more, more.Kind != column.Null
