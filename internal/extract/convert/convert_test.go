@@ -91,7 +91,7 @@ var dates = []example{
 	{"31 Apr 2024", "", "!does not exist"}, {"2024-03-04T25:00", "", "!does not exist"}, {"2024-03-04 13:00 pm", "", "!does not exist"},
 	{"2024-03-04T09:00:61", "", "!does not exist"}, {"2024-03-04T09:00+25:00", "", "!time zone"},
 	{"01/02/2024", "", `!"%d/%m/%Y" or "%m/%d/%Y"`}, {"25.12.24", "", `!"%d.%m.%y"`}, {"1709542800", "", `!"%s"`},
-	{"4 Mar 2024 09:00 IST", "", "!time zone IST"}, {"4 Mai 2024", "", "!no month in English"}, {"yesterday", "", "!give a format"},
+	{"4 Mar 2024 09:00 IST", "", "!time zone IST"}, {"4 Foo 2024", "", "!no month"}, {"yesterday", "", "!give the date"},
 
 	{"March\u00a04, 2024", "%B %d, %Y", "2024-03-04"}, {"March 1st, 2024", "%B %-d, %Y", "2024-03-01"},
 	{"01/02/2024", "%d/%m/%Y", "2024-02-01"}, {"01/02/24 1:05 pm", "%D %I:%M %p", "2024-01-02T13:05:00"},

@@ -20,14 +20,21 @@ const (
 	zonedLayout = time.RFC3339Nano
 )
 
-// Date reads a date or a time and returns it with its ISO 8601 text. The text
-// says no more than the input did: a day has no time, and a time without a zone
-// gets none. In t, what is missing is the start of the period, in UTC.
-//
-// The format is strftime's. Without one, Date reads ISO 8601, the forms of RSS
-// and mail, and others that cannot be misread: year first, or an English month.
-// CST and its like are the American zones, as in RFC 822.
+// Date is [Hints.Date] for a text that came from no page.
 func Date(text, format string) (t time.Time, iso string, err error) {
+	return Hints{}.Date(text, format)
+}
+
+// Date reads a date or a time and returns it with its ISO 8601 text. The text
+// says no more than the input did: a day has no time, a time without a zone gets
+// none, and "2 months ago" is a month. In t, what is missing is the start of the
+// period, in UTC.
+//
+// The format is strftime's, with names in any language. Without one, Date reads
+// ISO 8601, the forms of RSS and mail, and others that cannot be misread: year
+// first, a month's name, or a phrase that counts from h.Now. A date such as
+// 01/02/2024 needs h.Locale. CST and its like are the American zones, as in RFC 822.
+func (h Hints) Date(text, format string) (t time.Time, iso string, err error) {
 	var f dateFormat
 	if format != "" {
 		if f, err = parseDateFormat(format); err != nil {
@@ -37,16 +44,16 @@ func Date(text, format string) (t time.Time, iso string, err error) {
 	if text, err = prepare(text); err != nil {
 		return time.Time{}, "", err
 	}
-	var layout string
+	var d date
 	if format != "" {
-		t, layout, err = f.read(text)
+		d, err = h.readFormatted(text, f)
 	} else {
-		t, layout, err = readCommonDate(text)
+		d, err = h.readDate(text)
 	}
 	if err != nil {
 		return time.Time{}, "", fmt.Errorf("%s %w", quote(text), err)
 	}
-	return t, t.Format(layout), nil
+	return d.Time, d.Format(d.layout), nil
 }
 
 var errNoSuchDate = errors.New("is a date or time that does not exist")
@@ -60,7 +67,7 @@ const (
 )
 
 var (
-	commonDates = []*regexp.Regexp{
+	commonDates = []func() *regexp.Regexp{
 		wholeText(`(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?` + clockPattern),
 		wholeText(weekdayPattern + dayPattern + `[- ]` + monthPattern + `,?[- ](?P<year>\d{4}|\d\d)` + clockPattern),
 		wholeText(weekdayPattern + monthPattern + ` ` + dayPattern + `,? (?P<year>\d{4})` + clockPattern),
@@ -68,80 +75,84 @@ var (
 		wholeText(`(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)`),
 		wholeText(`(?P<year>\d{4})(?:-(?P<month>\d\d))?`),
 	}
-	yearLast = regexp.MustCompile(`^\d\d?([-/.])\d\d?[-/.](\d{4}|\d\d)\b`)
-	unixTime = regexp.MustCompile(`^\d{9,10}$`)
+	unixTime = wholeText(`\d{9,10}`)
 )
 
-func wholeText(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)^` + pattern + `$`) }
+func wholeText(pattern string) func() *regexp.Regexp { return lazyPattern(`(?i)^` + pattern + `$`) }
 
-func readCommonDate(text string) (time.Time, string, error) {
+func (h Hints) readDate(text string) (date, error) {
 	for _, pattern := range commonDates {
-		if m := pattern.FindStringSubmatch(text); m != nil {
-			return dateParts{pattern, m}.read()
+		parts := matchParts(pattern(), text)
+		if parts == nil {
+			continue
 		}
+		d, err := parts.read()
+		if err != nil {
+			// What passed for an English month or for a zone may be a word of another language.
+			if d, other := h.readWords(text); other == nil || len(parts["month"]) > 2 && !errors.Is(other, errNotInLanguage) {
+				return d, other
+			}
+		}
+		return d, err
 	}
 	// ISO 8601's week and ordinal dates.
 	for _, format := range []string{"%G-W%V-%u", "%Y-%j"} {
 		if t, err := timefmt.Parse(text, format); err == nil && t.Year() > 0 && timefmt.Format(t, format) == text {
-			return t, dayLayout, nil
+			return date{t, dayLayout}, nil
 		}
 	}
-	// Even 25/12/2024 is refused: the same page would fail on the first of the month.
-	if m := yearLast.FindStringSubmatch(text); m != nil {
-		year := "%Y"
-		if len(m[2]) == 2 {
-			year = "%y"
+	if unixTime().MatchString(text) {
+		return date{}, errors.New(`is not a date; if it is seconds since 1970, give format: "%s"`)
+	}
+	return h.readWords(text)
+}
+
+// dateParts has the text of each part of a date, by the names in commonDates.
+type dateParts map[string]string
+
+// matchParts returns the named groups of pattern in text, or nil.
+func matchParts(pattern *regexp.Regexp, text string) dateParts {
+	match := pattern.FindStringSubmatch(text)
+	if match == nil {
+		return nil
+	}
+	parts := dateParts{}
+	for i, name := range pattern.SubexpNames() {
+		if match[i] != "" {
+			parts[name] = match[i]
 		}
-		return time.Time{}, "", fmt.Errorf("may have the day or the month first; give a format such as %q or %q",
-			"%d"+m[1]+"%m"+m[1]+year, "%m"+m[1]+"%d"+m[1]+year)
 	}
-	if unixTime.MatchString(text) {
-		return time.Time{}, "", errors.New(`is not a date; if it is seconds since 1970, give format: "%s"`)
-	}
-	return time.Time{}, "", errors.New(`is not an ISO 8601 or RSS date; give a format such as "%d %B %Y, %H:%M", or pick the date out with re`)
-}
-
-// dateParts is a match of one of commonDates.
-type dateParts struct {
-	pattern *regexp.Regexp
-	match   []string
-}
-
-func (p dateParts) text(name string) string {
-	if i := p.pattern.SubexpIndex(name); i >= 0 {
-		return p.match[i]
-	}
-	return ""
+	return parts
 }
 
 func (p dateParts) number(name string, absent int) int {
-	if n, err := strconv.Atoi(p.text(name)); err == nil {
+	if n, err := strconv.Atoi(p[name]); err == nil {
 		return n
 	}
 	return absent
 }
 
-func (p dateParts) read() (time.Time, string, error) {
+func (p dateParts) read() (date, error) {
 	month, err := p.month()
 	if err != nil {
-		return time.Time{}, "", err
+		return date{}, err
 	}
-	zone, err := readZone(p.text("zone"))
+	zone, err := readZone(p["zone"])
 	if err != nil {
-		return time.Time{}, "", err
+		return date{}, err
 	}
 	day, hour, minute, second := p.number("day", 1), p.hour(), p.number("minute", 0), p.number("second", 0)
-	nanosecond, _ := strconv.Atoi((p.text("fraction") + "000000000")[:9])
+	nanosecond, _ := strconv.Atoi((p["fraction"] + "000000000")[:9])
 	t := time.Date(p.year(), month, day, hour, minute, second, nanosecond, zone)
 	if t.Year() < 1 || t.Month() != month || t.Day() != day || t.Hour() != hour || t.Minute() != minute {
-		return time.Time{}, "", errNoSuchDate
+		return date{}, errNoSuchDate
 	}
-	return t, isoLayout(p.text("month") != "", p.text("day") != "", p.text("hour") != "", p.text("zone") != ""), nil
+	return date{t, isoLayout(p["month"] != "", p["day"] != "", p["hour"] != "", p["zone"] != "")}, nil
 }
 
 func (p dateParts) year() int {
 	switch year := p.number("year", 0); {
-	case len(p.text("year")) > 2:
+	case len(p["year"]) > 2:
 		return year
 	case year < 50: // RFC 5322's rule
 		return 2000 + year
@@ -151,7 +162,7 @@ func (p dateParts) year() int {
 }
 
 func (p dateParts) month() (time.Month, error) {
-	name := p.text("month")
+	name := p["month"]
 	if name == "" || name[0] <= '9' {
 		return time.Month(p.number("month", 1)), nil
 	}
@@ -160,12 +171,12 @@ func (p dateParts) month() (time.Month, error) {
 			return month, nil
 		}
 	}
-	return 0, fmt.Errorf("has %q, which is no month in English", name)
+	return 0, fmt.Errorf("has %q, which is no month in any language that is known", name)
 }
 
 // hour returns -1 for one such as "13 pm".
 func (p dateParts) hour() int {
-	switch hour, half := p.number("hour", 0), strings.ToLower(p.text("half")); {
+	switch hour, half := p.number("hour", 0), strings.ToLower(p["half"]); {
 	case half == "":
 		return hour
 	case hour > 12:

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/itchyny/timefmt-go"
+
+	"github.com/skitter/skitter/internal/extract/convert/datewords"
 )
 
 // A dateFormat is a checked strftime format.
@@ -85,7 +87,78 @@ func (f dateFormat) lack() string {
 	return ""
 }
 
-func (f dateFormat) read(text string) (time.Time, string, error) {
+// readFormatted reads text by f. The library knows only English names, so those
+// of another language are translated for it.
+func (h Hints) readFormatted(text string, f dateFormat) (date, error) {
+	d, err := f.read(text)
+	if err == nil || !f.has("BbAap") || f.has("VUW") && f.has("Aa") { // there the weekday counts
+		return d, err
+	}
+	tokens := datewords.Split(text)
+	d, other := h.inAnyLanguage(func(language *datewords.Language) (date, error) {
+		for _, dropDots := range []bool{false, true} {
+			if english, ok := f.translate(text, tokens, language, dropDots); ok {
+				if d, err := f.read(english); err == nil || errors.Is(err, errNoSuchDate) {
+					return d, err
+				}
+			}
+		}
+		return date{}, errNotInLanguage
+	})
+	if errors.Is(other, errNotInLanguage) {
+		return d, err
+	}
+	return d, other
+}
+
+// translate puts English in place of each name that f asks for, in f's order.
+// With dropDots, the dot of an abbreviation goes too.
+func (f dateFormat) translate(text string, tokens []datewords.Token, language *datewords.Language, dropDots bool) (string, bool) {
+	var english strings.Builder
+	copied := 0
+	for _, directive := range f.directives {
+		if !strings.ContainsRune("BbAap", directive) {
+			continue
+		}
+		name := ""
+		for name == "" {
+			if len(tokens) == 0 {
+				return "", false
+			}
+			meaning, count := language.Match(tokens)
+			if name = englishName(meaning, directive); name != "" {
+				english.WriteString(text[copied:tokens[0].Start] + name)
+				copied = tokens[count-1].End
+			}
+			tokens = tokens[max(count, 1):]
+		}
+		if dropDots && strings.HasPrefix(text[copied:], ".") {
+			copied++
+		}
+	}
+	return english.String() + text[copied:], true
+}
+
+func englishName(word datewords.Meaning, directive rune) string {
+	switch {
+	case word.Unclear:
+	case directive == 'B' && word.Month != 0:
+		return word.Month.String()
+	case directive == 'b' && word.Month != 0:
+		return word.Month.String()[:3]
+	case directive == 'A' && word.Weekday:
+		return "Monday" // any will do: the library does not check it against the date
+	case directive == 'a' && word.Weekday:
+		return "Mon"
+	case directive == 'p' && word.AM:
+		return "AM"
+	case directive == 'p' && word.PM:
+		return "PM"
+	}
+	return ""
+}
+
+func (f dateFormat) read(text string) (date, error) {
 	t, err := timefmt.ParseInLocation(text, f.plain, time.UTC)
 	if err != nil {
 		text = ordinalSuffix.ReplaceAllString(text, "$1") // strftime has no way to say "4th"
@@ -93,24 +166,24 @@ func (f dateFormat) read(text string) (time.Time, string, error) {
 	}
 	switch {
 	case err != nil:
-		return t, "", fmt.Errorf("does not fit the format %s: %w", quote(f.written), errors.Unwrap(err))
+		return date{}, fmt.Errorf("does not fit the format %s: %w", quote(f.written), errors.Unwrap(err))
 	case f.has("s") && t.Year() > 9999:
-		return t, "", errors.New(`is too large for seconds since 1970; if it is milliseconds, pick the seconds out with re: '^\d{10}'`)
+		return date{}, errors.New(`is too large for seconds since 1970; if it is milliseconds, pick the seconds out with re: '^\d{10}'`)
 	case f.has("Y") && t.Year() < 100:
-		return t, "", errors.New("has a short year, for which the format needs %y in place of %Y")
+		return date{}, errors.New("has a short year, for which the format needs %y in place of %Y")
 	case t.Year() < 1 || t.Year() > 9999 || f.overflowed(text, t):
-		return t, "", errNoSuchDate
+		return date{}, errNoSuchDate
 	}
 	if f.has("Z") && !f.has("zs") {
 		// The library takes a zone that it does not know for UTC.
 		name, _ := t.Zone()
 		zone, err := readZone(name)
 		if err != nil {
-			return t, "", err
+			return date{}, err
 		}
 		t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 	}
-	return t, isoLayout(f.has("mBb"), f.hasDay(), f.has("HIs"), f.has("Zzs")), nil
+	return date{t, isoLayout(f.has("mBb"), f.hasDay(), f.has("HIs"), f.has("Zzs"))}, nil
 }
 
 // overflowed reports whether the library carried 30 February over into March, or
