@@ -39,7 +39,7 @@ type originHealth struct {
 
 	mu          sync.Mutex
 	hasAnswered bool          // for more than robots.txt
-	goodPage    string        // the URL that last worked and is safe to ask for again, or ""
+	goodPage    goodPage      // or zero
 	isRealPage  bool          // goodPage gave a 2xx, and is not robots.txt
 	latency     time.Duration // of goodPage
 	checkedAt   time.Time     // when goodPage last answered a check
@@ -52,6 +52,12 @@ type originHealth struct {
 	outage      *outage // or nil
 	recoveredAt time.Time
 	postponed   int
+}
+
+// A goodPage is the last request that worked and is safe to send again.
+type goodPage struct {
+	method, url, contentType string
+	body                     []byte
 }
 
 // An outage lasts until a probe is answered, even once the host is given up.
@@ -72,8 +78,8 @@ func newOriginHealth(name string, timing outageTiming) *originHealth {
 // A turn is what a request may do now.
 type turn struct {
 	kind     turnKind
-	outage   *outage // that a probe is for
-	goodPage string  // for a probe to ask for first, or ""
+	outage   *outage  // that a probe is for
+	goodPage goodPage // for a probe to ask for first, or zero
 	round    int
 }
 
@@ -116,16 +122,17 @@ func (h *originHealth) isDown() bool {
 }
 
 // answered records that r was answered with resp or, if that is nil, a redirect.
-func (h *originHealth) answered(r *skitter.Request, resp *skitter.Response) {
+// Harmless says that r's method allows sending it twice.
+func (h *originHealth) answered(r *skitter.Request, resp *skitter.Response, harmless bool) {
 	isRobots := strings.HasSuffix(r.URL, "/robots.txt")
 	isRealPage := !isRobots && resp != nil && resp.Status/100 == 2
 	// A URL that is asked for repeatedly, or is not to be cached, may move a cursor or log in.
-	isRepeatable := r.Method == http.MethodGet && !r.DontFilter && (!r.DontCache || r.Stream != nil)
+	isRepeatable := harmless && !r.DontFilter && (!r.DontCache || r.Stream != nil)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.failures, h.failedPages, h.hasAnswered = 0, 0, h.hasAnswered || !isRobots
 	if isRepeatable && (isRealPage || !h.isRealPage) {
-		h.goodPage, h.isRealPage = r.URL, isRealPage
+		h.goodPage, h.isRealPage = goodPage{r.Method, r.URL, first(r.Header, "Content-Type"), r.Body}, isRealPage
 		if resp != nil {
 			h.latency = resp.Latency
 		}
@@ -135,18 +142,18 @@ func (h *originHealth) answered(r *skitter.Request, resp *skitter.Response) {
 // failed records the failure of a download that began at began. It reports whether the
 // host is down and, if a check is to decide that, the page to ask for. A request's last
 // attempt is always checked, and an earlier one only if mayCheck.
-func (h *originHealth) failed(r *skitter.Request, began time.Time, last, mayCheck bool) (down bool, check string) {
+func (h *originHealth) failed(r *skitter.Request, began time.Time, last, mayCheck bool) (down bool, check goodPage) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.outage != nil || began.Before(h.recoveredAt) {
-		return true, ""
+		return true, goodPage{}
 	}
 	// The page that linked here was downloaded by an earlier process, or by another worker.
 	if !h.hasAnswered && r.Referer != "" && weburl.Origin(r.Referer) == h.name {
-		h.hasAnswered, h.goodPage = true, r.Referer
+		h.hasAnswered, h.goodPage = true, goodPage{method: http.MethodGet, url: r.Referer}
 	}
 	if !h.hasAnswered {
-		return false, ""
+		return false, goodPage{}
 	}
 	h.failures++
 	if r.Retries == 0 && h.excused[r.Fingerprint()] == 0 {
@@ -155,12 +162,12 @@ func (h *originHealth) failed(r *skitter.Request, began time.Time, last, mayChec
 	if h.failedPages >= h.pageLimit {
 		h.pageLimit *= 2 // so that a long run of broken pages stops the crawl only a few times
 		h.begin(true)
-		return true, ""
+		return true, goodPage{}
 	}
 	if last || mayCheck && h.failures > 1 && time.Since(h.checkedAt) > h.timing.firstGap {
 		return false, h.goodPage
 	}
-	return false, ""
+	return false, goodPage{}
 }
 
 // checked records how the good page did, and reports whether the host is down.

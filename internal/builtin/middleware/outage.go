@@ -97,13 +97,20 @@ func (a *outageAttempt) send(ctx context.Context) (*skitter.Response, error) {
 	resp, err := a.next(ctx, r)
 	switch signOf(r, resp, err) {
 	case signUp:
-		a.origin.answered(r, resp)
+		a.answered(resp)
 	case signDown:
 		if a.hostIsDown(ctx, began, resp, err) && a.retrier.mayRepeat(r, resp, err) && a.origin.excuse(r.Fingerprint()) {
 			return nil, a.postpone()
 		}
 	}
 	return resp, err
+}
+
+// answered lets a POST be the good page only if it may be repeated, as a search may. A PUT
+// or DELETE may be too, but not after later requests.
+func (a *outageAttempt) answered(resp *skitter.Response) {
+	r := a.request
+	a.origin.answered(r, resp, r.Method == http.MethodGet || r.Method == http.MethodPost && a.retrier.repeatable.allows(r) && r.Header["Idempotency-Key"] == nil)
 }
 
 // hostIsDown reports whether a failed download met an outage, and begins one if need be.
@@ -114,9 +121,9 @@ func (a *outageAttempt) hostIsDown(ctx context.Context, began time.Time, resp *s
 	}
 	last := !a.retrier.wouldRetry(a.request, resp, err)
 	// A check would sit through the host's Retry-After, so a long one is left to the retries while there are any.
-	down, goodPage := a.origin.failed(a.request, began, last, wait <= maxProbeGap)
-	if !down && goodPage != "" {
-		sign, _ := a.check(ctx, goodPage)
+	down, page := a.origin.failed(a.request, began, last, wait <= maxProbeGap)
+	if !down && page.url != "" {
+		sign, _ := a.check(ctx, page)
 		down = a.origin.checked(sign != signDown)
 	}
 	return down
@@ -126,7 +133,7 @@ func (a *outageAttempt) hostIsDown(ctx context.Context, began time.Time, resp *s
 func (a *outageAttempt) probe(ctx context.Context, turn turn) (*skitter.Response, error) {
 	defer a.origin.endProbe(turn.outage)
 	r := a.request
-	if turn.goodPage != "" {
+	if turn.goodPage.url != "" {
 		sign, wait := a.check(ctx, turn.goodPage)
 		if sign != signDown && ctx.Err() == nil {
 			a.recovered()
@@ -144,7 +151,7 @@ func (a *outageAttempt) probe(ctx context.Context, turn turn) (*skitter.Response
 	switch signOf(r, resp, err) {
 	case signUp:
 		a.recovered()
-		a.origin.answered(r, resp)
+		a.answered(resp)
 	case signDown:
 		if held := a.stillDown(ctx, askedWait(resp)); a.retrier.mayRepeat(r, resp, err) {
 			return nil, held
@@ -155,14 +162,17 @@ func (a *outageAttempt) probe(ctx context.Context, turn turn) (*skitter.Response
 
 // check asks for a page that has worked, by the request's route and with its
 // credentials. The answer goes to no callback.
-func (a *outageAttempt) check(ctx context.Context, url string) (_ sign, retryAfter time.Duration) {
+func (a *outageAttempt) check(ctx context.Context, page goodPage) (_ sign, retryAfter time.Duration) {
 	r := a.request
-	probe := &skitter.Request{URL: url, Method: http.MethodGet, Header: r.Header.Clone(), Session: r.Session, Options: skitter.Options{
+	probe := &skitter.Request{URL: page.url, Method: page.method, Body: page.body, Header: r.Header.Clone(), Session: r.Session, Options: skitter.Options{
 		DontCache: true, DontThrottle: true, DontMergeCookies: r.DontMergeCookies, MaxSize: maxProbeSize,
 		Timeout: a.origin.probeTimeout(r.Timeout), Slot: r.Slot, Proxy: a.proxy, BindAddress: r.BindAddress,
 	}}
-	for _, name := range []string{"Cookie", "Content-Type", "Content-Length", "If-None-Match", "If-Modified-Since", "Range", "Referer"} {
+	for _, name := range []string{"Cookie", "Content-Type", "Content-Length", "If-None-Match", "If-Modified-Since", "Range", "Referer", "Idempotency-Key"} {
 		delete(probe.Header, name)
+	}
+	if page.contentType != "" {
+		probe.Header.Set("Content-Type", page.contentType)
 	}
 	probe.Header.Set("Cache-Control", "no-cache")
 	a.crawler.Stats().Inc("outage/probe_count", 1)

@@ -138,3 +138,12 @@ func TestAnOutageRepeatsNoPost(t *testing.T) {
 	run(t, sending(requests...), "CONCURRENT_REQUESTS=1").wantFates("done=10 http_error=1")
 	equal(t, "posts", len(s.asked(numbered("/%d", 10)...)), 10)
 }
+
+func TestAnAPIOfSafePostsRidesOutAnOutage(t *testing.T) {
+	s := serve(t, routes{"*": downFor(2, 8, reply(502, ""), ok(""))})
+	var requests []*skitter.Request
+	for _, cursor := range numbered("after=%d", 5) {
+		requests = append(requests, &skitter.Request{URL: s.URL, Method: "POST", Body: []byte(cursor)})
+	}
+	run(t, sending(requests...), "CONCURRENT_REQUESTS=1", "RETRY_METHODS=GET,POST", "RETRY_TIMES=0").wantFates("done=5")
+}
