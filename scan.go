@@ -1,9 +1,9 @@
 package skitter
 
 import (
-	"errors"
+	"reflect"
 
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/scan"
 	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/selector"
@@ -31,39 +31,56 @@ import (
 //
 // The error names the field and the text: return it to fail the page, or pass it
 // to [Page.Drop] to lose one item. A bad tag fails the callback either way.
-func (r *Response) Scan(target any) error { return r.scanned(scan.Whole(r.scanning(), target)) }
+func (r *Response) Scan(target any) error { return r.scanned(scanner.Whole(r.fieldEnv(), target)) }
 
 // ScanFrom is [Response.Scan] with queries that start at the first of matches. If
 // target points to a slice, each match fills one of its elements.
 func (r *Response) ScanFrom(matches selector.Selection, target any) error {
-	return r.scanned(scan.From(r.scanning(), matches, target))
+	return r.scanned(scanner.From(r.fieldEnv(), matches, target))
 }
 
 // Scan is [Response.Scan] for fields tagged as in column:"Unit price".
 func (r Row) Scan(target any) error {
-	page := r.from.scanning()
-	page.Cell = r.cell
-	if err := r.from.scanned(scan.Whole(page, target)); err != nil {
+	env := r.from.fieldEnv()
+	env.Row = rowCells(r)
+	if err := r.from.scanned(scanner.Whole(env, target)); err != nil {
 		return &table.RowError{Line: r.Line(), Err: err}
 	}
 	return nil
 }
 
-func (r *Response) scanning() *scan.Page {
-	var notes *clue.Notes
+var scanner = scan.Scanner{Implied: map[reflect.Type]string{reflect.TypeFor[File](): "url", reflect.TypeFor[Image](): "url"}}
+
+func (r *Response) fieldEnv() *field.Env {
+	env := &field.Env{Document: scannedBody{r}, URL: r.URL, Header: r.Header, Meter: r.readersMeter()}
 	if r.reader != nil {
-		notes = r.reader.noted()
+		env.Notes = r.reader.noted()
 	}
-	return &scan.Page{
-		Notes: notes, Meter: r.readersMeter(), URL: r.URL, Markup: r.Root, Resolve: r.Resolve,
-		Text: func() selector.Selection { return selector.Text(r.Text()) },
-		JSON: func() selector.Selection { return r.read().json() },
-	}
+	return env
 }
 
+// scanned fails the callback for a mistake in the struct, even if the caller drops the error.
 func (r *Response) scanned(err error) error {
-	if _, mistake := errors.AsType[scan.TagError](err); mistake {
+	if field.IsMistake(err) {
 		r.trouble(err)
 	}
 	return err
+}
+
+// scannedBody is a response as a [field.Document].
+type scannedBody struct{ *Response }
+
+func (b scannedBody) Parsed(language field.Language) selector.Selection {
+	if language == field.JSONPath {
+		return b.read().json()
+	}
+	return b.Root()
+}
+
+// rowCells is a row as a [field.Row].
+type rowCells Row
+
+func (r rowCells) Cell(column string) (selector.Selection, error) {
+	text, err := Row(r).cell(column)
+	return selector.Text(text), err
 }

@@ -109,10 +109,10 @@ func TestScanErrors(t *testing.T) {
 		"pass a struct":       &[]titled{},
 		"has one of the tags": &struct{ A string }{},
 		"nest over 100 deep":  &endless{},
-		"field A: it is required, but nothing matches": &struct {
+		"field A is required, but css \"h2\" found nothing": &struct {
 			A string `css:"h2" skitter:"required"`
 		}{},
-		"its match is blank": &struct {
+		"found nothing except a blank": &struct {
 			A string `css:"p.blank" skitter:"required"`
 		}{},
 		`field A: match 1: "green"`: &struct {

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/skitter/skitter/internal/base/yamltree"
 )
 
 type argument struct {
@@ -32,40 +29,6 @@ func (all arguments) names() (names []string) {
 		names = append(names, a.name)
 	}
 	return names
-}
-
-// maxNames bounds a file's arguments, its page kinds, and each kind's fields.
-const maxNames = 1000
-
-var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN\pM_-]*$`)
-
-// namedPairs reads n as a map from the user's own names.
-func (c *compiler) namedPairs(n *node, what string) []yamltree.Pair {
-	pairs := c.pairs(n, what)
-	if len(pairs) > maxNames {
-		c.refuse(pairs[maxNames].Key, "%s may have up to %d names", what, maxNames)
-		return pairs[:maxNames]
-	}
-	return pairs
-}
-
-func (c *compiler) compileArguments(n *node) {
-	for _, pair := range c.namedPairs(n, "args") {
-		if !plainName.MatchString(pair.Key.Text) {
-			c.refuse(pair.Key, "an argument's name may have only letters, digits, _ and -")
-		}
-		o := c.shorthand(pair.Value, argumentShape, "default")
-		a := argument{name: pair.Key.Text, env: c.fixedText(o["env"]), secret: c.flag(o["secret"])}
-		// A variable that is not set is an oversight, unless the file says otherwise.
-		a.required = c.flag(o["required"]) || o["required"] == nil && o["default"] == nil && a.env != ""
-		if fallback := o["default"]; fallback != nil && (fallback.Kind != yamltree.Null || fallback.Cut != "") {
-			c.text(fallback)
-			if a.fallback = fallback.Text; c.holdsSecret(fallback) && !a.secret {
-				c.refuse(fallback, "a secret argument stands in this default; add secret: true")
-			}
-		}
-		c.arguments = append(c.arguments, a)
-	}
 }
 
 // defaultGiven stops past the size that any use of the argument would refuse.

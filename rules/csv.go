@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/selector"
 )
@@ -19,27 +20,38 @@ var columnInPath = regexp.MustCompile(`[$@](?:\.([\pL_][\pL\pN_]*)|\['([^'\\]+)'
 
 // columns returns the names by which a page's rules would ask for cells.
 func (pg *page) columns() (names []string) {
-	paths, fields := []*query{pg.each, pg.where}, pg.fields
+	queries, fields := []*query{pg.each, pg.where}, pg.fields
 	if pg.then != nil {
-		paths, fields = append(paths, pg.then.query), slices.Concat(fields, pg.then.fields)
+		queries, fields = append(queries, pg.then.query), slices.Concat(fields, pg.then.fields)
 	}
 	for _, f := range fields {
-		if paths = append(paths, f.path); f.column != "" {
-			names = append(names, f.column)
-		}
+		queries = append(queries, &query{Chain: f.Chain})
 	}
 	for _, f := range pg.follows {
-		paths = append(paths, f.query)
+		queries = append(queries, f.query)
 	}
-	for _, q := range paths {
-		if q != nil && q.language == "json" {
-			for _, groups := range columnInPath.FindAllStringSubmatch(q.compiled.String(), -1) {
-				names = append(names, strings.Join(groups[1:], ""))
-			}
+	for _, q := range queries {
+		if q == nil {
+			continue
+		}
+		for step := range q.Walk {
+			names = append(names, columnsOf(step)...)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func columnsOf(step *field.Step) (names []string) {
+	switch step.Key {
+	case field.KeyColumn:
+		return []string{step.Argument}
+	case field.KeyJSON:
+		for _, groups := range columnInPath.FindAllStringSubmatch(step.Argument, -1) {
+			names = append(names, strings.Join(groups[1:], ""))
+		}
+	}
+	return names
 }
 
 // readCSV names each column as the rules spell it, if they ask for it. A bad row
@@ -88,7 +100,7 @@ func appendRow(dst []byte, columns []column, cells []string) []byte {
 
 func appendText(dst []byte, text string) []byte {
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == utf8.RuneError }) {
-		return append(dst, encodeJSON(text)...)
+		return append(dst, field.JSON(text)...)
 	}
 	return append(append(append(dst, '"'), text...), '"')
 }
@@ -104,7 +116,7 @@ func nameColumns(header *table.Header, wanted []string) (columns []column, err e
 			columns[place].index = index
 			return
 		}
-		places[name], columns = len(columns), append(columns, column{encodeJSON(name), index})
+		places[name], columns = len(columns), append(columns, column{field.JSON(name), index})
 	}
 	for i, written := range header.Columns {
 		named := false

@@ -2,9 +2,10 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -13,25 +14,20 @@ type document struct {
 	*skitter.Response
 	format string
 	json   *selector.Selection // parsed on first use
-	meter  *allowance.Meter    // or nil
-	// fromPage has what the fields that read the whole page found, which is the same for every item.
-	fromPage map[*field]finding
-}
-
-type finding struct {
-	value any
-	err   error
+	env    field.Env
 }
 
 func newDocument(resp *skitter.Response, format string) *document {
-	return &document{Response: resp, format: cmp.Or(format, resp.Format())}
+	d := &document{Response: resp, format: cmp.Or(format, resp.Format())}
+	d.env = field.Env{Document: d, URL: resp.URL, Header: resp.Header}
+	return d
 }
 
-// root returns what a query on the whole page starts from. A JSONPath reads the
-// body as JSON whatever its content type, which APIs often get wrong.
-func (d *document) root(language string) selector.Selection {
+// Parsed implements [field.Document]. A JSONPath reads the body as JSON whatever its
+// content type, which APIs often get wrong.
+func (d *document) Parsed(language field.Language) selector.Selection {
 	switch {
-	case language == "json", language == "" && d.format == "json":
+	case language == field.JSONPath, language == "" && d.format == "json":
 		if d.json == nil {
 			d.json = new(selector.ParseJSON(d.Text()))
 		}
@@ -46,16 +42,46 @@ func (d *document) root(language string) selector.Selection {
 // the whole page.
 type scope struct {
 	*document
-	match selector.Selection
+	match field.Value
 }
 
-func (s scope) isPage() bool { return s.match.Len() == 0 }
+func (d *document) whole() scope { return scope{d, field.Page()} }
 
-func (s scope) find(q *query, opts []selector.Option) selector.Selection {
-	if s.isPage() {
-		return s.root(q.language).Select(q.compiled, opts...)
+// first returns the one result of q, as for a field.
+func (s scope) first(q *query) (field.Value, error) {
+	found, err := q.Eval(&s.env, s.match)
+	return found, q.explain(err)
+}
+
+// every returns a list of all the results of q.
+func (s scope) every(q *query) (field.Value, error) {
+	found, err := q.Every(&s.env, s.match)
+	return found, q.explain(err)
+}
+
+// holds reports whether q finds something.
+func (s scope) holds(q *query) (bool, error) {
+	holds, err := q.Holds(&s.env, s.match)
+	return holds, q.explain(err)
+}
+
+// fill sets the fields in item. It returns why that is invalid, if it is; its error is a
+// page that cannot be read.
+func (s scope) fill(item *skitter.Record, fields []fieldRule) (invalid, err error) {
+	s.env.Item, s.env.ItemType = item, item.Type
+	for _, f := range fields {
+		earlier, _ := item.Get(f.Name)
+		value, err := f.Read(&s.env, s.match, earlier)
+		switch {
+		case s.json != nil && s.json.Err() != nil:
+			return nil, s.json.Err()
+		case err == nil:
+			item.Set(f.Name, value)
+		case f.Required || field.IsMistake(err):
+			return err, nil
+		default:
+			return fmt.Errorf("%w; to keep such items, give the field default: null", err), nil
+		}
 	}
-	return s.match.Select(q.compiled, opts...)
+	return nil, nil
 }
-
-func (d *document) whole() scope { return scope{document: d} }

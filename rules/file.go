@@ -8,6 +8,10 @@
 // An argument may stand in any value, so a file is compiled twice by the same
 // code: when it is loaded, passing over the values that wait for an argument, and
 // again for each spider once its arguments are known.
+//
+// The files named compile*.go read the YAML, report its mistakes and build a program,
+// which never changes afterwards. The other files run that program. Fields and queries
+// are evaluated by the same code as the tags of [skitter.Response.Scan].
 package rules
 
 import (

@@ -1,10 +1,6 @@
 package rules
 
-import (
-	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/base/yamltree"
-	"github.com/skitter/skitter/internal/extract/clue"
-)
+import "github.com/skitter/skitter"
 
 // A follow is one rule for the links of a page.
 type follow struct {
@@ -14,30 +10,17 @@ type follow struct {
 	name string // for the checks
 }
 
-func (c *compiler) follow(n *node, pg *page) *follow {
-	o := c.shorthand(n, followShape, "css")
-	if c.isBlank(o) {
-		return &follow{to: c.destination(o["to"], pg)}
-	}
-	if c.oneOf(o, queryShape.keys...) == "" {
-		o["css"] = &node{Kind: yamltree.Scalar, Place: n.Place, Text: "a, area"}
-	}
-	f := &follow{query: c.query(o, queryShape.keys...), linkFilter: c.linkFilter(o), to: c.destination(o["to"], pg)}
-	c.checkFormat(f.query, pg.format)
-	return f
-}
-
 func (f *follow) run(p *skitter.Page, doc *document) error {
 	if f.query == nil {
 		return nil
 	}
-	matches := doc.whole().find(f.query, allMatches)
-	if err := matches.Err(); err != nil {
-		return f.query.explain(err)
+	matches, err := doc.whole().every(f.query)
+	if err != nil {
+		return err
 	}
 	to, matched := f.to.receive, false
 	links := f.to.links(p, matches)
-	if err := doc.meter.Err(); err != nil {
+	if err := doc.env.Meter.Err(); err != nil {
 		return err
 	}
 	for _, link := range links {
@@ -49,6 +32,6 @@ func (f *follow) run(p *skitter.Page, doc *document) error {
 			return err
 		}
 	}
-	clue.From(p.Context()).Tried(f.name, matched)
+	doc.env.Notes.Tried(f.name, matched)
 	return nil
 }

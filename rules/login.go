@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/skitter/skitter"
@@ -29,43 +28,6 @@ type login struct {
 	expiredStatuses []int
 	render          *rendering // in place of a form
 	secrets         []string   // of all arguments, to be kept out of messages
-}
-
-func (c *compiler) compileLogin(n *node) *login {
-	if n == nil {
-		return nil
-	}
-	o := c.object(n, loginShape)
-	l := &login{
-		at: n, url: c.url(n, o["url"], c.inURL), form: c.query(o, "css"), values: url.Values{},
-		expect: c.loneQuery(o["expect"]),
-	}
-	for _, sign := range members(o["expired"]) {
-		if status, err := strconv.Atoi(sign.Text); err != nil {
-			l.expired = append(l.expired, c.loneQuery(sign))
-		} else if l.expiredStatuses = append(l.expiredStatuses, status); status < 400 || status > 599 {
-			c.refuse(sign, "a status that shows an expired login is from 400 to 599, such as 401")
-		}
-	}
-	for name, member := range c.formValues(o["form"], c.text) {
-		value, _ := c.text(member)
-		l.values.Add(name, value)
-	}
-	if l.render = c.rendering(o["render"], nil); l.render != nil {
-		c.oneOf(o, "render", "form")
-		c.oneOf(o, "render", "css")
-		if l.expect == nil {
-			c.refuse(n, "a login with render needs expect, something that the page shows once it has worked")
-		}
-	} else if o["form"] == nil {
-		c.refuse(n, "login needs form, with a value for each field that a person would type")
-	}
-	for _, a := range c.arguments {
-		if a.secret {
-			l.secrets = append(l.secrets, c.values[a.name])
-		}
-	}
-	return l
 }
 
 // isAt reports whether url is the login's own page, with whatever query.
@@ -144,7 +106,7 @@ func (l *login) selector() string {
 	if l.form == nil {
 		return passwordField
 	}
-	return l.form.compiled.String()
+	return l.form.Source().Query.String()
 }
 
 func (l *login) hasForm(page *skitter.Response) bool { return page.HTML().CSS(l.selector()).Len() > 0 }
@@ -188,7 +150,7 @@ func (l *login) check(answer *skitter.Response) error {
 	where := withoutQuery(answer.URL)
 	switch {
 	case l.expect != nil && !l.expect.isIn(answer):
-		return fmt.Errorf("it led to %s, where expect (%s) matches nothing", where, l.expect.at.Text)
+		return fmt.Errorf("it led to %s, where expect (%s) matches nothing", where, l.expect.text())
 	case l.expect == nil && (l.hasForm(answer) || l.hasExpired(answer)):
 		return fmt.Errorf("it led to %s, which still asks for a login", where)
 	}
@@ -201,9 +163,4 @@ func (l *login) hasExpired(resp *skitter.Response) bool {
 	return slices.Contains(l.expiredStatuses, resp.Status) ||
 		slices.ContainsFunc(l.expired, func(q *query) bool { return q.isIn(resp) }) ||
 		len(resp.Request.Redirects) > 0 && l.isAt(resp.URL) && l.hasForm(resp)
-}
-
-// isIn reports whether q finds something in a page of any format.
-func (q *query) isIn(resp *skitter.Response) bool {
-	return finds(newDocument(resp, "").whole().find(q, allMatches))
 }

@@ -8,17 +8,18 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/field"
 )
 
-// isMedia reports whether a value of this type is downloaded.
-func (t fieldType) isMedia() bool { return t.name == "file" || t.name == "image" }
-
-// isURL reports whether a value of this type is read as a link.
-func (t fieldType) isURL() bool { return t.name == "url" || t.isMedia() }
+// downloads reports whether f, or a field inside it, has the type file or image.
+func downloads(f *field.Field) bool {
+	last := f.Chain.Last()
+	return last.Type != nil && last.Type.Download || slices.ContainsFunc(last.Fields, downloads)
+}
 
 // mediaFields has the fields of type file or image, by the type of item. Their values
 // are plain URLs until an item is whole, and so while `then` carries it.
-type mediaFields map[string][]*field
+type mediaFields map[string][]*field.Field
 
 // mediaComponents stand on both sides of the pipelines that download.
 func (p *program) mediaComponents() []skitter.Component {
@@ -26,8 +27,8 @@ func (p *program) mediaComponents() []skitter.Component {
 	for _, first := range p.pages {
 		for _, pg := range chain(first) {
 			for _, f := range pg.fields {
-				if f.kind.isMedia() {
-					fields[first.name] = append(fields[first.name], f)
+				if downloads(f.Field) {
+					fields[first.name] = append(fields[first.name], f.Field)
 				}
 			}
 		}
@@ -37,10 +38,10 @@ func (p *program) mediaComponents() []skitter.Component {
 	}
 	return []skitter.Component{
 		skitter.NewPipeline("mediafields", 90, func(c skitter.Crawler) (mediaStep, error) {
-			return mediaStep{fields, (*field).want}, fields.checkStores(c)
+			return mediaStep{fields, wantFile}, fields.checkStores(c)
 		}),
 		skitter.NewPipeline("mediarequired", 120, func(skitter.Crawler) (mediaStep, error) {
-			return mediaStep{fields, (*field).insist}, nil
+			return mediaStep{fields, requireFile}, nil
 		}),
 	}
 }
@@ -49,8 +50,13 @@ func (m mediaFields) checkStores(c skitter.Crawler) error {
 	var missing []string
 	for _, fields := range m {
 		for _, f := range fields {
-			if setting := strings.ToUpper(f.kind.name) + "S_STORE"; c.Settings().String(setting) == "" {
-				missing = append(missing, fmt.Sprintf("%s: the field %s has type %s, so set %s to a folder or an s3:// address", f.at.Place, f.name, f.kind.name, setting))
+			for step := range f.Chain.Walk {
+				if step.Type == nil || !step.Type.Download {
+					continue
+				}
+				if setting := strings.ToUpper(step.Type.Name) + "S_STORE"; c.Settings().String(setting) == "" {
+					missing = append(missing, fmt.Sprintf("%s: the field %s has type %s, so set %s to a folder or an s3:// address", step.Place, f.Name, step.Type.Name, setting))
+				}
 			}
 		}
 	}
@@ -60,10 +66,10 @@ func (m mediaFields) checkStores(c skitter.Crawler) error {
 	return nil
 }
 
-// A mediaStep is a pipeline that does one thing to each such field.
+// A mediaStep is a pipeline that does one thing to each value of such a field.
 type mediaStep struct {
 	fields mediaFields
-	do     func(f *field, value any) (any, error)
+	do     func(f *field.Field, value any) (any, error)
 }
 
 func (m mediaStep) Process(_ *skitter.Page, item any) (any, error) {
@@ -71,59 +77,82 @@ func (m mediaStep) Process(_ *skitter.Page, item any) (any, error) {
 	if !ok {
 		return item, nil
 	}
-	for _, f := range m.fields[record.Type] {
-		if value, ok := record.Get(f.name); ok {
-			value, err := m.do(f, value)
-			if err != nil {
-				return nil, err
-			}
-			record.Set(f.name, value)
-		}
+	if err := m.inRecord(m.fields[record.Type], record); err != nil {
+		return nil, err
 	}
 	return record, nil
 }
 
-// want turns the URLs in value into what the pipelines download.
-func (f *field) want(value any) (any, error) {
+func (m mediaStep) inRecord(fields []*field.Field, record *skitter.Record) error {
+	for _, f := range fields {
+		if value, ok := record.Get(f.Name); ok && downloads(f) {
+			value, err := m.inValue(f, value)
+			if err != nil {
+				return err
+			}
+			record.Set(f.Name, value)
+		}
+	}
+	return nil
+}
+
+// inValue goes into lists and nested objects, which are JSON text until it has been there.
+func (m mediaStep) inValue(f *field.Field, value any) (_ any, err error) {
+	nested := f.Chain.Last().Fields
 	switch value := value.(type) {
-	case string:
-		if isMissing(value) {
-			return nil, nil
-		} else if f.kind.name == "image" {
-			return skitter.Image{File: skitter.File{URL: value}}, nil
+	case json.RawMessage:
+		var members []json.RawMessage
+		if record := new(skitter.Record); nested != nil && record.UnmarshalJSON(value) == nil {
+			return m.inValue(f, record)
+		} else if nested == nil && value[0] == '[' {
+			return m.inValue(f, spread(value))
+		} else if json.Unmarshal(value, &members) == nil {
+			list := make([]any, len(members))
+			for i, member := range members {
+				list[i] = member
+			}
+			return m.inValue(f, list)
 		}
-		return skitter.File{URL: value}, nil
-	case json.RawMessage: // a list that `then` has carried
-		var list []any
-		if json.Unmarshal(value, &list) == nil {
-			return f.want(list)
-		}
+		return value, nil
+	case *skitter.Record:
+		return value, m.inRecord(nested, value)
 	case []any:
 		list := make([]any, len(value))
 		for i, member := range value {
-			list[i], _ = f.want(member)
-		}
-		return list, nil
-	}
-	return value, nil
-}
-
-// insist makes the item invalid if the field is required and a download of it failed.
-func (f *field) insist(value any) (any, error) {
-	switch got := value.(type) {
-	case skitter.Image:
-		_, err := f.insist(got.File)
-		return value, err
-	case skitter.File:
-		if f.required && got.Error != "" {
-			return nil, fmt.Errorf("field %s is required, but its %s failed: %s", f.name, f.kind.name, got.Error)
-		}
-	case []any:
-		for _, member := range got {
-			if _, err := f.insist(member); err != nil {
+			if list[i], err = m.inValue(f, member); err != nil {
 				return nil, err
 			}
 		}
+		return list, nil
+	}
+	if nested != nil {
+		return value, nil // a default
+	}
+	return m.do(f, value)
+}
+
+// wantFile turns a URL into what the pipelines download.
+func wantFile(f *field.Field, value any) (any, error) {
+	url, isText := value.(string)
+	switch {
+	case !isText:
+		return value, nil
+	case field.IsMissing(url):
+		return nil, nil
+	case f.Chain.Last().Type.Name == "image":
+		return skitter.Image{File: skitter.File{URL: url}}, nil
+	}
+	return skitter.File{URL: url}, nil
+}
+
+// requireFile makes the item invalid if the field is required and its download failed.
+func requireFile(f *field.Field, value any) (any, error) {
+	file, _ := value.(skitter.File)
+	if image, ok := value.(skitter.Image); ok {
+		file = image.File
+	}
+	if f.Required && file.Error != "" {
+		return nil, fmt.Errorf("field %s is required, but its %s failed: %s", f.Name, f.Chain.Last().Type.Name, file.Error)
 	}
 	return value, nil
 }

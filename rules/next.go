@@ -13,6 +13,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -26,32 +27,15 @@ type next struct {
 	secrets secrets
 }
 
-func (c *compiler) next(n *node, pg *page) *next {
-	if n == nil {
-		return nil
-	}
-	o := c.object(n, nextShape)
-	nx := &next{at: n, page: pg, inBody: c.choice(o["in"], "in", paramHomes...) == "body", cursor: c.query(o, queryShape.keys...), secrets: c.secrets}
-	c.checkFormat(nx.cursor, pg.format)
-	var known bool
-	switch nx.param, known = c.text(o["param"]); {
-	case o["param"] == nil || known && nx.param == "":
-		c.refuse(n, "next needs param, the name of the parameter that turns the page; for a link to the next page, use follow")
-	case nx.cursor == nil && pg.each == nil && pg.format != "csv":
-		c.refuse(n, "next counts up until each finds nothing, but this page has no each; add one, or give next the json of a cursor")
-	}
-	return nx
-}
-
 // endStatuses are how sites answer a page number that is past the end of a list.
 var endStatuses = []int{http.StatusBadRequest, http.StatusNotFound}
 
 // guessed reports whether a request was made by counting up, so that no page named it.
-func (nx *next) guessed(bag baggage) bool { return nx != nil && nx.cursor == nil && bag.Paged }
+func (nx *next) guessed(bag requestData) bool { return nx != nil && nx.cursor == nil && bag.Paged }
 
 // turn asks for the page after this one, if there is any. It reports a repeat if
 // the page is the one before over again, which is how many sites end a list.
-func (nx *next) turn(p *skitter.Page, doc *document, matches selector.Selection, bag baggage) (repeat bool, err error) {
+func (nx *next) turn(p *skitter.Page, doc *document, matches field.Value, bag requestData) (repeat bool, err error) {
 	switch {
 	case matches.Len() > 0:
 		found := digest(matches)
@@ -60,7 +44,7 @@ func (nx *next) turn(p *skitter.Page, doc *document, matches selector.Selection,
 			return true, nil
 		}
 		if bag.Skipped != nil {
-			if err := nx.send(p, *bag.Skipped, baggage{Item: bag.Item, Type: bag.Type, Gap: true}); err != nil {
+			if err := nx.send(p, *bag.Skipped, requestData{Item: bag.Item, Type: bag.Type, Gap: true}); err != nil {
 				return false, err
 			}
 		}
@@ -77,18 +61,18 @@ func (nx *next) turn(p *skitter.Page, doc *document, matches selector.Selection,
 	}
 	var cursor any
 	if nx.cursor != nil {
-		found := doc.whole().find(nx.cursor, firstMatch)
-		if !finds(found) {
-			return false, nx.cursor.explain(found.Err())
+		found, err := doc.whole().first(nx.cursor)
+		if err != nil || !found.Holds() {
+			return false, err
 		}
-		cursor = natural(found)
+		cursor = found.Data()
 	}
 	return false, nx.askAfter(p, bag.asked(p), cursor, bag)
 }
 
 // foundNothing handles a guessed page that has no match. That may be the end of the
 // list or a failure in the middle, so unless it is certain, the page after it decides.
-func (nx *next) foundNothing(p *skitter.Page, bag baggage, isCertain bool) error {
+func (nx *next) foundNothing(p *skitter.Page, bag requestData, isCertain bool) error {
 	if bag.Gap {
 		return &unexpectedPage{fmt.Sprintf("this page of the list has no match (HTTP %d), although the page after it has", p.Status)}
 	}
@@ -103,19 +87,20 @@ func (nx *next) foundNothing(p *skitter.Page, bag baggage, isCertain bool) error
 
 // isEmptyList reports whether the JSON array that each goes through is there, and empty.
 func (pg *page) isEmptyList(doc *document) bool {
-	if pg.each == nil || pg.each.language != "json" {
+	each := pg.each.lone(field.KeyJSON)
+	if each == nil {
 		return false
 	}
-	path, overArray := strings.CutSuffix(strings.TrimSpace(pg.each.compiled.String()), "[*]")
+	path, overArray := strings.CutSuffix(strings.TrimSpace(each.String()), "[*]")
 	if !overArray {
 		return false
 	}
-	list, _ := doc.root("json").JSON(path, selector.OnError(nil)).RawJSON()
+	list, _ := doc.Parsed(field.JSONPath).JSON(path, selector.OnError(nil)).RawJSON()
 	return string(bytes.Join(bytes.Fields(list), nil)) == "[]"
 }
 
 // askAfter sends the request that follows asked.
-func (nx *next) askAfter(p *skitter.Page, asked request, cursor any, bag baggage) error {
+func (nx *next) askAfter(p *skitter.Page, asked request, cursor any, bag requestData) error {
 	written := asked
 	moved, err := nx.advance(&asked, cursor)
 	if asked.SecretsFor != "" && nx.secrets.forged(written.text(), asked.text()) {
@@ -130,7 +115,7 @@ func (nx *next) askAfter(p *skitter.Page, asked request, cursor any, bag baggage
 	return nx.send(p, asked, bag)
 }
 
-func (nx *next) send(p *skitter.Page, asked request, bag baggage) error {
+func (nx *next) send(p *skitter.Page, asked request, bag requestData) error {
 	bag.Paged, bag.Source = true, nil
 	r := asked.build(nx.page, bag)
 	if nx.guessed(bag) {
@@ -142,10 +127,10 @@ func (nx *next) send(p *skitter.Page, asked request, bag baggage) error {
 	return p.Send(r)
 }
 
-func digest(matches selector.Selection) uint64 {
+func digest(matches field.Value) uint64 {
 	sum := fnv.New64a()
 	for match := range matches.All() {
-		_, _ = sum.Write(append([]byte(match.Get()), 0)) // a hash never fails
+		_, _ = sum.Write(append([]byte(match.Selection().Get()), 0)) // a hash never fails
 	}
 	return sum.Sum64()
 }
@@ -180,7 +165,7 @@ func (nx *next) advance(r *request, cursor any) (moved bool, err error) {
 // increment takes a request without the parameter for the first page, and keeps
 // a number's JSON type and its leading zeros.
 func increment(current any) (any, error) {
-	if isMissing(current) {
+	if field.IsMissing(current) {
 		return json.Number("2"), nil
 	}
 	text := asText(current)

@@ -2,94 +2,27 @@ package rules
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/base/yamltree"
-	"github.com/skitter/skitter/settings"
 )
 
 // A program is a compiled file. It never changes.
 type program struct {
 	name      string
 	arguments arguments
-	config    skitter.Config
-	starts    []start
-	sitemaps  []sitemap
-	deny      patterns
-	login     *login
-	secrets   secrets
-	pages     []*page
+	// publicArguments are the values of those that are not secret.
+	publicArguments map[string]string
+	config          skitter.Config
+	starts          []start
+	sitemaps        []sitemap
+	deny            patterns
+	login           *login
+	secrets         secrets
+	pages           []*page
+	// hidden has, for each type of item, its fields with output: false.
+	hidden map[string][]string
 	// startOrigins are those of the entrances, with and without www.
 	startOrigins originSet
-}
-
-// compile returns the program for these values of the arguments. With nil it
-// returns the outline, which must not be run.
-func compile(root *node, values map[string]string, table *tableBudget) (*program, error) {
-	c := &compiler{program: &program{secrets: secrets{}}, values: values, table: table}
-	table.spend(len(values)*valueOverhead, 0)
-	if root.Kind != yamltree.Map {
-		c.refuse(root, "a rule file is a map with the keys name, start_urls and pages, each followed by a colon and a space")
-		return nil, c.err()
-	}
-	o := c.object(root, fileShape)
-	c.compileArguments(o["args"])
-	c.compilePages(o["pages"])
-	for _, n := range members(o["start_urls"]) {
-		c.starts = append(c.starts, c.start(n))
-	}
-	for _, n := range members(o["sitemap_urls"]) {
-		c.sitemaps = append(c.sitemaps, c.sitemap(n))
-	}
-	urls, _ := c.entrances()
-	c.startOrigins = originsOf(withAndWithoutWWW(urls)...)
-	c.login = c.compileLogin(o["login"])
-	c.name = c.spiderName(o["name"])
-	c.deny = c.patterns(o["deny"])
-	c.config = skitter.Config{
-		AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"]), Components: c.components(),
-		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0,
-	}
-
-	for _, a := range c.arguments {
-		if a.secret {
-			c.config.Secrets = append(c.config.Secrets, values[a.name])
-		}
-	}
-	if len(c.pages) > 0 {
-		c.config.MessageCallback = c.pages[0].name
-	}
-
-	var missing []string
-	if o["name"] == nil {
-		missing = append(missing, "a name")
-	}
-	switch {
-	case len(c.starts)+len(c.sitemaps) > 0:
-	case o["start_urls"] == nil || o["start_urls"].Kind != yamltree.List:
-		missing = append(missing, "start_urls or sitemap_urls")
-	case o["allowed_domains"] == nil:
-		missing = append(missing, `allowed_domains, or ["*"] for all, when start_urls is [] and only a queue feeds it`)
-	}
-	if len(c.pages) == 0 {
-		missing = append(missing, "pages, with at least one kind of page")
-	}
-	if len(missing) > 0 {
-		c.refuse(root, "a rule file needs %s", strings.Join(missing, "; and "))
-	}
-	c.checkRoutes()
-	return c.program, c.err()
-}
-
-func (c *compiler) spiderName(n *node) string {
-	name := c.fixedText(n)
-	odd := func(r rune) bool { return r == '/' || r == '\\' || unicode.IsControl(r) }
-	if n != nil && (strings.Trim(name, ". ") == "" || strings.ContainsFunc(name, odd)) {
-		c.refuse(n, "a spider's name goes into file names, so it must be one line with no slash, such as my-shop")
-	}
-	return name
 }
 
 // entrances returns the URLs at which the crawl begins, and the pages they lead to.
@@ -117,64 +50,47 @@ func (p *program) components() (all []skitter.Component) {
 	return append(all, p.mediaComponents()...)
 }
 
-func (c *compiler) key(n *node) (key []string) {
-	known := fieldNames(c.pages)
-	for _, member := range members(n) {
-		name, ok := c.text(member)
-		if ok && !slices.Contains(known, name) {
-			c.refuse(member, "no page has a field %q%s", name, choices(name, known))
-		}
-		key = append(key, name)
+// page returns the kind of this name, or nil.
+func (p *program) page(name string) *page {
+	if i := slices.IndexFunc(p.pages, func(pg *page) bool { return pg.name == name }); i >= 0 {
+		return p.pages[i]
 	}
-	return key
+	return nil
 }
 
-// settings are checked by the crawl, which knows what its components declare.
-func (c *compiler) settings(n *node) map[string]any {
-	values := map[string]any{}
-	for _, pair := range c.pairs(n, "settings") {
-		located := settings.Located{Where: pair.Key.Place.String()}
-		located.Value = pair.Setting(func(n *node) string {
-			located.Secret = located.Secret || c.holdsSecret(n)
-			text, _ := c.text(n)
-			return text
-		})
-		values[pair.Key.Text] = located
-	}
-	return values
-}
-
-// literal returns n as a JSON value: see [yamltree.Node.Literal]. A scalar with an
-// argument in it is always a string.
-func (c *compiler) literal(n *node, text func(*node) (string, bool)) any {
-	return c.literalOf(n, text, func(n *node) any {
-		value, _ := text(n)
-		return value
-	})
-}
-
-// literalOf is literal with what stands for each string left to the caller.
-func (c *compiler) literalOf(n *node, key func(*node) (string, bool), text func(*node) any) any {
-	switch n.Kind {
-	case yamltree.Null:
+func (p *program) firstPage() *page {
+	if len(p.pages) == 0 {
 		return nil
-	case yamltree.List:
-		list := make([]any, len(n.Items))
-		for i, item := range n.Items {
-			list[i] = c.literalOf(item, key, text)
-		}
-		return list
-	case yamltree.Map:
-		var record skitter.Record // unlike a map, it keeps the order
-		for _, pair := range n.Pairs {
-			name, _ := key(pair.Key)
-			record.Set(name, c.literalOf(pair.Value, key, text))
-		}
-		return record
 	}
-	value := n.Literal()
-	if _, isText := value.(string); isText {
-		return text(n)
+	return p.pages[0]
+}
+
+func (pg *page) destinations() (pages []*page) {
+	for _, f := range pg.follows {
+		pages = append(pages, f.to)
 	}
-	return value
+	if pg.then != nil {
+		pages = append(pages, pg.then.to)
+	}
+	return pages
+}
+
+// chain returns first and the pages through which `then` takes its items.
+func chain(first *page) (pages []*page) {
+	seen := map[*page]bool{nil: true}
+	for pg := first; !seen[pg]; pg = pg.then.to {
+		seen[pg], pages = true, append(pages, pg)
+		if pg.then == nil {
+			break
+		}
+	}
+	return pages
+}
+
+// emit yields a finished item.
+func (p *program) emit(to *skitter.Page, item *skitter.Record) {
+	for _, name := range p.hidden[item.Type] {
+		item.Delete(name)
+	}
+	to.Emit(item)
 }

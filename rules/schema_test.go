@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -17,6 +18,7 @@ func TestSchemaHasTheLoadersKeysAndWords(t *testing.T) {
 		Title      string
 		Properties map[string]struct {
 			Description string
+			Ref         string `json:"$ref"`
 			AnyOf       []struct{ Enum []string }
 		}
 	}
@@ -43,6 +45,9 @@ func TestSchemaHasTheLoadersKeysAndWords(t *testing.T) {
 			t.Errorf("%s has the keys %v in the schema, and %v in the loader", s.name, got, s.keys)
 		}
 		for key, property := range properties {
+			if shared, ok := strings.CutPrefix(property.Ref, "#/$defs/query/properties/"); ok {
+				property = root.Defs["query"].Properties[shared]
+			}
 			if property.Description == "" {
 				t.Errorf("%s: %s has no description", s.name, key)
 			}

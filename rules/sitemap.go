@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"strconv"
-
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/spiders"
 )
@@ -16,16 +14,8 @@ type sitemap struct {
 	to       *page
 }
 
-func (c *compiler) sitemap(n *node) sitemap {
-	o := c.shorthand(n, sitemapShape, "url")
-	return sitemap{
-		request: c.request(n, o), callback: "sitemap:" + strconv.Itoa(len(c.sitemaps)+1),
-		filter: c.linkFilter(o), to: c.destination(o["to"], c.firstPage()),
-	}
-}
-
 func (s sitemap) start() *skitter.Request {
-	return skitter.NewRequest(s.URL, nil, skitter.To(s.callback), baggage{SecretsFor: s.SecretsFor}.load)
+	return skitter.NewRequest(s.URL, nil, skitter.To(s.callback), requestData{SecretsFor: s.SecretsFor}.load)
 }
 
 func (s sitemap) handler() skitter.Callback {

@@ -38,6 +38,7 @@ func (s *spider) SetArguments(given map[string]string) (map[string]string, error
 	}
 	public := maps.Clone(values)
 	maps.DeleteFunc(public, func(name, _ string) bool { return declared.named(name).secret })
+	s.program.publicArguments = maps.Clone(public)
 	return public, nil
 }
 
@@ -113,7 +114,7 @@ func (s *spider) Start(c *skitter.Start) error {
 
 func (p *program) startRequests() (all []*skitter.Request) {
 	for _, start := range p.starts {
-		all = append(all, start.build(start.to, baggage{}))
+		all = append(all, start.build(start.to, requestData{}))
 	}
 	for _, sitemap := range p.sitemaps {
 		all = append(all, sitemap.start())

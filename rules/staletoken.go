@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/field"
 )
 
 // A token that a call took from its page may be void by the time it is sent, as after
@@ -36,11 +37,13 @@ func (pg *page) renewsTokens() bool {
 	if t == nil || len(t.fields) == 0 || pg.format == "csv" {
 		return false
 	}
-	return pg.each == nil || t.query == nil && !slices.ContainsFunc(t.fields, func(f *field) bool { return f.from == "" })
+	return pg.each == nil || t.query == nil && !slices.ContainsFunc(t.fields, readsMatch)
 }
 
-// allowRenewal lets a call of p's come back for a new token. arrived is p's baggage.
-func (pg *page) allowRenewal(p *skitter.Page, arrived baggage, call *skitter.Request) {
+func readsMatch(f fieldRule) bool { return !f.Chain.FromPage && f.Chain.Source().Key != field.KeyFrom }
+
+// allowRenewal lets a call of p's come back for a new token. arrived is the data of p's request.
+func (pg *page) allowRenewal(p *skitter.Page, arrived requestData, call *skitter.Request) {
 	// The source would be part of what such a call is known by, and items move between pages.
 	knownByData := call.DeltaKey == "" && !call.DontSkip && p.Crawler().Settings().Bool("DELTAFETCH_ENABLED")
 	if arrived.Refused != nil || knownByData || !pg.renewsTokens() {
@@ -53,19 +56,19 @@ func (pg *page) allowRenewal(p *skitter.Page, arrived baggage, call *skitter.Req
 }
 
 // goBack sends the item of a call that was turned away to the page of its token.
-func (pg *page) goBack(p *skitter.Page, bag baggage) error {
+func (pg *page) goBack(p *skitter.Page, bag requestData) error {
 	refused := &refusedCall{p.URL, pg.name, p.Status}
 	source := pg.program.page(bag.Source.Kind)
 	if source == nil {
 		return errors.New(refused.reason())
 	}
-	back := bag.Source.build(source, baggage{Item: bag.Item, Type: bag.Type, Refused: refused})
+	back := bag.Source.build(source, requestData{Item: bag.Item, Type: bag.Type, Refused: refused})
 	back.DontCache, back.DontSkip, back.Priority = true, true, p.Request.Priority
 	return p.Send(back)
 }
 
 // callAgain is all that a page does for an item that has come back to it.
-func (pg *page) callAgain(p *skitter.Page, doc *document, bag baggage) (err error) {
+func (pg *page) callAgain(p *skitter.Page, doc *document, bag requestData) (err error) {
 	if pg.renewsTokens() {
 		err = pg.carry(p, doc.whole(), bag.item(pg), bag)
 	}
@@ -78,8 +81,8 @@ func (pg *page) callAgain(p *skitter.Page, doc *document, bag baggage) (err erro
 func (c *refusedCall) reason() string { return fmt.Sprintf("HTTP %d", c.Status) }
 
 // fail records the call as failed after all, so that its item is partial and not gone.
-func (c *refusedCall) fail(p *skitter.Page, bag baggage, cause error) error {
+func (c *refusedCall) fail(p *skitter.Page, bag requestData, cause error) error {
 	call := &skitter.Request{URL: c.URL, CallbackName: c.Kind}
-	baggage{Item: bag.Item, Type: bag.Type}.load(call)
+	requestData{Item: bag.Item, Type: bag.Type}.load(call)
 	return sendFailed(p, call, fmt.Sprintf("%s, and no new token could be had: %v", c.reason(), cause))
 }

@@ -97,7 +97,7 @@ func (t *Table) check(given map[string]string) error {
 	}
 	for _, pg := range outline.pages {
 		for _, f := range pg.fields {
-			if f.name == sourceField {
+			if f.Name == sourceField {
 				return fmt.Errorf("%s: a table gives every item the field source; remove this field, or rename it", f.at.Place)
 			}
 		}

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -21,7 +22,10 @@ type tableBudget struct {
 	queries         map[queryKey]*selector.Query
 }
 
-type queryKey struct{ language, source string }
+type queryKey struct {
+	language field.Language
+	source   string
+}
 
 func newTableBudget() *tableBudget { return &tableBudget{queries: map[queryKey]*selector.Query{}} }
 
@@ -32,14 +36,14 @@ func (b *tableBudget) spend(filled, queried int) {
 }
 
 // compiler returns what compiles a language's queries, each only once.
-func (b *tableBudget) compiler(language string) func(string) (*selector.Query, error) {
+func (b *tableBudget) compiler(language field.Language) func(string) (*selector.Query, error) {
 	if b == nil {
-		return compilers[language]
+		return language.Compile
 	}
 	return func(source string) (q *selector.Query, err error) {
 		key := queryKey{language, source}
 		if q = b.queries[key]; q == nil {
-			q, err = compilers[language](source)
+			q, err = language.Compile(source)
 			b.queries[key] = q
 			b.spend(0, len(source))
 		}

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
@@ -184,7 +185,7 @@ func oneLine(message string) string {
 }
 
 func shortHash(value any) string {
-	sum := sha256.Sum256(encodeJSON(value))
+	sum := sha256.Sum256(field.JSON(value))
 	return fmt.Sprintf("%x", sum[:6])
 }
 

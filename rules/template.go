@@ -42,24 +42,6 @@ func pieces(text string) iter.Seq2[piece, error] {
 	}
 }
 
-// A filler returns what stands for an argument, given the text that precedes it.
-type filler func(before string, a *argument) string
-
-// text returns a scalar with its arguments filled in. It reports false if there
-// is none to be had: n is absent or wrong, or waits for an argument.
-func (c *compiler) text(n *node) (string, bool) {
-	return c.fill(n, func(_ string, a *argument) string { return c.values[a.name] })
-}
-
-func (c *compiler) fill(n *node, value filler) (string, bool) {
-	t, ok := c.template(n, value)
-	if gaps := t.gaps(n); gaps != nil {
-		c.refuseGaps(gaps)
-		return "", false
-	}
-	return t.text(nil), ok
-}
-
 // A template is a value with its arguments filled in. The names that remain are an
 // item's fields.
 type template []piece
@@ -77,12 +59,6 @@ func (t template) gaps(at *node) (gaps []gap) {
 		}
 	}
 	return gaps
-}
-
-func (c *compiler) refuseGaps(gaps []gap) {
-	for _, g := range gaps {
-		c.refuse(g.at, "${item.%s} can stand only in then: in its url, or in a value of its headers, form or body", g.field)
-	}
 }
 
 // text returns t with the item's fields in it, unescaped.
@@ -107,92 +83,8 @@ func (t template) value(item *skitter.Record) any {
 	return t.text(item)
 }
 
-const (
-	// maxFilledSize bounds a value that repeats a long argument.
-	maxFilledSize = 256 << 10
-	// maxFilledTotal bounds a file that has such a value, or its alias, many times.
-	maxFilledTotal = 16 << 20
-	// maxQueriedTotal is lower, since a compiled pattern takes some 80 times its text.
-	maxQueriedTotal = 2 << 20
-)
-
-// template fills in the arguments of n.
-func (c *compiler) template(n *node, value filler) (t template, ok bool) {
-	if !c.isScalar(n) || c.overflowed {
-		return nil, false
-	}
-	ok = true
-	var before strings.Builder
-	for p, err := range pieces(n.Text) {
-		if err != nil {
-			c.refuse(n, "%v", err)
-			return nil, false
-		}
-		if field, isField := strings.CutPrefix(p.text, "item."); p.isName && isField {
-			p.text = field
-		} else if p.isName {
-			a := c.arguments.named(p.text)
-			if a == nil {
-				c.refuse(n, "args has no argument %q%s", p.text, choices(p.text, c.arguments.names()))
-			}
-			if p = (piece{}); a != nil && c.values != nil {
-				p.text = value(before.String(), a)
-			} else {
-				ok = false
-			}
-		}
-		if c.filled += len(p.text); c.filled > maxFilledTotal {
-			c.overflow(n, "values", maxFilledTotal)
-			return nil, false
-		}
-		if before.WriteString(p.text); before.Len() > maxFilledSize {
-			c.refuse(n, "a value may have up to %d KiB, with its arguments filled in", maxFilledSize>>10)
-			return nil, false
-		}
-		t = append(t, p)
-	}
-	c.table.spend(valueOverhead+before.Len(), 0)
-	return t, ok
-}
-
-// fixedText reads a scalar that is needed before the arguments are known.
-func (c *compiler) fixedText(n *node) string {
-	if c.isScalar(n) && hasNames(n) {
-		c.refuse(n, "an argument cannot stand here; write $${ for the characters themselves")
-		return ""
-	}
-	text, _ := c.text(n)
-	return text
-}
-
-func hasNames(n *node) bool {
-	for p := range pieces(n.Text) {
-		if p.isName {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *compiler) holdsSecret(n *node) bool {
-	for p := range pieces(n.Text) {
-		if a := c.arguments.named(p.text); p.isName && a != nil && a.secret {
-			return true
-		}
-	}
-	return false
-}
-
 // inQuery reports whether what follows the start of a URL is in its query.
 func inQuery(start string) bool { return strings.Contains(start, "?") && !strings.Contains(start, "#") }
 
 // escapeQuery writes a space as %20, which unlike + no server misreads.
 func escapeQuery(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
-
-// inURL is the filler for a URL.
-func (c *compiler) inURL(before string, a *argument) string {
-	if inQuery(before) {
-		return escapeQuery(c.values[a.name])
-	}
-	return c.values[a.name]
-}

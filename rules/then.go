@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/base/yamltree"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/web/weburl"
-	"github.com/skitter/skitter/selector"
 )
 
 // thenErrback cannot be the name of a page kind. Jobs store it.
@@ -24,7 +23,7 @@ type then struct {
 	url   template // if there is no query
 	draft *draft
 	// fields are for the request alone. gaps are those of url and draft.
-	fields []*field
+	fields []fieldRule
 	gaps   []gap
 	// optional has the fields with a default, which draft may send even if they are missing.
 	optional []string
@@ -37,95 +36,32 @@ type then struct {
 	to         *page
 }
 
-func (c *compiler) then(n *node, pg *page) *then {
-	if n == nil {
-		return nil
-	}
-	o := c.object(n, thenShape)
-	if body := o["json"]; body != nil && body.Kind == yamltree.Map {
-		c.refuse(body, "json finds a link; to send JSON, write body in its place")
-		delete(o, "json")
-		o["body"] = body
-	}
-	t := &then{at: n, program: c.program, query: c.query(o, queryShape.keys...), draft: c.draft(o), to: c.destination(o["to"], nil)}
-	c.checkInScope(t.query, pg, "")
-	if c.oneOf(o, "css", "xpath", "json", "url") == "" || o["to"] == nil {
-		c.looseEnds = true
-		c.refuse(n, "then needs a link (css, xpath, json or url) and to, the kind of page that it leads to")
-	}
-	if o["url"] != nil {
-		t.url, _ = c.template(o["url"], c.inRequestURL)
-		c.checkHostIsPublic(o["url"])
-	}
-	t.gaps = append(t.url.gaps(o["url"]), t.draft.gaps...)
-	for _, pair := range c.namedPairs(o["fields"], "fields") {
-		t.fields = append(t.fields, c.requestField(pair, pg, t.gaps))
-	}
-	t.blank, _ = t.draft.fill(t.url.text(&skitter.Record{}), &skitter.Record{}) // a bad header is refused already
-	t.hasSecrets, t.namesHost, t.byHeaders = t.blank.hasTokens(), t.url.namesHost(), t.differsByHeaders()
-	return t
-}
-
-// requestField reads one of the fields of a then.
-func (c *compiler) requestField(pair yamltree.Pair, pg *page, gaps []gap) *field {
-	f := c.field(pair, pg)
-	if !slices.ContainsFunc(gaps, func(g gap) bool { return g.field == f.name }) {
-		c.refuse(pair.Key, "the fields of then are only for its request; use this one there as ${item.%s}, or move it to the fields of a page", f.name)
-	} else if f.kind.isMedia() {
-		c.refuse(pair.Key, "the fields of then are not downloaded; give this one type: url")
-	}
-	return f
-}
-
-// differsByHeaders takes one of t's own fields in a header for a token, which does not
-// choose the answer, unless nothing else could.
-func (t *then) differsByHeaders() bool {
-	var inHeaders []string
-	for _, h := range t.draft.headers {
-		for _, g := range h.value.gaps(nil) {
-			inHeaders = append(inHeaders, g.field)
-		}
-	}
-	if t.query == nil && len(inHeaders) == len(t.gaps) {
-		return len(inHeaders) > 0
-	}
-	return slices.ContainsFunc(inHeaders, func(name string) bool {
-		return !slices.ContainsFunc(t.fields, func(f *field) bool { return f.name == name })
-	})
-}
-
-// namesHost reports whether a URL has its whole origin before any field.
-func (t template) namesHost() bool {
-	start := t
-	if i := slices.IndexFunc(t, func(p piece) bool { return p.isName }); i >= 0 {
-		start = t[:i]
-	}
-	scheme, rest, absolute := strings.Cut(start.text(nil), "://")
-	return absolute && !strings.ContainsAny(scheme, "/?#") && (len(start) == len(t) || strings.ContainsAny(rest, "/?#"))
-}
-
-// carry sends an item on by pg's then. arrived is p's baggage.
-func (pg *page) carry(p *skitter.Page, s scope, item *skitter.Record, arrived baggage) error {
+// carry sends an item on by pg's then. arrived is the data of p's request.
+func (pg *page) carry(p *skitter.Page, s scope, item *skitter.Record, arrived requestData) error {
 	t, values := pg.then, item
 	if len(t.fields) > 0 {
 		values = copyOf(item, item.Type)
-		if valid, err := fillAll(p, s, t.fields, values, nil); !valid {
+		if invalid, err := s.fill(values, t.fields); err != nil {
 			return err
+		} else if invalid != nil {
+			p.Drop(invalid)
+			return nil
 		}
 	}
 	size := 0
 	for _, g := range t.gaps {
 		value, _ := values.Get(g.field)
-		size += sizeOf(value)
+		size += field.SizeOf(value)
 	}
-	if err := s.meter.Admit(size); err != nil {
+	if err := s.env.Meter.Admit(size); err != nil {
 		return err
 	}
 	link := t.fillURL(values)
 	if t.query != nil {
-		matches := s.find(t.query, allMatches)
-		if err := matches.Err(); err != nil {
-			return t.query.explain(err)
+		s.env.Item = values
+		matches, err := s.every(t.query)
+		if err != nil {
+			return err
 		}
 		link = firstLink(p, matches, t.to)
 	}
@@ -136,7 +72,7 @@ func (pg *page) carry(p *skitter.Page, s scope, item *skitter.Record, arrived ba
 		emitPartial(p, item, t.to, err.Error())
 		return nil
 	}
-	built := r.build(t.to, baggage{Item: item, Type: item.Type})
+	built := r.build(t.to, requestData{Item: item, Type: item.Type})
 	if len(t.fields) > 0 {
 		built.Priority = p.Request.Priority + 1 // a token may not outlast the queue
 		built.DeltaKey = t.deltaKey(p, item)
@@ -152,12 +88,12 @@ func (t *then) deltaKey(p *skitter.Page, item *skitter.Record) string {
 	key := t.program.config.Key
 	lacks := func(name string) bool {
 		value, _ := item.Get(name)
-		return isMissing(value)
+		return field.IsMissing(value)
 	}
 	if len(key) == 0 || slices.ContainsFunc(key, lacks) || t.to.next != nil || len(t.to.destinations()) > 0 {
 		return ""
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(encodeJSON([]any{p.Request.Session, t.to.name, item})))
+	return fmt.Sprintf("%x", sha256.Sum256(field.JSON([]any{p.Request.Session, t.to.name, item})))
 }
 
 // request returns the request for one item, or why that item has none.
@@ -166,7 +102,7 @@ func (t *then) request(p *skitter.Page, link string, values *skitter.Record) (re
 		return request{}, errors.New("it has no link")
 	}
 	for _, g := range t.draft.gaps {
-		if value, _ := values.Get(g.field); isMissing(value) && !slices.Contains(t.optional, g.field) {
+		if value, _ := values.Get(g.field); field.IsMissing(value) && !slices.Contains(t.optional, g.field) {
 			return request{}, fmt.Errorf("it has no %s to send (%s); if that may be empty, give the field a default", g.field, g.at.Place)
 		}
 	}
@@ -195,9 +131,9 @@ func (t *then) checkSecrets(from, link string, r request) error {
 }
 
 // firstLink passes over an empty href or a bare fragment, which make a button.
-func firstLink(p *skitter.Page, matches selector.Selection, to *page) string {
+func firstLink(p *skitter.Page, matches field.Value, to *page) string {
 	for match := range matches.All() {
-		written, ok := match.Attr("href")
+		written, ok := match.Selection().Attr("href")
 		if !ok {
 			written = match.Text()
 		}
@@ -222,7 +158,7 @@ func (t *then) fillURL(item *skitter.Record) (link string) {
 		}
 		value, _ := item.Get(p.text)
 		switch text := strings.TrimSpace(asText(value)); {
-		case isMissing(value):
+		case field.IsMissing(value):
 			return ""
 		case inQuery(link):
 			link += escapeQuery(text)
@@ -250,17 +186,20 @@ func inPath(start string) bool {
 func emitPartial(p *skitter.Page, item *skitter.Record, pg *page, why string) {
 	for _, unread := range chain(pg) {
 		for _, f := range unread.fields {
-			if f.set(item, f.unread()) != nil {
-				p.Drop(fmt.Errorf("field %s is required, but the item did not get it from page kind %s: %s", f.name, unread.name, why))
+			earlier, _ := item.Get(f.Name)
+			value, err := f.Unread(earlier)
+			if err != nil {
+				p.Drop(fmt.Errorf("field %s is required, but the item did not get it from page kind %s: %s", f.Name, unread.name, why))
 				return
 			}
+			item.Set(f.Name, value)
 		}
 	}
 	const worthShowing = 10
 	if p.Crawler().Stats().Inc("then/unfilled", 1) <= worthShowing {
 		p.Logger().Warn("item lacks the fields of a later page", "page", pg.name, "reason", why, "url", weburl.Redacted(p.URL))
 	}
-	p.Emit(item)
+	pg.program.emit(p, item)
 }
 
 // thenFailed is the errback of a request that carries an item.
@@ -281,7 +220,7 @@ func (prog *program) thenFailed(p *skitter.Page) error {
 // failPage returns what a callback should when its page has failed with err. An
 // error would lose a carried item, so that goes on in a request that has failed
 // already: the crawl counts the failure, and the errback emits the item.
-func failPage(p *skitter.Page, bag baggage, err error) error {
+func failPage(p *skitter.Page, bag requestData, err error) error {
 	if err == nil || bag.Item == nil || bag.Paged {
 		return err
 	}

@@ -1,5 +1,3 @@
-// Package scan fills structs from a page, by the queries in their tags. Tags are
-// read once for each type, into a plan.
 package scan
 
 import (
@@ -7,194 +5,162 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
-	"sync"
 
-	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/selector"
 )
 
-// A TagError is a mistake in the struct, as opposed to the page.
-type TagError struct{ error }
-
-func (e TagError) Unwrap() error { return e.error }
-
-// A field says where one value comes from, and how it is stored.
-type field struct {
-	name  string
-	index int
-
-	from             string // "", "page" or "url"
-	column           string
-	markup, re, json *selector.Query
-	required         bool
-	isURL, isHTML    bool
-	format           string
-	fallback         *string // the default
-	isList           bool
-	store            store
-	group            *plan // in place of all the above: a struct that shares its parent's scope
-	isEmbedded       bool
-	described        *clue.Field // nil unless it is a member of the struct's JSON
-}
-
+// A plan says how to fill one type of struct.
 type plan struct {
-	fields    []field
+	members   []*member
 	itemType  string
 	described []*clue.Field
 }
 
-var plans sync.Map // reflect.Type → *field, which stands for the whole value
-
-func planFor(t reflect.Type) (*field, error) {
-	if f, ok := plans.Load(t); ok {
-		return f.(*field), nil
-	}
-	f := &field{}
-	if err := f.compileType(t, planner{}); err != nil {
-		return nil, TagError{fmt.Errorf("cannot scan into %s: %w", t, err)}
-	}
-	plans.Store(t, f)
-	return f, nil
+// A member is a field of a struct that Scan fills.
+type member struct {
+	field.Field
+	index  int
+	isList bool
+	// group is set, in place of a chain, for a struct that shares its parent's scope.
+	group      *plan
+	isEmbedded bool
 }
 
 // A planner holds the plans begun so far, so that a type may contain itself.
-type planner map[reflect.Type]*plan
+type planner struct {
+	*Scanner
+	begun map[reflect.Type]*plan
+}
 
-func (known planner) plan(t reflect.Type) (*plan, error) {
-	if p := known[t]; p != nil {
+// target returns the member that stands for a whole value of type t.
+func (pl planner) target(t reflect.Type) (m *member, err error) {
+	m = &member{}
+	if hasQueries(t) {
+		m.group, err = pl.plan(t)
+	}
+	return m, cmp.Or(err, pl.compile(m, t, tags{}))
+}
+
+func (pl planner) plan(t reflect.Type) (*plan, error) {
+	if p := pl.begun[t]; p != nil {
 		return p, nil
 	}
 	p := &plan{itemType: cmp.Or(t.Name(), clue.Untyped)}
-	known[t] = p
+	pl.begun[t] = p
 	for declared := range t.Fields() {
-		f, err := known.field(declared)
+		m, err := pl.member(declared)
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", declared.Name, err)
 		}
-		if f == nil {
+		if m == nil {
 			continue
 		}
-		if f.describe(declared); f.described != nil {
-			p.described = append(p.described, f.described)
+		if m.Info != nil {
+			p.described = append(p.described, m.Info)
 		}
-		p.fields = append(p.fields, *f)
+		p.members = append(p.members, m)
 	}
 	return p, nil
 }
 
-var (
-	sourceTags = []string{"css", "xpath", "re", "jsonpath", "column", "from"}
-	sourceKey  = regexp.MustCompile(`(?i)(?:^|[\s,])(` + strings.Join(sourceTags, "|") + `)\s*:`)
-	tagValue   = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-)
-
-// field returns nil for a field that Scan leaves alone.
-func (known planner) field(declared reflect.StructField) (*field, error) {
+// member returns nil for a field that Scan leaves alone.
+func (pl planner) member(declared reflect.StructField) (*member, error) {
 	if declared.Tag.Get("skitter") == "-" {
 		return nil, nil
 	}
-	f := &field{name: declared.Name, index: declared.Index[0]}
-	// Lookup passes over what is malformed, which would leave the field empty.
-	keys := sourceKey.FindAllStringSubmatch(tagValue.ReplaceAllString(string(declared.Tag), `""`), -1)
-	for _, key := range keys {
-		name := strings.ToLower(key[1])
-		if value, _ := declared.Tag.Lookup(name); value == "" {
-			return nil, fmt.Errorf(`its %s tag is empty or malformed; write %[1]s:"…" with spaces between tags, and each backslash twice`, name)
-		}
+	name, options, _ := strings.Cut(declared.Tag.Get("json"), ",")
+	m := &member{Field: field.Field{Name: declared.Name}, index: declared.Index[0]}
+	m.isEmbedded = declared.Anonymous && name == "" && hasQueries(declared.Type)
+	if len(queryKeys(declared.Tag)) == 0 {
+		return pl.group(m, declared)
 	}
-	if len(keys) == 0 {
-		return known.group(f, declared)
+	t, err := readTags(declared.Tag)
+	if err != nil {
+		return nil, err
 	}
 	if !declared.IsExported() {
 		return nil, errors.New("it has a query but is not exported")
 	}
-	if err := f.readTags(declared.Tag); err != nil {
+	if err := pl.compile(m, declared.Type, t); err != nil {
 		return nil, err
 	}
-	f.isURL = f.isURL || isDownload(declared.Type)
-	if err := f.compileType(declared.Type, known); err != nil {
-		return nil, err
+	if !m.isEmbedded && declared.Tag.Get("json") != "-" {
+		m.describe(cmp.Or(name, declared.Name), declared.Type)
+		m.Info.Omittable = strings.Contains(options, "omit")
 	}
-	if f.fallback != nil {
-		if err := f.storeDefault(nowhere(), reflect.New(declared.Type).Elem()); err != nil {
-			return nil, fmt.Errorf("its default: %w", err)
-		}
-	}
-	return f, nil
+	return m, nil
 }
 
-// isDownload goes by name, since the package of File and Image imports this one.
-func isDownload(t reflect.Type) bool {
-	for t.Name() == "" && (t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice) {
-		t = t.Elem()
-	}
-	return t.String() == "skitter.File" || t.String() == "skitter.Image"
-}
-
-func (known planner) group(f *field, declared reflect.StructField) (_ *field, err error) {
+func (pl planner) group(m *member, declared reflect.StructField) (_ *member, err error) {
 	if declared.Anonymous && declared.Type.Kind() == reflect.Pointer && hasQueries(declared.Type.Elem()) {
 		return nil, errors.New("embed the struct itself, not a pointer to it")
 	}
 	if !declared.IsExported() && !declared.Anonymous || !hasQueries(declared.Type) {
 		return nil, nil
 	}
-	f.group, err = known.plan(declared.Type)
-	return f, err
+	m.group, err = pl.plan(declared.Type)
+	return m, err
 }
 
-func hasQueries(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct {
-		return false
-	}
-	for declared := range t.Fields() {
-		if sourceKey.MatchString(tagValue.ReplaceAllString(string(declared.Tag), `""`)) || hasQueries(declared.Type) {
-			return true
+// compile gives m the steps of its tags, followed by those that make a value of type t.
+func (pl planner) compile(m *member, t reflect.Type, tags tags) error {
+	steps, mayBeJSON := tags.steps, tags.mayBeJSON()
+	if m.isList = isList(t); m.isList {
+		if t = t.Elem(); mayBeJSON || len(steps) == 0 {
+			steps = append(steps, spreadArray(t))
 		}
 	}
-	return false
-}
-
-func (f *field) readTags(tag reflect.StructTag) error {
-	var errs []error
-	compile := func(name string, with func(string) (*selector.Query, error), into **selector.Query) {
-		if text := tag.Get(name); text != "" {
-			var err error
-			*into, err = with(text)
-			errs = append(errs, err)
-		}
+	making, err := pl.making(t, tags, m.isEmbedded)
+	if err != nil {
+		return err
 	}
-	compile("css", selector.CompileCSS, &f.markup)
-	compile("xpath", selector.CompileXPath, &f.markup)
-	compile("re", selector.CompileRe, &f.re)
-	compile("jsonpath", selector.CompileJSON, &f.json)
-	f.from, f.column, f.format = tag.Get("from"), tag.Get("column"), tag.Get("format")
-	if fallback, ok := tag.Lookup("default"); ok {
-		f.fallback = &fallback
-	}
+	m.Chain, m.Required = field.NewChain(append(steps, making...), m.isList, tags.fromPage), tags.required
 	switch {
-	case tag.Get("css") != "" && tag.Get("xpath") != "":
-		return errors.New("give css or xpath, not both")
-	case f.from != "" && f.column != "":
-		return errors.New("give from or column, not both")
-	case f.from != "" && f.from != "page" && f.from != "url":
-		return fmt.Errorf(`from is "page" or "url", not %q`, f.from)
+	case tags.fallback == nil:
+		return nil
+	case m.isList:
+		return errors.New("a list cannot have a default")
+	case m.Chain.Last().Key == field.KeyFields:
+		return errors.New("a struct cannot have a default; give its fields theirs")
 	}
-	for word := range strings.SplitSeq(tag.Get("skitter"), ",") {
-		switch word {
-		case "", "key":
-		case "required":
-			f.required = true
-		case "url":
-			f.isURL = true
-		case "html":
-			f.isHTML = true
-		default:
-			words := []string{"key", "required", "url", "html"}
-			return fmt.Errorf("the skitter tag has %q, which is none of %q%s", word, words, suggest.Hint(word, words))
+	tags.options = field.Options{} // a programmer writes numbers and dates one way
+	if making, err = pl.making(t, tags, false); err != nil {
+		return err
+	}
+	m.Default = field.NewChain(append([]field.Step{field.Constant(*tags.fallback)}, making...), false, false)
+	if _, err := m.Default.Eval(field.Nowhere(), field.Page()); err != nil {
+		return fmt.Errorf("its default: %w", err)
+	}
+	return nil
+}
+
+// spreadArray returns a step that fills a list from a lone match that is a JSON array,
+// or null in its place, unless that is the list's one member.
+func spreadArray(memberType reflect.Type) field.Step {
+	return field.Step{Key: "all", Whole: true, Convert: func(_ *field.Env, list field.Value) (field.Value, error) {
+		if list.Len() != 1 {
+			return list, nil
 		}
+		match := list.At(0).Selection()
+		members := match.Children()
+		if match.Kind() == selector.KindNull || match.Kind() == selector.KindArray &&
+			(memberType.Kind() != reflect.Slice || members.Len() == 0 || members.Kind() == selector.KindArray) {
+			return field.Matches(members), nil
+		}
+		return list, nil
+	}}
+}
+
+// describe prepares what the checks are told of the member, whose type is t.
+func (m *member) describe(name string, t reflect.Type) {
+	m.Info = &clue.Field{Name: name}
+	defer func() { _ = recover() }() // a type's MarshalJSON need not expect its zero value
+	m.Info = m.Describe(name)
+	// A zero that is not null or blank could be taken for a value that was found.
+	if (m.Default == nil || string(m.Info.StandIn) == "null") && !m.isList && t.Kind() != reflect.String && t.Kind() != reflect.Pointer {
+		m.Info.StandIn = field.JSON(reflect.New(t).Interface())
 	}
-	return errors.Join(errs...)
 }

@@ -1,5 +1,7 @@
 package rules
 
+import "github.com/skitter/skitter/internal/extract/field"
+
 // A shape is one kind of map in a rule file. A test keeps schema.json, which
 // defines each under its name, in step with these keys.
 type shape struct {
@@ -14,11 +16,11 @@ var (
 	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
 	loginShape    = shape{"login", []string{"url", "css", "form", "expect", "expired", "render"}}
 	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "next", "each", "where", "fields", "then", "render", "contracts"}}
-	queryShape    = shape{"a query", []string{"css", "xpath", "json"}}
-	followShape   = shape{"follow", []string{"css", "xpath", "json", "allow", "deny", "to"}}
-	nextShape     = shape{"next", []string{"param", "in", "css", "xpath", "json"}}
-	fieldShape    = shape{"a field", []string{"css", "xpath", "re", "json", "value", "from", "all", "html", "type", "format", "default", "required"}}
-	thenShape     = shape{"then", []string{"css", "xpath", "json", "url", "method", "headers", "form", "body", "fields", "to"}}
+	queryShape    = shape{"a query", append(stepKeys(), "fields")}
+	followShape   = shape{"follow", append(stepKeys(), "allow", "deny", "to")}
+	nextShape     = shape{"next", append(stepKeys(), "param", "in")}
+	fieldShape    = shape{"a field", append(stepKeys(), "fields", "default", "required", "output")}
+	thenShape     = shape{"then", append(stepKeys(), "url", "method", "headers", "form", "body", "fields", "to")}
 	renderShape   = shape{"render", []string{"wait_for", "actions", "screenshot", "pdf", "capture", "media", "timeout"}}
 	actionShape   = shape{"an action", []string{
 		"click", "fill", "select", "press", "scroll", "evaluate", "wait_for", "wait_until", "wait_quiet", "sleep", "with", "as", "repeat", "limit",
@@ -28,10 +30,29 @@ var (
 	boundsShape   = shape{"a range", []string{"min", "max"}}
 )
 
+// stepKeys returns the keys that every field and query has: see [stepList.addAll].
+func stepKeys() (keys []string) {
+	for _, kind := range field.Kinds {
+		keys = append(keys, kind.Key)
+	}
+	return append(keys, "steps", "first", "value", "from", "all", "html", "type", "format")
+}
+
+// sourceKeys say where a field starts, so only one of them can stand in a map.
+var sourceKeys = func() []string {
+	keys := []string{"value", "steps", "first"}
+	for _, kind := range field.Kinds {
+		if kind.Source {
+			keys = append(keys, kind.Key)
+		}
+	}
+	return keys
+}()
+
 // The words that some keys take.
 var (
 	formats    = []string{"html", "xml", "json", "csv"}
 	origins    = []string{"page", "url"}
-	fieldTypes = []string{"int", "decimal", "bool", "url", "date", "file", "image"}
+	fieldTypes = field.TypeNames(func(*field.Type) bool { return true })
 	paramHomes = []string{"query", "body"}
 )

@@ -25,28 +25,14 @@ func (c *compiler) destination(n *node, fallback *page) *page {
 	return found
 }
 
-// page returns the kind of this name, or nil.
-func (p *program) page(name string) *page {
-	if i := slices.IndexFunc(p.pages, func(pg *page) bool { return pg.name == name }); i >= 0 {
-		return p.pages[i]
-	}
-	return nil
-}
-
-func (p *program) firstPage() *page {
-	if len(p.pages) == 0 {
-		return nil
-	}
-	return p.pages[0]
-}
-
 // checkRoutes looks for the mistakes that show only in how pages lead to each other.
 func (c *compiler) checkRoutes() {
 	for _, pg := range c.pages {
 		if pg.then != nil {
-			c.settleThen(pg)
+			c.checkThen(pg)
 		}
 	}
+	c.findHiddenFields()
 	_, queue := c.entrances()
 	if c.looseEnds {
 		return
@@ -68,26 +54,23 @@ func (c *compiler) checkRoutes() {
 	}
 }
 
-func (pg *page) destinations() (pages []*page) {
-	for _, f := range pg.follows {
-		pages = append(pages, f.to)
-	}
-	if pg.then != nil {
-		pages = append(pages, pg.then.to)
-	}
-	return pages
-}
-
-// chain returns first and the pages through which `then` takes its items.
-func chain(first *page) (pages []*page) {
-	seen := map[*page]bool{nil: true}
-	for pg := first; !seen[pg]; pg = pg.then.to {
-		seen[pg], pages = true, append(pages, pg)
-		if pg.then == nil {
-			break
+// findHiddenFields notes which fields each type of item loses when it is emitted. Of
+// the fields that share a name, the last decides.
+func (c *compiler) findHiddenFields() {
+	c.hidden = map[string][]string{}
+	for _, first := range c.pages {
+		isHidden := map[string]bool{}
+		for _, pg := range chain(first) {
+			for _, f := range pg.fields {
+				isHidden[f.Name] = f.Hidden
+			}
+		}
+		for name, hidden := range isHidden {
+			if hidden {
+				c.hidden[first.name] = append(c.hidden[first.name], name)
+			}
 		}
 	}
-	return pages
 }
 
 // sources returns pg and the pages whose items `then` brings to it.
@@ -103,8 +86,8 @@ func (c *compiler) sources(pg *page) []*page {
 	return sources
 }
 
-// settleThen does what has to wait until all pages are read.
-func (c *compiler) settleThen(pg *page) {
+// checkThen does what has to wait until all pages are read.
+func (c *compiler) checkThen(pg *page) {
 	t := pg.then
 	if slices.Contains(chain(t.to), pg) {
 		c.refuse(t.at, "then leads back to %s, so the item would never be finished; to go through a list of pages, use follow or next", pg.name)
@@ -118,8 +101,8 @@ func (c *compiler) settleThen(pg *page) {
 	}
 	sources := c.sources(pg)
 	for _, f := range t.fields {
-		if slices.Contains(fieldNames(sources), f.name) {
-			c.refuse(f.at, "the item has a field %s already; give this one another name", f.name)
+		if slices.Contains(fieldNames(sources), f.Name) {
+			c.refuse(f.at, "the item has a field %s already; give this one another name", f.Name)
 		}
 	}
 	sources = append(sources, &page{fields: t.fields})
@@ -131,8 +114,8 @@ func (c *compiler) settleThen(pg *page) {
 	}
 	for _, source := range sources {
 		for _, f := range source.fields {
-			if f.fallback != nil {
-				t.optional = append(t.optional, f.name)
+			if f.Default != nil {
+				t.optional = append(t.optional, f.Name)
 			}
 		}
 	}
@@ -141,7 +124,7 @@ func (c *compiler) settleThen(pg *page) {
 func fieldNames(pages []*page) (names []string) {
 	for _, pg := range pages {
 		for _, f := range pg.fields {
-			names = append(names, f.name)
+			names = append(names, f.Name)
 		}
 	}
 	slices.Sort(names)

@@ -6,10 +6,11 @@ import (
 	"fmt"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/field"
 )
 
-// baggage is the data that a request brings to its page. Jobs store it.
-type baggage struct {
+// requestData is what a request carries to its page, in [skitter.Request.Data]. Jobs store it.
+type requestData struct {
 	// Item is what `then` carries, and Type the kind of page that began it.
 	Item *skitter.Record `json:"item,omitempty"`
 	Type string          `json:"type,omitempty"`
@@ -31,31 +32,31 @@ type baggage struct {
 	Refused *refusedCall `json:"refused,omitempty"`
 }
 
-// asked returns the request for p, whose baggage this is.
-func (bag baggage) asked(p *skitter.Page) request {
+// asked returns the request for p, whose data this is.
+func (bag requestData) asked(p *skitter.Page) request {
 	return *cmp.Or(bag.Asked, &request{URL: p.URL, SecretsFor: bag.SecretsFor})
 }
 
-// load puts the baggage on r.
-func (bag baggage) load(r *skitter.Request) {
-	if bag != (baggage{}) {
-		r.Data = encodeJSON(bag)
+// load stores the data in r.
+func (bag requestData) load(r *skitter.Request) {
+	if bag != (requestData{}) {
+		r.Data = field.JSON(bag)
 	}
 }
 
-func unpack(r *skitter.Request) (baggage, error) {
+func unpack(r *skitter.Request) (requestData, error) {
 	if len(r.Data) == 0 {
-		return baggage{}, nil
+		return requestData{}, nil
 	}
-	var bag baggage
+	var bag requestData
 	if err := json.Unmarshal(r.Data, &bag); err != nil {
-		return baggage{}, fmt.Errorf("the request's data is not a rule spider's: %w", err)
+		return requestData{}, fmt.Errorf("the request's data is not a rule spider's: %w", err)
 	}
 	return bag, nil
 }
 
 // item returns a copy of the carried item, or a new one that pg begins.
-func (bag baggage) item(pg *page) *skitter.Record {
+func (bag requestData) item(pg *page) *skitter.Record {
 	if bag.Item == nil {
 		return &skitter.Record{Type: pg.name}
 	}

@@ -1,0 +1,128 @@
+package field
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skitter/skitter/internal/extract/convert"
+	"github.com/skitter/skitter/selector"
+)
+
+// A Type turns a match into data. A rule file names it under type, and a struct in its
+// skitter tag.
+type Type struct {
+	Name string
+	// Download says that the value is a URL whose file is to be stored.
+	Download bool
+	// checkFormat is nil for a type that takes no format.
+	checkFormat func(format string) error
+	// read gives [convert.ErrEmpty] for a match that is blank.
+	read func(env *Env, match selector.Selection, o Options) (any, error)
+}
+
+// Options say how a page writes the values of a type.
+type Options struct{ Format string }
+
+// A date is the data of the type date. In an item it is its ISO text.
+type date struct {
+	time time.Time
+	iso  string
+}
+
+// Types has every type.
+var Types = []*Type{
+	{Name: "int", checkFormat: convert.CheckNumberFormat, read: readInt},
+	{Name: "decimal", checkFormat: convert.CheckNumberFormat, read: readDecimal},
+	{Name: "bool", read: readBool},
+	{Name: "url", read: readURL},
+	{Name: "date", checkFormat: convert.CheckDateFormat, read: readDate},
+	{Name: "file", read: readURL, Download: true},
+	{Name: "image", read: readURL, Download: true},
+}
+
+// TypeNamed returns the type of this name, or nil.
+func TypeNamed(name string) *Type {
+	if i := slices.IndexFunc(Types, func(t *Type) bool { return t.Name == name }); i >= 0 {
+		return Types[i]
+	}
+	return nil
+}
+
+// TypeNames returns the names of the types that pass the test.
+func TypeNames(test func(*Type) bool) (names []string) {
+	for _, t := range Types {
+		if test(t) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// HasFormat reports whether t, which may be nil, takes a format.
+func (t *Type) HasFormat() bool { return t != nil && t.checkFormat != nil }
+
+// CheckFormat reports whether t, which may be nil, takes this format.
+func (t *Type) CheckFormat(format string) error {
+	if !t.HasFormat() {
+		return fmt.Errorf("format needs type: one of %s", strings.Join(TypeNames((*Type).HasFormat), ", "))
+	}
+	return t.checkFormat(format)
+}
+
+// Step returns a step that converts to the type. A blank match gives null.
+func (t *Type) Step(o Options) Step {
+	s := Step{Key: KeyType, Text: t.Name, Type: t}
+	s.Convert = func(env *Env, in Value) (Value, error) {
+		match := s.Input(env, in)
+		data, err := t.read(env, match, o)
+		if err = cmp.Or(match.Err(), err); errors.Is(err, convert.ErrEmpty) {
+			return Data(nil), nil
+		}
+		return Data(data), err
+	}
+	return s
+}
+
+// numberFormat is empty for a number of JSON, XPath or an earlier step, which is written one way.
+func numberFormat(match selector.Selection, o Options) string {
+	if match.Kind() == selector.KindNumber {
+		return ""
+	}
+	return o.Format
+}
+
+func readInt(_ *Env, match selector.Selection, o Options) (any, error) {
+	return convert.Int(strings.TrimSpace(match.Text()), numberFormat(match, o))
+}
+
+func readDecimal(_ *Env, match selector.Selection, o Options) (any, error) {
+	digits, err := convert.Decimal(strings.TrimSpace(match.Text()), numberFormat(match, o))
+	return json.Number(digits), err
+}
+
+func readBool(_ *Env, match selector.Selection, _ Options) (any, error) {
+	return convert.Bool(strings.TrimSpace(match.Text()))
+}
+
+func readDate(_ *Env, match selector.Selection, o Options) (any, error) {
+	t, iso, err := convert.Date(strings.TrimSpace(match.Text()), o.Format)
+	return date{t, iso}, err
+}
+
+func readURL(env *Env, match selector.Selection, _ Options) (any, error) {
+	href, _ := match.Attr("href")
+	src, _ := match.Attr("src")
+	link := cmp.Or(href, src)
+	if name := match.Name(); link == "" && (match.Kind() != selector.KindElement || name != "a" && name != "img") {
+		link = match.Text()
+	}
+	if link = strings.TrimSpace(link); link == "" {
+		return nil, convert.ErrEmpty
+	}
+	return env.Document.Resolve(link)
+}
