@@ -119,6 +119,7 @@ pages:
 `, args("token", token), crawl.Set("JOBDIR", job), crawl.Set("LOG_LEVEL", "DEBUG"))
 	got.wantItems(t, `{"id":"1","from":"BASE/list?k=__secret_token_url__","p":null}`, `{"p":"in"}`)
 	wantLines(t, "requests", s.requests(), "GET /moved?k="+escaped, "GET /list?k="+escaped, "GET /moved?k="+escaped+"&page=2", "GET /list?k="+escaped+"&page=2",
+		"GET /moved?k="+escaped+"&page=3", "GET /list?k="+escaped+"&page=3",
 		"GET /item/1?k="+escaped, `POST /json {"k":"Zq7Wx9Kp4Lm \"&"}`, "POST /away k="+escaped, "GET /basic", "GET /post?text=__secret_token_url__")
 	wantLines(t, "requests elsewhere", other.requests(), "POST /?k=%5F_secret_token_url__ k=__secret_token_url__")
 	got.wantHidden(t, job, hidden)

@@ -10,6 +10,7 @@ import (
 	"github.com/skitter/skitter/internal/app/demo"
 	"github.com/skitter/skitter/internal/test/testenv"
 	"github.com/skitter/skitter/rules"
+	"github.com/skitter/skitter/skittertest"
 )
 
 func demoRules(b *testing.B) *rules.File {
@@ -22,7 +23,8 @@ func demoRules(b *testing.B) *rules.File {
 
 // BenchmarkPage covers all between a response and its encoded items.
 func BenchmarkPage(b *testing.B) {
-	binding := skitter.Bind(demoRules(b).Spider())
+	spider := demoRules(b).Spider()
+	binding, crawler := skitter.Bind(spider), skittertest.New(spider).Crawler()
 	for kind, url := range map[string]string{"listing": "http://shop.test/", "product": "http://shop.test/product/1"} {
 		served := httptest.NewRecorder()
 		demo.Handler(100).ServeHTTP(served, httptest.NewRequest(http.MethodGet, url, nil))
@@ -30,7 +32,7 @@ func BenchmarkPage(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				resp := &skitter.Response{URL: url, Header: served.Header(), Body: served.Body.Bytes(), Request: &skitter.Request{CallbackName: kind}}
-				page, err := binding.Call(b.Context(), nil, resp, nil)
+				page, err := binding.Call(b.Context(), crawler, resp, nil)
 				if err != nil || len(page.Output().Items)+len(page.Output().Requests) == 0 {
 					b.Fatal("the page yielded nothing: ", err)
 				}

@@ -10,6 +10,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/rules"
+	"github.com/skitter/skitter/skittertest"
 )
 
 // A fieldCase is one field, written in a rule file and as struct tags. Both must give
@@ -52,7 +53,8 @@ func itemsOf(t *testing.T, page string, resp *skitter.Response) (results []strin
 	if err := validate(text); err != nil {
 		t.Errorf("the schema refuses %s: %v", page, err)
 	}
-	p, err := skitter.Bind(file.Spider()).Call(t.Context(), nil, resp, nil)
+	spider := file.Spider()
+	p, err := skitter.Bind(spider).Call(t.Context(), skittertest.New(spider).Crawler(), resp, nil)
 	if err != nil {
 		return []string{"!" + err.Error()}
 	}
