@@ -20,8 +20,8 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// A Binding calls a spider's code and collects what it yields. It is the one way
-// in, for a crawl and for package skittertest alike; spiders have no use for it.
+// A Binding calls a spider's code and collects what it yields. Crawls and package
+// skittertest both run spiders through it. A spider's own code has no need of it.
 type Binding struct {
 	spider    Spider
 	callbacks map[string]Callback
@@ -44,11 +44,15 @@ func Bind(spider Spider) *Binding {
 	return b
 }
 
-// Callbacks returns the names of the spider's callbacks, sorted.
+// Call runs the callback of resp.Request inside the middlewares, the first one outermost.
+// If failure is not nil, it runs the errback instead.
+//
+// The page's output is to be kept only if the error is nil. If the callback called
+// [Page.Retry], the error is that [*Retry].
 func (b *Binding) Callbacks() []string { return slices.Sorted(maps.Keys(b.callbacks)) }
 
-// Prepare returns a copy of r as a job stores it: with its callbacks named and
-// its URL normalised. A bad URL is no error here; see [Request.Err].
+// Prepare returns a copy of r as a job stores it: with its callbacks named and its URL
+// normalised. An invalid URL is not reported here, but by the copy's [Request.Err].
 func (b *Binding) Prepare(r *Request) (*Request, error) {
 	r = r.Normalized()
 	return r, b.name(r)
@@ -151,8 +155,8 @@ func (b *Binding) check(name string) error {
 	return nil
 }
 
-// Normalized returns a copy of r with its URL as a browser would write it and
-// its method in capitals. If the URL is invalid, the copy's Err says so.
+// Normalized returns a copy of r with its URL as a browser would write it and its method
+// in capitals. If the URL is invalid, the copy's [Request.Err] says so.
 func (r *Request) Normalized() *Request {
 	r = r.Clone()
 	r.normalize(weburl.Parse)
@@ -161,7 +165,8 @@ func (r *Request) Normalized() *Request {
 
 func (r *Request) normalize(resolve func(string) (string, error)) {
 	r.Retries, r.Redirects, r.Revisit = 0, nil, false
-	if r.Method = strings.ToUpper(r.Method); r.Method == "" {
+	r.Method = strings.ToUpper(r.Method)
+	if r.Method == "" {
 		r.Method = http.MethodGet
 	}
 	for name, values := range r.Header {

@@ -7,54 +7,57 @@ import (
 	"github.com/skitter/skitter/settings"
 )
 
-// ErrNotConfigured is how a component's constructor declines: the crawl runs
-// without it.
+// ErrNotConfigured is returned by a component's constructor to turn the component off. The
+// crawl then runs without it.
 var ErrNotConfigured = errors.New("not configured")
 
-// Downloader is the rest of the way to the network.
+// A Downloader runs the remaining middlewares, and then downloads r.
 type Downloader func(ctx context.Context, r *Request) (*Response, error)
 
-// A DownloaderMiddleware stands around each attempt at a download. Lower orders
-// are further out: they see the request first and the response last.
+// A DownloaderMiddleware wraps each attempt at a download. One with a lower order is
+// further out: it sees the request earlier and the response later.
 type DownloaderMiddleware interface {
-	// Download may change r, which is this attempt's own copy, answer without
-	// calling next, and change what next returns. The errors [*Retry],
-	// [*Redirect], [*Postpone] and [*Refusal] steer the request, and should be
-	// passed on when next returns them. It is called concurrently.
+	// Download may change r, which is this attempt's own copy. It may answer without
+	// calling next, or change what next returns. It is called concurrently.
+	//
+	// It decides what becomes of the request by returning a [*Retry], [*Redirect],
+	// [*Postpone] or [*Refusal]. When next returns one of those, Download should usually
+	// return it unchanged.
 	Download(ctx context.Context, r *Request, next Downloader) (*Response, error)
 }
 
-// A SpiderMiddleware stands around each callback and errback. Lower orders are
-// further out.
+// A SpiderMiddleware wraps each callback and errback. One with a lower order is further
+// out.
 type SpiderMiddleware interface {
-	// Call may refuse the page by not calling next, edit [Page.Output] after it,
-	// and return nil in place of its error, which keeps that output. It is called
+	// Call may skip the callback by not calling next, and may edit [Page.Output] after
+	// next returns. If next fails and Call returns nil, the output is kept. It is called
 	// concurrently.
 	Call(p *Page, next Callback) error
 }
 
-// A Pipeline sees each item before its page commits, lower orders first. A page
-// that is cut off is done again, so side effects happen at least once; feeds are
-// for what must happen exactly once.
+// A Pipeline processes each item before its page commits. Lower orders run first.
+//
+// A page that is interrupted is processed again, so a pipeline's side effects may be
+// repeated. Use a feed for what must happen exactly once.
 type Pipeline interface {
-	// Process returns the item to pass on, or [*DropItem] to discard it.
-	// [*Postpone] puts its whole page back, and any other error makes the item invalid.
-	// It is called concurrently.
+	// Process returns the item to pass on, or a [*DropItem] to discard it. A [*Postpone]
+	// puts the item's whole page back in the queue. Any other error makes the item
+	// invalid. Process is called concurrently.
 	Process(p *Page, item any) (any, error)
 }
 
 // A RequestFilter is a spider or component that can refuse requests.
 type RequestFilter interface {
-	// FilterRequest is called before r is queued, fetched or redirected. Its
-	// error is the request's fate: that of a [*Refusal], else [FateIgnored]. It
-	// must be quick, and not change r.
+	// FilterRequest is called before r is queued, fetched or redirected. An error refuses
+	// r. A [*Refusal] gives r its fate, and any other error gives [FateIgnored].
+	// FilterRequest must be quick, and must not change r.
 	FilterRequest(r *Request) error
 }
 
 // An Opener is a component with work to do before the first request.
 type Opener interface {
-	// Open's error ends the crawl before it begins. The context lasts as long as
-	// the crawl.
+	// Open is called once. If it fails, the crawl ends before any request. The context
+	// lasts as long as the crawl.
 	Open(ctx context.Context) error
 }
 
@@ -77,8 +80,9 @@ const (
 	Extensions            ComponentKind = "EXTENSIONS"
 )
 
-// A Component is the recipe for one part of a crawl, built anew for each. What
-// it builds may also be an [Opener], a [Closer] or a [RequestFilter].
+// A Component describes how to build a middleware, a pipeline or an extension. Each crawl
+// builds its own. The built value may also implement [Opener], [Closer] or
+// [RequestFilter].
 type Component struct {
 	Kind     ComponentKind
 	Name     string
@@ -88,23 +92,23 @@ type Component struct {
 	build func(Crawler) (any, error)
 }
 
-// NewDownloaderMiddleware returns the recipe for a [DownloaderMiddleware].
+// NewDownloaderMiddleware returns the component for a [DownloaderMiddleware].
 func NewDownloaderMiddleware[T DownloaderMiddleware](name string, order int, build func(Crawler) (T, error), declare ...settings.Definition) Component {
 	return newComponent(DownloaderMiddlewares, name, order, build, declare)
 }
 
-// NewSpiderMiddleware returns the recipe for a [SpiderMiddleware].
+// NewSpiderMiddleware returns the component for a [SpiderMiddleware].
 func NewSpiderMiddleware[T SpiderMiddleware](name string, order int, build func(Crawler) (T, error), declare ...settings.Definition) Component {
 	return newComponent(SpiderMiddlewares, name, order, build, declare)
 }
 
-// NewPipeline returns the recipe for a [Pipeline].
+// NewPipeline returns the component for a [Pipeline].
 func NewPipeline[T Pipeline](name string, order int, build func(Crawler) (T, error), declare ...settings.Definition) Component {
 	return newComponent(ItemPipelines, name, order, build, declare)
 }
 
-// NewExtension returns the recipe for an extension: any value, whose constructor
-// usually connects to signals.
+// NewExtension returns the component for an extension. An extension may be any value; its
+// constructor usually connects handlers to signals.
 func NewExtension[T any](name string, order int, build func(Crawler) (T, error), declare ...settings.Definition) Component {
 	return newComponent(Extensions, name, order, build, declare)
 }

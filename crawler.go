@@ -14,9 +14,9 @@ import (
 // safe for concurrent use. Only skitter implements it, and may add methods.
 type Crawler interface {
 	Spider() Spider
-	// Config returns the spider's, or the zero value.
+	// Config returns the spider's configuration, or the zero value if it has none.
 	Config() Config
-	// Settings are frozen.
+	// Settings returns the crawl's settings, which can no longer be changed.
 	Settings() *settings.Settings
 	Signals() *Signals
 	Stats() *Stats
@@ -27,42 +27,44 @@ type Crawler interface {
 	// components are being built, only the earlier ones are there.
 	Component(name string) any
 
-	// Send queues a request that belongs to no page. It never waits for room.
+	// Send queues a request that belongs to no page. Unlike [Start.Send], it never blocks
+	// because the queue is long.
 	Send(r *Request) error
-	// SendOnce is Send for a request that came in a message, which id names. Even
-	// with DontFilter, the run takes it only once, however often it is delivered.
+	// SendOnce is like Send, for a request that came in a message with the given id. If
+	// the message is delivered again, the request is not queued again, even with
+	// DontFilter.
 	SendOnce(id string, r *Request) error
 	// WouldRefuse returns why r would not be queued, or nil, and queues nothing. It
 	// asks the handlers of [RequestScheduled] and every [RequestFilter]. It does not
 	// look in the seen set or at robots.txt.
 	WouldRefuse(r *Request) *Refusal
-	// Sync waits until all that was sent so far would outlast a crash. Call it before
-	// acknowledging a message, and never from a handler of [ItemScraped].
+	// Sync waits until every request sent so far is durable. Call it before acknowledging
+	// a message. It must not be called from a handler of [ItemScraped].
 	Sync() error
-	// Fetch downloads r now, through the downloader middlewares and under the
-	// host's limits. A status that r does not accept gives both the response and
-	// an [*HTTPError]. A middleware must pass on the context that it was given.
+	// Fetch downloads r now, through the downloader middlewares and within the host's
+	// limits. If r does not accept the status, Fetch returns both the response and an
+	// [*HTTPError]. A middleware must pass on the context that it was given.
 	Fetch(ctx context.Context, r *Request) (*Response, error)
 	// Cookies returns a session's jar; "" is the default session.
 	Cookies(session string) CookieJar
 	// State returns the committed value at key, or nil.
 	State(key string) (json.RawMessage, error)
-	// StateUnder returns the committed values whose keys begin with prefix. It may
-	// search the whole state, so it is not for every page.
+	// StateUnder returns the committed values whose keys begin with prefix. It may search
+	// the whole state, so do not call it for every page.
 	StateUnder(prefix string) (map[string]json.RawMessage, error)
-	// Slot returns the pace of one host; see [Request.SlotName].
+	// Slot returns the object that paces the requests to one host; see [Request.SlotName].
 	Slot(name string) Slot
 
 	// Pause starts no more pages until Resume.
 	Pause()
 	Resume()
-	// Close ends the crawl once the pages in flight have committed. It does not
-	// wait. The first reason given is the crawl's.
+	// Close ends the crawl once the pages in progress have committed. It does not wait for
+	// that. If it is called several times, the first reason is kept.
 	Close(reason string)
 	// Fail closes the crawl as a spider error.
 	Fail(err error)
-	// Abort ends the crawl at once as a system error, such as a store that is down.
-	// The pages in flight commit nothing, and are done again when the job resumes.
+	// Abort ends the crawl at once with a system error, as when a store is down. The pages
+	// in progress commit nothing, and are processed again when the job resumes.
 	Abort(err error)
 }
 
@@ -83,19 +85,19 @@ type CookieJar interface {
 	Store(url string, setCookie []string)
 }
 
-// A Slot paces the requests to one host. The gap between their starts is the
-// largest of its delays; jitter never takes it below the floor.
-// Only skitter implements it, and may add methods.
+// A Slot paces the requests to one host. The time between the starts of two requests is
+// the largest of the slot's delays. Random jitter never takes it below the floor. Only
+// skitter implements Slot, and may add methods.
 type Slot interface {
-	// Delay returns the delay in force, floor aside.
+	// Delay returns the current delay, without regard to the floor.
 	Delay() time.Duration
 	// SetDelay replaces DOWNLOAD_DELAY for this slot, as AutoThrottle does.
 	SetDelay(d time.Duration)
-	// SetFloor sets the least gap that the host allows, as by Crawl-delay.
+	// SetFloor sets the shortest gap that the host allows, as its Crawl-delay does.
 	SetFloor(d time.Duration)
-	// Hold starts no request for the next d, as by Retry-After.
+	// Hold starts no request for the next d, as a Retry-After header asks.
 	Hold(d time.Duration)
-	// Slow reports that the host is overloaded. Its concurrency halves and its
-	// gap widens, up to maxGap, until good answers have restored them.
+	// Slow reports that the host is overloaded. The slot halves its concurrency and widens
+	// its gap, up to maxGap. Both recover as good responses arrive.
 	Slow(maxGap time.Duration)
 }

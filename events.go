@@ -9,9 +9,9 @@ type (
 	SpiderOpened struct{ Crawler Crawler }
 	// EngineStarted follows SpiderOpened.
 	EngineStarted struct{ Crawler Crawler }
-	// SpiderIdle is sent when nothing is left to do. The crawl then finishes,
-	// unless a handler sends a new request or calls KeepOpen, in which case the
-	// signal comes again within a second of the crawl's being idle.
+	// SpiderIdle is sent when nothing is left to do. The crawl then finishes, unless a
+	// handler sends a new request or calls KeepOpen. In that case the signal is sent
+	// again, at most a second after the crawl is next idle.
 	SpiderIdle struct {
 		Crawler  Crawler
 		KeepOpen func()
@@ -23,7 +23,8 @@ type (
 	}
 	// EngineStopped is a crawl's last signal.
 	EngineStopped struct{ Crawler Crawler }
-	// SpiderError is sent when a callback fails, or Start does: Response is then nil.
+	// SpiderError is sent when a callback or the spider's Start fails. For Start, Response
+	// is nil.
 	SpiderError struct {
 		Crawler  Crawler
 		Response *Response
@@ -32,8 +33,8 @@ type (
 
 	// SchedulerEmpty is sent each time that the last queued request is taken.
 	SchedulerEmpty struct{ Crawler Crawler }
-	// RequestScheduled is sent before the filters and the seen set are asked.
-	// Refuse vetoes the request.
+	// RequestScheduled is sent for a new request, before it is filtered or checked against
+	// the seen set. A handler may call Refuse to keep it out of the queue.
 	RequestScheduled struct {
 		Crawler Crawler
 		Request *Request
@@ -51,7 +52,8 @@ type (
 		Crawler Crawler
 		Request *Request
 	}
-	// RequestLeftDownloader is sent when that transfer has ended, well or not.
+	// RequestLeftDownloader is sent when an attempt's transfer has ended, whether or not
+	// it succeeded.
 	RequestLeftDownloader struct {
 		Crawler Crawler
 		Request *Request
@@ -67,9 +69,9 @@ type (
 		Items   int
 	}
 
-	// HeadersReceived is sent before the body is read; Length is -1 if unknown.
-	// Stop ends the download: with nil, the response so far goes on, marked
-	// Truncated; with an error, the request fails.
+	// HeadersReceived is sent before the body is read. Length is -1 if it is unknown. A
+	// handler may call Stop to end the download. Stop(nil) passes on what has arrived, as
+	// a response marked Truncated. Stop with an error fails the request.
 	HeadersReceived struct {
 		Crawler Crawler
 		Request *Request
@@ -93,7 +95,8 @@ type (
 		Response *Response
 	}
 	// ResponseReceived is sent for each response that comes out of the downloader
-	// middlewares: not redirects or retried attempts, but cached and fetched ones.
+	// middlewares. That includes cached responses and those of Fetch. It excludes
+	// redirects and attempts that are retried.
 	ResponseReceived struct {
 		Crawler  Crawler
 		Response *Response
@@ -105,8 +108,8 @@ type (
 		Sitemaps []string
 	}
 
-	// ItemScraped is sent once an item's page has committed, in the order of the
-	// item log. Its handlers hold up the commits that follow.
+	// ItemScraped is sent once an item's page has committed, in the order that feeds get
+	// the items. Later commits wait for its handlers.
 	ItemScraped struct {
 		Crawler  Crawler
 		Item     any

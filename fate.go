@@ -8,7 +8,7 @@ import (
 )
 
 // A Fate is how a request ended. Every request gets one, which is stored and
-// counted under the stats key "fate/NAME". Components may coin their own.
+// counted under the stats key "fate/NAME". Components may define others.
 type Fate string
 
 // The fates that skitter itself gives.
@@ -48,23 +48,22 @@ func (e *HTTPError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Response.Status, http.StatusText(e.Response.Status)))
 }
 
-// Retry is the error by which a downloader middleware has the request tried
-// again from the queue. The middleware decides when to give up, by
-// [Request.Retries].
+// Retry is returned by a downloader middleware to put the request back in the queue for
+// another attempt. The middleware must decide when to give up, using [Request.Retries].
 type Retry struct {
 	Reason   string
 	After    time.Duration
 	Priority int // added to the request's
-	// Force lifts the RETRY_ settings from one that a callback or spider middleware
-	// returns, which must then decide for itself when to give up.
+	// Force matters only when a callback or spider middleware returns the Retry. The
+	// RETRY_ settings then do not limit it, so that code must decide when to give up.
 	Force bool
 }
 
 func (r *Retry) Error() string { return "retry: " + r.Reason }
 
-// Redirect is the error by which a downloader middleware continues the
-// request at another http or https URL. Its method and body change as in a
-// browser, and its own headers and cookies do not go to another origin.
+// Redirect is returned by a downloader middleware to continue the request at another http
+// or https URL. The method and body change as they would in a browser. The request's own
+// headers and cookies are not sent to another origin.
 type Redirect struct {
 	URL      string `json:"url"`                // absolute
 	Status   int    `json:"status,omitempty"`   // 0 for a meta refresh
@@ -75,16 +74,16 @@ type Redirect struct {
 
 func (r *Redirect) Error() string { return "redirect to " + r.URL }
 
-// Postpone is the error by which a downloader middleware, a callback or a pipeline
-// puts the request back at the head of its queue as if it had not been tried.
+// Postpone is returned by a downloader middleware, a callback or a pipeline to put the
+// request back at the head of its queue. The attempt does not count as a retry.
 type Postpone struct {
 	After time.Duration
 }
 
 func (*Postpone) Error() string { return "postponed" }
 
-// DropItem is the error by which a pipeline discards an item on purpose.
-// Unlike other errors it does not count towards MAX_FAILED_SHARE.
+// DropItem is returned by a pipeline to discard an item on purpose. Unlike other errors,
+// it does not count towards MAX_FAILED_SHARE.
 type DropItem struct {
 	Reason string
 }

@@ -19,8 +19,8 @@ type Feed struct {
 
 	// Fields chooses, orders and renames the items' fields.
 	Fields []FeedField
-	// IDField names a field to add, whose value is the same each time that an
-	// item is delivered and differs between items.
+	// IDField names a field to add to each item. Its value is unique to the item, and
+	// stays the same if the item is delivered again.
 	IDField string
 	// ItemTypes lists the types of item to take. The default is all.
 	ItemTypes []string
@@ -82,14 +82,15 @@ type FeedItem struct {
 	Key     string // what identifies the item, or "" if it has no key
 	Request int64  // the job's number for the request that gave the item
 	JSON    []byte // one compact object, its fields in order; read only
-	// Partial says that an errback gave the item, after a failure other than 404 or
-	// 410. What it lacks is unknown, not gone, so it should replace no earlier item.
+	// Partial says that an errback yielded the item, after a failure other than 404 or
+	// 410. Its missing fields are unknown rather than removed, so it should not replace an
+	// earlier item.
 	Partial bool
 }
 
-// A FeedEncoder is a file format of your own: a header, the items, a footer,
-// all in UTF-8. Its files get the promises of the built-in formats. To that
-// end it must keep no state, for a resumed crawl carries on in mid-file.
+// A FeedEncoder is a file format of your own: a header, the items and a footer, all in
+// UTF-8. Its files have the same guarantees as those of the built-in formats. It must keep
+// no state, because a resumed crawl continues in the middle of a file.
 type FeedEncoder interface {
 	// Header returns what begins a file.
 	Header() []byte

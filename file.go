@@ -3,12 +3,12 @@ package skitter
 import "encoding/json"
 
 // A File in an item is downloaded into FILES_STORE before the item commits. The spider
-// sets URL, by hand or with [Response.Scan], and the crawl fills in the rest. One
-// without a URL is left alone.
+// sets URL, directly or with [Response.Scan], and the crawl fills in the rest. A File
+// without a URL is ignored.
 type File struct {
 	URL string `json:"url"` // may be relative to the page
-	// Path is the file's place in the store, with slashes. The spider may choose it,
-	// and must then give no other URL the same. It is empty after a failure.
+	// Path is where the file is in the store, with forward slashes. The spider may set it,
+	// but must not give two URLs the same path. It is empty if the download failed.
 	Path     string `json:"path,omitempty"`
 	Checksum string `json:"checksum,omitempty"` // MD5 of what is stored, in hex
 	Size     int64  `json:"size,omitempty"`     // in bytes

@@ -13,9 +13,9 @@ import (
 
 // A Form says which of a page's forms to submit, and what to change in it first.
 type Form struct {
-	// CSS or XPath finds the form, a part of it such as "input[type=password]",
-	// or an element around it. With neither, it is the first form that has the
-	// fields in Values.
+	// CSS or XPath selects the form. It may also select a part of the form, such as
+	// "input[type=password]", or an element around it. If both are empty, the first form
+	// that has the fields in Values is used.
 	CSS, XPath string
 	// Values replace those of the form's fields, disabled ones too; nil leaves a
 	// field out. A name that the form lacks is an error.
@@ -50,7 +50,7 @@ func (r *Response) FormRequest(f Form, callback Callback, opts ...Option) (*Requ
 	}
 	request := &Request{URL: s.URL, Method: s.Method, Body: s.Body, Callback: callback}
 	if r.Request != nil {
-		request.Session = r.Request.Session // its hidden token belongs to these cookies
+		request.Session = r.Request.Session // the form's hidden token is valid only with these cookies
 	}
 	if s.Method == http.MethodPost {
 		request.Header = http.Header{"Content-Type": {s.ContentType}}
@@ -59,7 +59,7 @@ func (r *Response) FormRequest(f Form, callback Callback, opts ...Option) (*Requ
 		}
 	}
 	if isWeb(r.URL) && weburl.Origin(s.URL) == weburl.Origin(r.URL) {
-		request.Referer = weburl.WithoutFragment(weburl.WithoutCredentials(r.URL)) // guards against forgery ask for it
+		request.Referer = weburl.WithoutFragment(weburl.WithoutCredentials(r.URL)) // sites check it against request forgery
 	}
 	return request.with(opts), nil
 }

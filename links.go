@@ -7,10 +7,10 @@ import (
 	"github.com/skitter/skitter/selector"
 )
 
-// Links returns the absolute URL of each match, without its fragment or
-// repeats. A link is a match's href, else its text; an <a> or <area> with no
-// href is none. One that is no valid URL comes back as written, so that sending
-// it records why.
+// Links returns the absolute URL of each match, without fragments or repeats. It takes a
+// match's href, or else its text. An <a> or <area> without an href is skipped. A link that
+// is not a valid URL is returned as written, so that a request for it gets the fate
+// [FateBadURL].
 func (r *Response) Links(matches selector.Selection) []string { return r.links(matches, false) }
 
 // LinksWithFragments is Links for pages that are rendered, in which a fragment may
@@ -43,7 +43,8 @@ func (r *Response) links(matches selector.Selection, keepFragments bool) []strin
 		}
 		if _, repeat := resolved[link]; !repeat {
 			resolved[link] = struct{}{}
-			if size += allowance.Entry + len(link); meter.Admit(size) != nil {
+			size += allowance.Entry + len(link)
+			if meter.Admit(size) != nil {
 				return nil // the page fails
 			}
 			links = append(links, link)

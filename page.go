@@ -11,13 +11,13 @@ import (
 	"github.com/skitter/skitter/selector"
 )
 
-// A Page is a response in the hands of a callback, and the transaction that
-// collects what the callback yields. Its methods may be called from several
-// goroutines, but not once the callback has returned.
+// A Page is what a callback is given: the response, and the transaction that collects what
+// the callback yields. Its methods may be called from several goroutines, but not once the
+// callback has returned.
 type Page struct {
 	*Response
-	// Failure is nil in a callback. In an errback it is a [*Refusal], an
-	// [*HTTPError] or the download's error; without an answer, Status is 0.
+	// Failure is nil in a callback. In an errback it is a [*Refusal], an [*HTTPError] or
+	// the download's error. If there was no response, Status is 0.
 	Failure error
 	// State is the spider's memory across pages and runs.
 	State *State
@@ -47,11 +47,12 @@ func (p *Page) Output() *Output {
 	return &p.output
 }
 
-// Emit adds item to the page's output: a struct, a map or a [*Record] that
-// encodes as a JSON object. Feeds see it only after the page commits, and never
-// if the callback fails. A map or pointer is read once the callback has returned,
-// so emitting the same one twice fails the page, as does yielding more than
-// SCRAPER_MAX_OUTPUT_SIZE.
+// Emit adds item to the page's output. An item is a struct, a map or a [*Record] that
+// encodes as a JSON object. Feeds see it only after the page commits, and never if the
+// callback fails.
+//
+// A map or pointer is read after the callback has returned, so emitting the same one twice
+// fails the page. Yielding more than SCRAPER_MAX_OUTPUT_SIZE also fails it.
 func (p *Page) Emit(item any) {
 	if p.meter.Spend(allowance.Entry) != nil {
 		return
@@ -61,8 +62,8 @@ func (p *Page) Emit(item any) {
 	p.output.Items = append(p.output.Items, item)
 }
 
-// checkDistinct finds a variable that a loop has filled again and again, of whose
-// items only the last would survive.
+// checkDistinct fails if one map or pointer was emitted twice. That happens when a loop
+// reuses a variable, and would give every item the values of the last.
 func checkDistinct(items []any) error {
 	type reference struct {
 		kind    reflect.Type
@@ -100,9 +101,9 @@ func (p *Page) Drop(err error) {
 	p.output.Invalid = append(p.output.Invalid, err)
 }
 
-// Retry discards what the page has yielded and asks for it again later, as after
-// a soft ban. Once its retries are spent the request fails with this reason.
-// The result is for the callback to return.
+// Retry discards what the page has yielded and downloads it again later, as is needed
+// after a soft ban. When no retries are left, the request fails with this reason. The
+// callback should return the result.
 func (p *Page) Retry(reason string) error {
 	p.lock.Lock()
 	defer p.lock.Unlock()
@@ -110,7 +111,7 @@ func (p *Page) Retry(reason string) error {
 	return p.output.Retry
 }
 
-// Close ends the crawl once the pages in flight, this one included, have
+// Close ends the crawl once the pages in progress, this one included, have
 // committed. The job can be resumed.
 func (p *Page) Close(reason string) { p.crawler.Close(reason) }
 
@@ -152,9 +153,9 @@ func (p *Page) Follow(matches selector.Selection, callback Callback, opts ...Opt
 	}
 }
 
-// Send queues a copy of r when the page commits. A URL that cannot be crawled
-// gets a fate that says so. The error is for mistakes in the spider, such as a
-// closure for a callback, and fails the page even if it is ignored.
+// Send queues a copy of r when the page commits. A URL that cannot be crawled is not an
+// error: the request gets a fate that says why. An error means a mistake in the spider,
+// such as a closure used as a callback, and fails the page even if it is ignored.
 func (p *Page) Send(r *Request) error { return p.send(r.Clone()) }
 
 func (p *Page) send(r *Request) error {
@@ -172,17 +173,17 @@ func (p *Page) send(r *Request) error {
 	return nil
 }
 
-// Fetch downloads r now, with the crawl's middlewares and politeness, and without
-// the seen set. A status that r does not accept gives both the response and an
-// [*HTTPError].
+// Fetch downloads r now, through the crawl's middlewares and within the host's limits. It
+// neither checks nor changes the seen set. If r does not accept the status, Fetch returns
+// both the response and an [*HTTPError].
 func (p *Page) Fetch(r *Request) (*Response, error) {
 	r = r.Clone()
 	p.adopt(r)
 	return p.fetch(r)
 }
 
-// adopt makes r a child of this page. What a page links to is untrusted, so only
-// a local file may lead to another.
+// adopt makes r a child of this page. Links are untrusted, so one that is not http or
+// https must have the page's own scheme: only a local file may link to a local file.
 func (p *Page) adopt(r *Request) {
 	if r.Session == "" {
 		r.Session = p.Request.Session

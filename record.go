@@ -15,7 +15,8 @@ import (
 // A Record is an item whose fields are known only at run time, as a rule
 // spider's are. Unlike a map it keeps their order. The zero value is empty.
 type Record struct {
-	// Type stands in for a struct's name where feeds choose items by type.
+	// Type is the item's type, as a struct's name is for a struct. Feeds can choose items
+	// by it.
 	Type   string
 	fields []recordField
 }
@@ -80,8 +81,8 @@ func (r Record) MarshalJSON() ([]byte, error) {
 	return append(out, '}'), nil
 }
 
-// appendField writes what encoding/json would, and spares the commonest values
-// its reflection.
+// appendField writes what encoding/json would, but avoids reflection for the commonest
+// values.
 func appendField(out []byte, value any) (_ []byte, err error) {
 	list, _ := value.([]any)
 	if len(list) == 0 {

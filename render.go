@@ -61,11 +61,11 @@ type Rendering struct {
 	Screenshot []byte                     `json:"screenshot,omitempty"`
 	PDF        []byte                     `json:"pdf,omitempty"`
 	Captured   []Capture                  `json:"captured,omitempty"` // in the order that they were asked for
-	// MovedTo is where a page without actions went by itself, as by a meta refresh.
-	// Like the end of a redirect, it is tested against the seen set.
+	// MovedTo is the URL that a page without actions navigated to by itself, as with a
+	// meta refresh. Like the target of a redirect, it is checked against the seen set.
 	MovedTo string `json:"moved_to,omitempty"`
-	// Failed names the first script or data whose download failed for good, and why.
-	// Refused does so for the first that the crawl's rules kept from the page.
+	// Failed names the first script or data request whose download failed after any
+	// retries, and says why. Refused names the first that the crawl's rules refused.
 	Failed  string `json:"failed,omitempty"`
 	Refused string `json:"refused,omitempty"`
 }

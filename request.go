@@ -12,8 +12,8 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// A Request asks for one page. It is plain data, so that a job can store it and
-// another process can take it up. Only URL is required.
+// A Request asks for one page. It is plain data, so that a job can store it and another
+// process can download it. Only URL is required.
 type Request struct {
 	URL     string            `json:"url,omitempty"`
 	Method  string            `json:"method,omitempty"` // default GET
@@ -46,7 +46,8 @@ type Request struct {
 	// Render, if it is not nil, has the page loaded in a browser.
 	Render *Render `json:"render,omitempty"`
 
-	// Stream, if it is not nil, takes the body in place of memory. It is for Fetch alone.
+	// Stream, if it is not nil, receives the body, which is then not kept in memory. Only
+	// Fetch accepts such a request.
 	Stream *Stream `json:"-"`
 
 	Options `json:"options,omitzero"`
@@ -62,12 +63,11 @@ type Request struct {
 	err error
 }
 
-// Options change how one request is treated. A zero value leaves the matter to
-// the settings.
+// Options change how one request is treated. Where a field is zero, the settings apply.
 type Options struct {
 	AllowOffsite   bool  `json:"allow_offsite,omitempty"`
-	AllowStatus    []int `json:"allow_status,omitempty"`     // these reach the callback, unretried and unfollowed
-	AllowAnyStatus bool  `json:"allow_any_status,omitempty"` // any status that is left after redirects and retries does
+	AllowStatus    []int `json:"allow_status,omitempty"`     // these statuses reach the callback, and are not retried or followed
+	AllowAnyStatus bool  `json:"allow_any_status,omitempty"` // any status reaches the callback, after redirects and retries
 	AllowTruncated bool  `json:"allow_truncated,omitempty"`  // a cut body is a response, not an error
 
 	DontRedirect     bool `json:"dont_redirect,omitempty"`
@@ -75,7 +75,7 @@ type Options struct {
 	DontCache        bool `json:"dont_cache,omitempty"`
 	DontMergeCookies bool `json:"dont_merge_cookies,omitempty"` // neither send nor keep the jar's cookies
 	DontObeyRobots   bool `json:"dont_obey_robots,omitempty"`
-	DontSkip         bool `json:"dont_skip,omitempty"`     // under DELTAFETCH_ENABLED; set on a page in hand, it has the next run come back
+	DontSkip         bool `json:"dont_skip,omitempty"`     // DELTAFETCH_ENABLED never skips it; a callback may set it on its own request, for the next run
 	DontThrottle     bool `json:"dont_throttle,omitempty"` // AutoThrottle learns nothing from it
 	ResetDepth       bool `json:"reset_depth,omitempty"`
 
@@ -139,12 +139,15 @@ func (r *Request) Accepts(status int) bool {
 	return status/100 == 2 || r.AllowAnyStatus || slices.Contains(r.AllowStatus, status)
 }
 
-// A Fingerprint is the same for requests that count as one.
+// A Fingerprint identifies a request in the seen set. Two requests with the same one are
+// duplicates.
 type Fingerprint [16]byte
 
-// Fingerprint covers the method, canonical URL, body, session and callback of a
-// request that has been sent and, if it is rendered, its fragment and [Render].
-// Jobs store it, so the formula is part of their format.
+// Fingerprint hashes the method, canonical URL, body, session and callback name. For a
+// rendered request it also hashes the URL's fragment and the [Render]. Call it on a
+// request that has been sent, whose URL and callback name are then final.
+//
+// Jobs store fingerprints, so the formula is part of their format.
 func (r *Request) Fingerprint() Fingerprint {
 	var space [512]byte
 	b := space[:0]

@@ -23,10 +23,9 @@ type CSVFormat struct {
 	Columns   []string // the names, for a file that has no header
 }
 
-// CSVRows yields the rows of the body, skipping empty ones. An error names its
-// line and stands for one row, or for the rest if it is the last pair: pass it to
-// [Page.Drop] to keep the others. A body that ends in the middle of a row fails the
-// callback, unless the response is Truncated.
+// CSVRows yields the rows of the body, and skips empty ones. An error names its line. It
+// replaces one row or, if nothing follows it, the rest of the file. Pass it to [Page.Drop]
+// to keep the other rows.
 func (r *Response) CSVRows(format CSVFormat) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		options := table.Options{Delimiter: format.Delimiter, Quote: format.Quote, Columns: format.Columns, MayBeCut: !r.Truncated}

@@ -18,13 +18,14 @@ type scope struct {
 	binding *Binding
 
 	lock   sync.Mutex
-	err    error // the first mistake, such as a bad query, that the spider was not handed
+	err    error // the first mistake, such as a bad query; it fails the page even if the spider ignores it
 	missed atomic.Bool
 	notes  *clue.Notes      // nil but for a page
 	meter  *allowance.Meter // likewise
 }
 
-// Context ends when the crawl is cut off.
+// Context returns a context that is cancelled if the crawl is aborted or its own context
+// ends.
 func (s *scope) Context() context.Context { return s.ctx }
 
 // Crawler returns the running crawl, for its settings, stats and cookies.

@@ -11,8 +11,8 @@ type SessionCounts struct {
 	Invalid int64 `json:"invalid"`
 }
 
-// Sessions returns the figures of each session in which a request has ended, under
-// [Config.CountSessions].
+// Sessions returns the counts of each session in which a request has ended. It is empty
+// unless [Config.CountSessions] is set.
 func (s *Stats) Sessions() map[string]SessionCounts {
 	all := map[string]SessionCounts{}
 	for key, value := range s.values.Range {

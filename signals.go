@@ -27,15 +27,15 @@ type handler struct {
 	call any // func(S), for the S that it is filed under
 }
 
-// NewSignals returns a set of signals that logs its handlers' panics. What is
-// sent on it then goes to parent, if that is not nil.
+// NewSignals returns a set of signals that logs its handlers' panics. If parent is not
+// nil, each signal goes to parent's handlers after this set's own.
 func NewSignals(parent *Signals, logger *slog.Logger) *Signals {
 	s := &Signals{parent: parent, logger: logger}
 	s.handlers.Store(&handlerTable{})
 	return s
 }
 
-// Connect has handle called with each signal of type S, until disconnect is.
+// Connect registers handle for each signal of type S. Calling disconnect removes it.
 func Connect[S any](s *Signals, handle func(S)) (disconnect func()) {
 	h := &handler{call: handle}
 	s.edit(reflect.TypeFor[S](), func(handlers []*handler) []*handler { return append(handlers, h) })

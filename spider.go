@@ -32,15 +32,16 @@ type Config struct {
 	// Key names the JSON fields that identify an item of any type. A run keeps
 	// the first item with each key. Fields tagged `skitter:"key"` win over it.
 	Key []string
-	// KeyScope names a field of Key that only tells the others' values apart, such as
-	// an item's source. An item that has no other part of the key has no key.
+	// KeyScope names one field of Key that only qualifies the others, such as the source
+	// that an item came from. An item that has this field and no other field of Key counts
+	// as having no key.
 	KeyScope string
-	// Input names what the spider works through besides its arguments, such as a
-	// table. Runs without a job are checked only against those with the same.
+	// Input names what the spider reads besides its arguments, such as a table. A run
+	// without a job is compared only with earlier runs that had the same Input.
 	Input string
-	// Routes is any text that changes when the spider is edited to visit other pages.
-	// The number of items is not compared between runs whose Routes differ. If it is
-	// empty, the start requests of a spider that has only a few stand for it.
+	// Routes is any text that changes when the spider is edited to visit other pages. The
+	// number of items is not compared between runs whose Routes differ. If Routes is empty
+	// and the spider has only a few start requests, those are used instead.
 	Routes string
 	// WantsItems makes a finished run with no item a spider error, unless
 	// CHECK_ALLOW_EMPTY is set. It is implied once the spider has given items.
@@ -48,7 +49,7 @@ type Config struct {
 	// MessageCallback names the callback of a request that reaches [Crawler.Send]
 	// without one, as from a queue of URLs. The default is "Parse".
 	MessageCallback string
-	// Settings override the project's, and yield to the command line.
+	// Settings override the project's. The environment and the command line override them.
 	Settings map[string]any
 	// Secrets are values that no default header and no redirect takes outside
 	// AllowedDomains. The secret arguments of a struct are added to them.
@@ -61,8 +62,8 @@ type Config struct {
 	Declare []settings.Definition
 	// Components run beside the built-in ones.
 	Components []Component
-	// CountSessions has the job keep figures for each session, of which there should
-	// be few: see [Stats.Sessions].
+	// CountSessions makes the job keep counts for each session; see [Stats.Sessions]. Use
+	// it only with a small number of sessions.
 	CountSessions bool
 }
 
@@ -80,7 +81,7 @@ type Preparer interface {
 	Prepare(c *Start) error
 }
 
-// Judge is a spider with a verdict of its own on a run.
+// Judge is implemented by a spider that decides for itself whether a run went well.
 type Judge interface {
 	// Verdict is called when the crawl ends, unless it was interrupted or has failed.
 	// Finished says that nothing is left to download. An error is a spider error.
@@ -96,8 +97,8 @@ type CallbackMap interface {
 
 // ArgumentSetter is a spider that takes its arguments itself, not by tags.
 type ArgumentSetter interface {
-	// SetArguments refuses unknown and missing arguments. It returns those in
-	// effect, with defaults and without secrets; the job remembers them.
+	// SetArguments fails on an unknown or missing argument. It returns the arguments in
+	// effect, including defaults and excluding secrets. The job stores them.
 	SetArguments(given map[string]string) (map[string]string, error)
 	// Arguments describes those that it takes.
 	Arguments() []Argument

@@ -1,7 +1,7 @@
 package skitter
 
-// Start is how a spider sends its first requests. They are pulled lazily, so the
-// list may be huge or endless.
+// Start is what a spider sends its first requests with. [Start.Send] blocks while the
+// queue is long, so there may be any number of them.
 type Start struct {
 	scope
 	send func(*Request) error
@@ -12,8 +12,8 @@ func (c *Start) Visit(url string, callback Callback, opts ...Option) error {
 	return c.Send(NewRequest(url, callback, opts...))
 }
 
-// Send queues a copy of r, unless the run has seen it. It blocks while the crawl
-// has plenty to do, and fails once the crawl is closing: return that error.
+// Send queues a copy of r, unless the run has seen it. It blocks while the queue is long.
+// It fails once the crawl is closing, and the spider should then return that error.
 func (c *Start) Send(r *Request) error {
 	r, err := c.binding.Prepare(r)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/skitter/skitter/internal/extract/allowance"
 )
 
-// Every store takes a write of this size. A key has room for the longest URL.
+// Every job store accepts a write of this size. A key has room for the longest URL.
 const (
 	maxStateKey   = 64 << 10
 	maxStateValue = 64 << 20
@@ -21,7 +21,8 @@ const (
 // value up to 64 MiB of JSON; any other write fails the page.
 type State struct {
 	page *Page
-	// own sums up the first `summed` of the page's writes by key, so that Get need not go through them all.
+	// own merges the page's first `summed` writes by key, so that Get need not read them
+	// all.
 	own    map[string]StateChange
 	summed int
 }
@@ -119,7 +120,8 @@ func (c StateChange) check() error {
 // Apply returns what the change makes of old, which is nil for a new key.
 func (c StateChange) Apply(old json.RawMessage) (json.RawMessage, error) {
 	if c.Value != nil {
-		if old = c.Value; c.Add == 0 {
+		old = c.Value
+		if c.Add == 0 {
 			return old, nil
 		}
 	}

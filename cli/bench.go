@@ -36,7 +36,8 @@ func (a *app) benchCommand() *cobra.Command {
 and serving them shares the processor. -s applies, and a project's settings do not.`,
 		Example: "  skitter bench\n  skitter bench -s JOBDIR=job --seconds 30",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if a.standalone = true; !(seconds >= 0.1 && seconds <= 86400) {
+			a.standalone = true
+			if !(seconds >= 0.1 && seconds <= 86400) {
 				return errors.New("--seconds must be from 0.1 to 86400")
 			}
 			job, err := a.benchJob()
@@ -57,7 +58,8 @@ and serving them shares the processor. -s applies, and a project's settings do n
 			defer interrupt.release()
 			stopRates := a.showRates(c)
 			result, err := c.Run(cmd.Context())
-			if stopRates(); err != nil {
+			stopRates()
+			if err != nil {
 				return err
 			}
 			p := measure([]*crawl.Crawler{c}, result.Elapsed)

@@ -88,11 +88,13 @@ func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
 	for _, suite := range suites {
 		results := suite.List()
 		if !f.list {
-			if results, err = suite.Run(ctx, mode, dir); ctx.Err() != nil {
+			results, err = suite.Run(ctx, mode, dir)
+			if ctx.Err() != nil {
 				return interrupt.explain(nil)
 			}
 		}
-		if all = append(all, results...); err == nil && !f.asJSON && f.junit != "-" {
+		all = append(all, results...)
+		if err == nil && !f.asJSON && f.junit != "-" {
 			err = a.printLines(describeContracts(results, f.list))
 		}
 		if err != nil {
@@ -113,13 +115,17 @@ func (a *app) check(ctx context.Context, names []string, f *checkFlags) error {
 	return a.sumUpContracts(all, mode, dir)
 }
 
-// suites returns those of the spiders that have contracts. Each that is named must.
+// suites returns a suite for each spider that has contracts. A spider that was named on
+// the command line must have some.
 func (a *app) suites(names, args []string) (suites []*contract.Suite, err error) {
 	var spiders []project.Spider
 	if len(names) > 0 {
 		spiders, err = a.spidersNamed(names...)
-	} else if spiders, err = a.spiders(); errors.Is(err, project.ErrNone) {
-		err = fmt.Errorf("%w, or name a rule file", err)
+	} else {
+		spiders, err = a.spiders()
+		if errors.Is(err, project.ErrNone) {
+			err = fmt.Errorf("%w, or name a rule file", err)
+		}
 	}
 	for _, spider := range spiders {
 		err = errors.Join(err, spider.Err)
@@ -171,7 +177,8 @@ func (a *app) recordings(suites []*contract.Suite, f *checkFlags) (mode contract
 func describeContracts(results []contract.Result, untried bool) (lines []string) {
 	for _, r := range results {
 		line := fmt.Sprintf("%s  %s  %s", r.Spider, r.Callback, strings.TrimPrefix(r.Method+" "+r.URL, http.MethodGet+" "))
-		switch line = console.Printable(line); {
+		line = console.Printable(line)
+		switch {
 		case untried:
 		case r.Passed():
 			line = "ok     " + line

@@ -4,6 +4,10 @@
 //	func main() {
 //		cli.Main(cli.Project{Spiders: []func() skitter.Spider{spiders.NewBooks}})
 //	}
+//
+// Unlike the other packages, cli owns the process: it reads the arguments and the
+// environment, traps signals, tunes the garbage collector and exits. Results go to
+// standard output, and everything else to standard error.
 package cli
 
 import (
@@ -20,7 +24,8 @@ import (
 
 // A Project is the Go code that a program adds to the commands.
 type Project struct {
-	// Spiders each return a new spider, whose fields are its default arguments.
+	// Spiders each return a new spider. The values of its fields are its default
+	// arguments.
 	Spiders []func() skitter.Spider
 	// Components run in every crawl, beside the built-in ones.
 	Components []skitter.Component
@@ -44,7 +49,7 @@ type app struct {
 	console        *console.Console
 	global         globalFlags
 	standalone     bool // the command ignores any project that it runs in
-	served         bool // it is a server's run, whose reader has no command line to change
+	served         bool // it is a run of the server, so messages should not suggest flags
 }
 
 func (a *app) commands() []*cobra.Command {

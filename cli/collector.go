@@ -7,8 +7,8 @@ import (
 	"runtime/metrics"
 )
 
-// A crawl makes much garbage and keeps little, so Go's default, which lets the heap
-// double, collects far too often in a small crawl and wastes memory in a large one.
+// A crawl allocates a lot and keeps little. Go's default, which lets the heap
+// double, would collect far too often in a small crawl and waste memory in a large one.
 const (
 	leastHeadroom = 32 << 20
 	leastPercent  = 40
@@ -16,8 +16,8 @@ const (
 	smallestHeap = 4 << 20
 )
 
-// tuneCollector sets the heap's headroom anew after each collection, unless the
-// user has set GOGC.
+// tuneCollector resets the GC percentage after each collection, so that the heap may
+// always grow by at least leastHeadroom. It does nothing if the user has set GOGC.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" {
 		retune(struct{}{})

@@ -17,12 +17,15 @@ import (
 	"github.com/skitter/skitter/internal/base/suggest"
 )
 
-// A Command is one of a project's own. It takes the global flags, such as -s, too.
+// A Command is a subcommand that a project adds. It also takes the global flags, such as
+// -s.
 type Command struct {
-	// Usage is its name and then its arguments, as in "publish SPIDER [DAY]". One in
-	// brackets is optional, one that ends in "..." repeats, and the count is checked.
+	// Usage is the command's name followed by its arguments, as in "publish SPIDER [DAY]".
+	// An argument in brackets is optional, and one that ends in "..." repeats. The number
+	// of arguments is checked against it.
 	Usage string
-	// Help is a line for the list of commands, and any more for its own --help.
+	// Help describes the command. Its first line is shown in the list of commands, and all
+	// of it by the command's --help.
 	Help string
 	// Flags, if set, declares its flags. They are typed with two dashes.
 	Flags func(*flag.FlagSet)
@@ -116,7 +119,7 @@ func commandNames(root *cobra.Command) (names []string) {
 	return names
 }
 
-// checkCommand refuses a misspelt command as any other misspelt name is refused.
+// checkCommand fails on an unknown command, and suggests the nearest name.
 func checkCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		return nil

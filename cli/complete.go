@@ -39,7 +39,7 @@ func completeSettings(_ *cobra.Command, given []string, prefix string) ([]cobra.
 	return completeFrom(names, given, strings.ToUpper(prefix))
 }
 
-// completeArguments offers those of the spiders that are named so far.
+// completeArguments offers the arguments of the spiders that are named on the line so far.
 func (a *app) completeArguments(cmd *cobra.Command, given []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if flag := cmd.Flags().Lookup("spider"); flag != nil {
 		given = []string{flag.Value.String()}

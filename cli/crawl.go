@@ -90,11 +90,13 @@ func (a *app) crawlTogether(ctx context.Context, spiders []project.Spider, flags
 		if result != nil {
 			a.summarize(crawlers[i].Settings(), result, errs[i])
 		}
-		if finished = finished && result != nil && result.Finished; errs[i] != nil {
+		finished = finished && result != nil && result.Finished
+		if errs[i] != nil {
 			errs[i] = fmt.Errorf("%s: %w", spiders[i].Name, errs[i])
 		}
 	}
-	if err = errors.Join(append(errs, closeErr)...); finished {
+	err = errors.Join(append(errs, closeErr)...)
+	if finished {
 		return err
 	}
 	return interrupt.explain(err)

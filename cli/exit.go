@@ -20,11 +20,11 @@ const exitHelp = `Exit status:
   3         system error: disk, store or feed
   130, 143  interrupted`
 
-// An exitError ends the program with a status of its own. Any other error that
-// does not come from a crawl is wrong usage.
+// An exitError ends the program with the given status. Any other error means wrong usage,
+// unless it comes from a crawl, whose errors have their own statuses.
 type exitError struct {
 	status int
-	err    error // nil if all has been said
+	err    error // nil if there is nothing more to print
 }
 
 func (e *exitError) Error() string {

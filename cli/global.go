@@ -111,8 +111,8 @@ func (a *app) settings() (*settings.Settings, error) {
 	return s, s.SetMap(values, settings.CommandLine)
 }
 
-// crawlOptions are those of any crawl that a command runs. The defaults are what
-// the command needs unless told otherwise.
+// crawlOptions returns the options that every command's crawl has. The defaults are the
+// command's own settings, which any other source overrides.
 func (a *app) crawlOptions(defaults map[string]any) ([]crawl.Option, error) {
 	s, err := a.settings()
 	if err != nil {

@@ -24,8 +24,9 @@ var keptCommands = []string{
 
 const slowBuild = 4 * time.Second
 
-// handOver builds the Go project that the skitter command runs in, and becomes its
-// program. It returns nil if the command is this program's to run.
+// handOver builds the Go project that the skitter command was run in, and replaces this
+// process with the project's program. It returns nil if this program should run the
+// command itself.
 func (a *app) handOver(root *cobra.Command, args []string) error {
 	if info, ok := debug.ReadBuildInfo(); !ok || info.Path != sdk.Module+"/cmd/skitter" {
 		return nil

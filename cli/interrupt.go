@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// An interrupt turns the first Ctrl-C or SIGTERM into an orderly stop, and the
-// second into an exit, which a job takes as it would any crash.
+// An interrupt turns the first Ctrl-C or SIGTERM into an orderly stop. A second one exits
+// at once, and the job recovers from that as from a crash.
 type interrupt struct {
 	signals chan os.Signal
 	status  atomic.Int32
@@ -41,7 +41,8 @@ func (i *interrupt) release() {
 	close(i.signals)
 }
 
-// explain returns err, or else the interruption if there was one.
+// explain returns err if it is not nil. Otherwise, after a signal, it returns an error
+// with that signal's exit status.
 func (i *interrupt) explain(err error) error {
 	if status := i.status.Load(); err == nil && status != 0 {
 		return &exitError{status: int(status)}

@@ -58,7 +58,8 @@ func failureLine(r job.RequestRecord) string {
 				reasons = append(reasons, drop.Reason)
 			}
 		}
-		if kind, reason = "invalid_item", reasons[0]; len(reasons) > 1 {
+		kind, reason = "invalid_item", reasons[0]
+		if len(reasons) > 1 {
 			reason += fmt.Sprintf(" (and %d more)", len(reasons)-1)
 		}
 	}

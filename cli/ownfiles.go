@@ -13,7 +13,8 @@ import (
 	"github.com/skitter/skitter/settings"
 )
 
-// checkOwnFiles refuses a file of the command's own that another flag writes too.
+// checkOwnFiles fails if --logfile, --pidfile or --profile names a file that another flag
+// writes too.
 func (g *globalFlags) checkOwnFiles(flags *pflag.FlagSet) error {
 	if g.logFile == "" && g.pidFile == "" && g.profile.path == "" {
 		return nil
@@ -41,7 +42,8 @@ func (g *globalFlags) checkOwnFiles(flags *pflag.FlagSet) error {
 	return nil
 }
 
-// checkFeeds does the same for FEEDS, which is known only once a spider has had its say.
+// checkFeeds does the same for FEEDS, which is known only once the spider's settings
+// apply.
 func (g *globalFlags) checkFeeds(s *settings.Settings, spider string) error {
 	feeds, _ := feed.FromSettings(s) // the crawler has accepted them
 	for name, given := range map[string]string{"pidfile": g.pidFile, "profile": g.profile.path} {
@@ -63,8 +65,8 @@ var (
 	profileStart = regexp.MustCompile(`^\x1f|^$`) // as gzip begins
 )
 
-// holdsOther reports whether path is a file that does not begin as expected, such as
-// a spider's that was taken for a flag's missing value.
+// holdsOther reports whether path is a file that does not begin as expected. That happens
+// when a flag lacks its value and takes the spider's file instead.
 func holdsOther(path string, expected *regexp.Regexp) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false

@@ -21,15 +21,16 @@ var formatByExtension = map[string]string{
 	".xml": "xml", ".rss": "xml", ".atom": "xml", ".svg": "xml", ".json": "json", ".csv": "csv",
 }
 
-// loadPage downloads a URL, or reads a file or, for "-", standard input. The format
-// of those, unless it is given, comes from the name.
+// loadPage downloads a URL, or reads a file or, for "-", standard input. If format is
+// empty, a file's comes from its extension.
 func (a *app) loadPage(ctx context.Context, source, format string, flags *pageFlags) (*skitter.Response, error) {
 	return a.loadPageBy(source, format, flags, func(r *skitter.Request) (*skitter.Response, error) {
 		return a.download(ctx, r, &flags.spiderFlags)
 	})
 }
 
-// loadPageBy has download get a URL, and also a file that is to be rendered.
+// loadPageBy is loadPage with the function that downloads. That function also gets a file
+// that is to be rendered.
 func (a *app) loadPageBy(source, format string, flags *pageFlags, download func(*skitter.Request) (*skitter.Response, error)) (*skitter.Response, error) {
 	r := flags.request(source)
 	if isURL(source) {

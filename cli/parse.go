@@ -95,7 +95,8 @@ func (a *app) parse(ctx context.Context, url string, f *parseFlags) error {
 
 func (f *parseFlags) parser(url string) (*trial.Parser, error) {
 	r := f.page.request(url)
-	if r.CallbackName = f.callback; f.page.noRedirect {
+	r.CallbackName = f.callback
+	if f.page.noRedirect {
 		r.AllowStatus = []int{301, 302, 303, 307, 308}
 	}
 	if f.data != "" {

@@ -12,8 +12,8 @@ import (
 	"github.com/skitter/skitter/internal/base/disk"
 )
 
-// A profile covers one whole command. Its file is not touched until the end, since it
-// may turn out to be a feed's.
+// A profile covers one whole command. It is kept in memory until the end, because its path
+// may turn out to be a feed's, which must not be overwritten.
 type profile struct {
 	path, kind string
 	taken      *bytes.Buffer // nil if there is none to write
@@ -43,13 +43,15 @@ func (p *profile) begin() error {
 			return fmt.Errorf("--profile: %w", err)
 		}
 	}
-	if p.taken = new(bytes.Buffer); p.kind == "cpu" {
+	p.taken = new(bytes.Buffer)
+	if p.kind == "cpu" {
 		return pprof.StartCPUProfile(p.taken)
 	}
 	return nil
 }
 
-// end writes nothing for a command that was refused, whose feeds may not be known yet.
+// end writes the profile. It writes nothing if the command was refused, because the path
+// may not have been checked against the feeds yet.
 func (p *profile) end(refused bool) (err error) {
 	if p.taken == nil {
 		return nil

@@ -66,7 +66,8 @@ or the value of a text, an attribute or an expression. A bad query is exit 2.`,
 }
 
 func (f *selectFlags) compile(cmd *cobra.Command) (query *selector.Query, opts []selector.Option, err error) {
-	if f.format = strings.ToLower(f.format); f.format != "" && f.format != "html" && f.format != "xml" {
+	f.format = strings.ToLower(f.format)
+	if f.format != "" && f.format != "html" && f.format != "xml" {
 		return nil, nil, fmt.Errorf("--type is %q; give html or xml", f.format)
 	}
 	switch css := cmd.Flags().Changed("css"); {
@@ -106,7 +107,8 @@ func (f *selectFlags) parse(page *skitter.Response) selector.Selection {
 	return page.HTML()
 }
 
-// oneByOne is GetAll without its memory, which is quadratic where matches lie inside one another.
+// oneByOne yields what GetAll would return, without holding it all. For nested matches,
+// that would take quadratic memory.
 func oneByOne(found selector.Selection) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for match := range found.All() {
@@ -134,7 +136,7 @@ func (a *app) printArray(texts iter.Seq[string]) error {
 
 func (a *app) printLines(lines []string) error { return a.printEach(slices.Values(lines)) }
 
-// printEach writes scraped text, which a terminal must not act on.
+// printEach writes lines of scraped text. On a terminal it escapes control characters.
 func (a *app) printEach(lines iter.Seq[string]) error {
 	out := bufio.NewWriter(a.stdout)
 	for line := range lines {

@@ -93,7 +93,8 @@ func isWebURL(text string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// readToken takes the token out of the environment, where a spider could read it.
+// readToken returns the token from file, or else from the environment. It always unsets
+// the variable, so that no spider can read it.
 func readToken(file string) (string, error) {
 	token := os.Getenv(tokenVariable)
 	if err := os.Unsetenv(tokenVariable); err != nil || file == "" {
@@ -103,7 +104,8 @@ func readToken(file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--token-file: %w", err)
 	}
-	if token = strings.TrimSpace(string(text)); token == "" || strings.ContainsAny(token, "\r\n\x00") {
+	token = strings.TrimSpace(string(text))
+	if token == "" || strings.ContainsAny(token, "\r\n\x00") {
 		return "", fmt.Errorf("--token-file: %s must hold the token and nothing else, on one line of UTF-8", file)
 	}
 	return token, nil
@@ -122,7 +124,8 @@ func (a *app) completeServer(c *server.Config, args []string) (err error) {
 	if p.Folder, err = a.projectIn(args); err != nil {
 		return err
 	}
-	if p.Compiled = len(a.project.Spiders) > 0; p.Compiled && p.Folder == nil {
+	p.Compiled = len(a.project.Spiders) > 0
+	if p.Compiled && p.Folder == nil {
 		return fmt.Errorf("to serve this program's spiders, run it in a folder with a %s, which may be empty", project.SettingsFile)
 	}
 	if c.Data == "" {
@@ -133,7 +136,8 @@ func (a *app) completeServer(c *server.Config, args []string) (err error) {
 	if p.Self, err = os.Executable(); err != nil {
 		return err
 	}
-	if p.Settings, err = pairs("-s", a.global.set); p.Settings["JOBDIR"] != "" {
+	p.Settings, err = pairs("-s", a.global.set)
+	if p.Settings["JOBDIR"] != "" {
 		return errors.New("each run has a job of its own in the data folder; name that with --data, in place of JOBDIR")
 	}
 	return err

@@ -25,8 +25,8 @@ type shownSetting struct {
 	Choices []string `json:"choices,omitempty"`
 }
 
-// getters are the flags that print one value. Settings have types, so all but the
-// first only add a check.
+// getters are the flags that print one value. They all print it the same way; all but
+// --get also check the setting's type.
 var getters = []struct {
 	flag, kind string
 	fits       func(value any) bool

@@ -56,7 +56,8 @@ func (f *pageFlags) request(url string) *skitter.Request {
 
 // withScheme completes an address as it is typed in a browser.
 func withScheme(address string) string {
-	if address = strings.TrimSpace(address); isURL(address) {
+	address = strings.TrimSpace(address)
+	if isURL(address) {
 		return address
 	}
 	url, _ := weburl.Parse("http://" + address)
@@ -116,7 +117,7 @@ func (a *app) fetch(ctx context.Context, r *skitter.Request, f *spiderFlags) (*s
 	return page, cmp.Or(interrupt.explain(nil), err)
 }
 
-// download is fetch for a command to which an error page is of no use.
+// download is like fetch, but fails on an error status.
 func (a *app) download(ctx context.Context, r *skitter.Request, f *spiderFlags) (*skitter.Response, error) {
 	page, err := a.fetch(ctx, r, f)
 	if err == nil && page.Status/100 != 2 && (page.Status/100 != 3 || !r.DontRedirect) {

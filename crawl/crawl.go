@@ -2,8 +2,8 @@
 //
 //	result, err := crawl.Run(ctx, &Books{Base: url}, crawl.Overwrite("books.jsonl"))
 //
-// It never exits, traps no signal, and unless asked reads no file, and no variable
-// but the usual ones for proxies.
+// It never exits the process and traps no signal. It reads no configuration file, and no
+// environment variable except the usual ones for proxies.
 package crawl
 
 import (
@@ -92,7 +92,7 @@ func build(spider skitter.Spider, o *options) (*Crawler, error) {
 }
 
 // Run crawls until nothing is left, a limit is reached or the crawl is closed.
-// If ctx ends, the pages in flight are abandoned, feeds are left valid, and the
+// If ctx ends, the pages in progress are abandoned, feeds are left valid, and the
 // error matches ctx's; a job in JOBDIR resumes from there.
 //
 // Any other error matches [ErrUsage], [ErrSpider] or [ErrSystem]. There is a
@@ -124,7 +124,7 @@ func (c *Crawler) Run(ctx context.Context) (*Result, error) {
 	return result, nil
 }
 
-// Pending returns how many requests are queued or in hand just now.
+// Pending returns how many requests are queued or in progress.
 func (c *Crawler) Pending() int64 {
 	queued, inFlight := c.engine.Load()
 	return queued + int64(inFlight)

@@ -15,13 +15,15 @@ import (
 	"github.com/skitter/skitter/internal/feed"
 )
 
-// Items runs a crawl and yields its items, as the job stored them, decoded into T.
-// If T is a struct, items of other named types are passed over. A number in an any is
-// a [json.Number], which keeps its digits. The crawl waits for a loop that is slow, and
-// stops if the loop does. An error comes last, and is as in [Crawler.Run].
+// Items runs a crawl and yields its items, decoded from their stored JSON into T. If T is
+// a struct, items of other named types are skipped. A number that is decoded into an any
+// is a [json.Number], so it keeps its digits.
 //
-// The loop is a feed like any other: with JOBDIR it goes on where it was, and may
-// see again up to 100 items that it had when it stopped.
+// The crawl waits for a slow loop, and stops when the loop ends. An error is yielded last,
+// and is one that [Crawler.Run] could return.
+//
+// The loop is a feed like any other. With JOBDIR it continues where it stopped, and up to
+// 100 items from before the stop may be yielded again.
 func Items[T any](ctx context.Context, spider skitter.Spider, opts ...Option) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var none T
@@ -48,7 +50,8 @@ func Items[T any](ctx context.Context, spider skitter.Spider, opts ...Option) it
 			select {
 			case batch := <-loop.batches:
 				n, more := d.deliver(batch)
-				if loop.taken <- n == len(batch); !more {
+				loop.taken <- n == len(batch)
+				if !more {
 					return
 				}
 			case <-ended:

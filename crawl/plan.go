@@ -24,7 +24,8 @@ import (
 	"github.com/skitter/skitter/settings"
 )
 
-// kinds are in the order of building: extensions first, for the others to find.
+// kinds are in the order in which they are built. Extensions come first, so that other
+// components can find them.
 var kinds = []skitter.ComponentKind{skitter.Extensions, skitter.DownloaderMiddlewares, skitter.SpiderMiddlewares, skitter.ItemPipelines}
 
 func builtins() []skitter.Component {
@@ -52,7 +53,7 @@ func declare(s *settings.Settings, components []skitter.Component) {
 	}
 }
 
-// ownSetting returns one of the engine's as the options alone set it.
+// ownSetting returns an engine setting as the options give it, before any spider's own.
 func (o *options) ownSetting(name string) string {
 	s := o.base.Copy()
 	s.Declare(engine.Settings()...)
@@ -60,7 +61,7 @@ func (o *options) ownSetting(name string) string {
 	return s.String(name)
 }
 
-// plan settles the spider's arguments, the settings and the components.
+// plan works out the spider's arguments, the settings and the components.
 func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []string, err error) {
 	if err := errors.Join(o.errs...); err != nil {
 		return plan, nil, err

@@ -12,11 +12,11 @@ import (
 
 // The kinds of error, for [errors.Is].
 var (
-	// ErrSpider is a crawl that ran and went wrong: no start request succeeded,
-	// the spider failed, or too much else did. It is exit status 1.
+	// ErrSpider means that the crawl ran and went wrong: no start request succeeded, the
+	// spider failed, or too many requests or items did. It is exit status 1.
 	ErrSpider = errors.New("spider error")
-	// ErrUsage is wrong arguments, settings, feeds or job; nothing was fetched.
-	// It is exit status 2.
+	// ErrUsage means that the arguments, settings, feeds or job are wrong, and nothing was
+	// fetched. It is exit status 2.
 	ErrUsage = errors.New("wrong usage")
 	// ErrSystem is a failure of the disk, the job's store or a feed. It is exit
 	// status 3.
@@ -38,8 +38,8 @@ func classify(kind, err error) error {
 	return classified{err, kind}
 }
 
-// A Result is how a run stands. Its counts cover the whole run, earlier
-// processes included; Elapsed and Problems are this one's.
+// A Result describes a run. Its counts cover the whole run, including earlier processes if
+// it was resumed. Elapsed and Problems cover only this process.
 type Result struct {
 	Spider string
 	Run    int
@@ -48,8 +48,8 @@ type Result struct {
 	Reason string
 	// Finished says that nothing is left to download.
 	Finished bool
-	// Resumed says that an earlier process began the run, and AlreadyFinished that
-	// it also left nothing to do but catch the feeds up.
+	// Resumed says that an earlier process began the run. AlreadyFinished says that it
+	// also finished crawling, so that this process only brought the feeds up to date.
 	Resumed, AlreadyFinished bool
 	Elapsed                  time.Duration
 
@@ -79,7 +79,7 @@ type Unpublished struct {
 	Path string `json:"path,omitempty"`
 }
 
-// A Problem is a group of like errors, with one of them as its sample.
+// A Problem is a group of similar errors, with one of them as an example.
 type Problem struct {
 	Kind    string `json:"kind"` // a fate, or "invalid_item"
 	Message string `json:"message"`

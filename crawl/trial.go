@@ -8,9 +8,9 @@ import (
 	"github.com/skitter/skitter/settings"
 )
 
-// Trial tries a spider out on requests of your own: start runs in place of its Start,
-// after its Prepare and with its settings. The job is temporary whatever JOBDIR says,
-// and FEEDS is ignored, so only the feeds that other options add get the items.
+// Trial tries a spider on requests of your own. The function start runs in place of the
+// spider's Start, after its Prepare and with its settings. The job is temporary even if
+// JOBDIR is set. FEEDS is ignored, so only feeds that other options add get the items.
 func Trial(start func(*skitter.Start) error) Option {
 	return func(o *options) { o.trial = start }
 }

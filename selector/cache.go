@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// cache keeps compiled queries in a fixed table, where each has a few places
-// to be. A hit takes no lock and writes nothing, so cores do not contend.
+// cache is a fixed-size, set-associative table of compiled queries. A hit takes no lock
+// and writes nothing, so cores do not contend.
 type cache struct {
 	seed maphash.Seed
 	sets [256][4]atomic.Pointer[Query]

@@ -7,7 +7,8 @@ import (
 	"github.com/skitter/skitter/selector/internal/xpath"
 )
 
-// item is one match. It is two words, since lists of them are all that most queries allocate.
+// item is one match. It is kept to two words, because a list of items is all that most
+// queries allocate.
 type item struct {
 	*source
 	node query.Node // in markup; otherwise an index into json or values

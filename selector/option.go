@@ -8,8 +8,9 @@ import (
 	"github.com/skitter/skitter/selector/internal/query"
 )
 
-// Option adjusts a document or a query. Given to a document, it holds for every
-// query on it and on anything derived from it. Given to a query, it holds for that one.
+// An Option adjusts a document or a query. Given to a document, it applies to every query
+// on the document and on selections from it. Given to a query, it applies to that query
+// only.
 type Option struct {
 	apply func(options) options // by value, so that a query's options stay on the stack
 }
@@ -36,14 +37,14 @@ func (o *options) with(opts []Option) (result options) {
 	return result
 }
 
-// OnError has report told of each failed parse or query, once, on the goroutine
-// that ran it. This spares checking [Selection.Err] after every chain.
+// OnError calls report once for each parse or query that fails, on the goroutine that ran
+// it. With it, there is no need to check [Selection.Err] after every chain.
 func OnError(report func(error)) Option {
 	return Option{func(o options) options { o.onError = report; return o }}
 }
 
-// OnNoMatch has report called for each query that finds nothing, on the goroutine
-// that ran it. Nil turns that off.
+// OnNoMatch calls report for each query that finds nothing, on the goroutine that ran it.
+// A nil report turns that off.
 func OnNoMatch(report func()) Option {
 	return Option{func(o options) options { o.onNoMatch = report; return o }}
 }

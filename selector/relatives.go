@@ -11,7 +11,8 @@ import (
 // text or an attribute. It is empty for the root element and for what is no node.
 func (s Selection) Parent() Selection {
 	first := s.First().items
-	if s.items = nil; len(first) == 0 || first[0].markup == nil {
+	s.items = nil
+	if len(first) == 0 || first[0].markup == nil {
 		return s
 	}
 	d, n := first[0].markup, first[0].node.ID()

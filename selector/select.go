@@ -176,7 +176,8 @@ func (q *Query) appendNodes(found, contexts []item, env query.Env) (_ []item, er
 	for _, n := range nodes[len(contexts):] {
 		found = append(found, item{from, n})
 	}
-	if *buffer = nodes; cap(nodes) <= maxPooledNodes {
+	*buffer = nodes
+	if cap(nodes) <= maxPooledNodes {
 		nodeBuffers.Put(buffer)
 	}
 	return found, err

@@ -10,6 +10,8 @@
 //
 // No match is an empty Selection. A bad query is an error, which stays with
 // everything derived from it: see [Selection.Err] and [OnError].
+//
+// The package does no I/O, and can be used without the rest of skitter.
 package selector
 
 import (

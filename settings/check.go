@@ -23,8 +23,8 @@ var pythonOnly = strings.Fields(`
 	TEMPLATES_DIR TWISTED_DNS_RESOLVER TWISTED_REACTOR TWISTED_REACTOR_ENABLED
 	WARN_ON_GENERATOR_RETURN_VALUE`)
 
-// counterparts say what does the work of a setting of Scrapy's, or of its plug-ins',
-// where the nearest name would mislead.
+// counterparts gives the setting that replaces one of Scrapy's or its plug-ins', where
+// suggesting the nearest name would mislead.
 var counterparts = map[string]string{
 	"DELTAFETCH_DIR":               "JOBDIR",
 	"DOWNLOADER_CLIENT_TLS_METHOD": "DOWNLOAD_TLS_MIN_VERSION",
@@ -44,7 +44,8 @@ var advice = map[string]string{
 	"RETRY_GIVE_UP_LOG_LEVEL": "remove it: only the first few failures of a kind are logged above DEBUG, and LOG_LEVEL chooses what is shown",
 }
 
-// lacking are Scrapy's settings for what is fixed here, or absent.
+// lacking lists Scrapy's settings for things that skitter lacks or does not let you
+// change.
 var lacking = strings.Fields(`
 	ADDONS CONCURRENT_ITEMS DEFAULT_DROPITEM_LOG_LEVEL DOWNLOAD_HANDLERS DUPEFILTER_CLASS
 	FEED_EXPORTERS FEED_STORAGES FEED_STORAGE_S3_ACL FILES_STORE_S3_ACL FTP_PASSWORD FTP_USER
@@ -66,7 +67,7 @@ func (s *Settings) Check() (warnings []string, err error) {
 			switch {
 			case declared:
 				if _, err := entry.convert(w.value); err != nil {
-					errs = append(errs, w.fault(name, err))
+					errs = append(errs, w.wrap(name, err))
 				}
 			case slices.Contains(pythonOnly, name):
 				warnings = append(warnings, fmt.Sprintf("%s: %s is ignored: only Python needs it", w.where, name))

@@ -10,18 +10,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/base/userfile"
 )
 
-// A misfit is a value that is not what its setting takes.
-type misfit struct {
+// A valueError is a value that is not what its setting takes.
+type valueError struct {
 	got  any
 	want string
 	hint string
 }
 
-func (m *misfit) Error() string {
+func (m *valueError) Error() string {
 	got := "null"
 	switch v := m.got.(type) {
 	case nil:
@@ -37,9 +38,9 @@ func (m *misfit) Error() string {
 	return fmt.Sprintf("want %s, got %s%s", m.want, got, m.hint)
 }
 
-// conceal takes the value out of an error about a secret.
-func (d Definition) conceal(err error) error {
-	if m, ok := errors.AsType[*misfit](err); ok && d.Secret {
+// redact takes the value out of an error about a secret.
+func (d Definition) redact(err error) error {
+	if m, ok := errors.AsType[*valueError](err); ok && d.Secret {
 		return errors.New("want " + m.want)
 	}
 	return err
@@ -68,7 +69,7 @@ func (d Definition) convert(raw any) (value any, err error) {
 	default:
 		value, err = toMap(raw)
 	}
-	return value, d.conceal(err)
+	return value, d.redact(err)
 }
 
 func (d Definition) boundedInt(raw any) (int, error) { return bounded(d, raw, toInt, 1) }
@@ -79,9 +80,9 @@ func bounded[N int | float64 | time.Duration](d Definition, raw any, convert fun
 	case err != nil:
 		return 0, err
 	case n < 0 && !d.Signed:
-		return 0, &misfit{got: raw, want: "0 or more"}
+		return 0, &valueError{got: raw, want: "0 or more"}
 	case d.Max != 0 && float64(n)/float64(unit) > d.Max:
-		return 0, &misfit{got: raw, want: "at most " + strconv.FormatFloat(d.Max, 'f', -1, 64)}
+		return 0, &valueError{got: raw, want: "at most " + strconv.FormatFloat(d.Max, 'f', -1, 64)}
 	}
 	return n, nil
 }
@@ -111,7 +112,7 @@ func (d Definition) choice(raw any) (string, error) {
 			return choice, nil
 		}
 	}
-	return "", &misfit{got: raw, want: "one of " + strings.Join(d.Choices, ", "), hint: suggest.Hint(text, d.Choices)}
+	return "", &valueError{got: raw, want: "one of " + strings.Join(d.Choices, ", "), hint: suggest.Hint(text, d.Choices)}
 }
 
 func toString(raw any) (string, error) {
@@ -119,7 +120,7 @@ func toString(raw any) (string, error) {
 	case string, json.Number, bool, time.Duration:
 		return fmt.Sprint(raw), nil
 	}
-	return "", &misfit{got: raw, want: "text"}
+	return "", &valueError{got: raw, want: "text"}
 }
 
 // word returns a scalar's text, or "", which no number or bool is spelt as.
@@ -135,7 +136,7 @@ func toBool(raw any) (bool, error) {
 	case "false", "no", "off", "0":
 		return false, nil
 	}
-	return false, &misfit{got: raw, want: "true or false"}
+	return false, &valueError{got: raw, want: "true or false"}
 }
 
 // dottedThousands matches a number such as 10.000, which is ten thousand in much of the world.
@@ -146,19 +147,19 @@ func toInt(raw any) (int, error) {
 		return n, nil
 	}
 	if dottedThousands.MatchString(word(raw)) {
-		return 0, &misfit{got: raw, want: "a whole number", hint: "; write it without a thousands separator"}
+		return 0, &valueError{got: raw, want: "a whole number", hint: "; write it without a thousands separator"}
 	}
 	// Such as 1e6 or 16.0, as far as a float64 counts exactly.
 	if f, err := toFloat(raw); err == nil && math.Abs(f) < 1<<53 && float64(int(f)) == f {
 		return int(f), nil
 	}
-	return 0, &misfit{got: raw, want: "a whole number"}
+	return 0, &valueError{got: raw, want: "a whole number"}
 }
 
 func toFloat(raw any) (float64, error) {
 	f, err := strconv.ParseFloat(word(raw), 64)
 	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
-		return 0, &misfit{got: raw, want: "a number, such as 0.5"}
+		return 0, &valueError{got: raw, want: "a number, such as 0.5"}
 	}
 	return f, nil
 }
@@ -170,7 +171,7 @@ func toDuration(raw any) (time.Duration, error) {
 	if d, err := time.ParseDuration(word(raw)); err == nil {
 		return d, nil
 	}
-	return 0, &misfit{got: raw, want: "seconds, such as 0.5, or a duration, such as 1m30s"}
+	return 0, &valueError{got: raw, want: "seconds, such as 0.5, or a duration, such as 1m30s"}
 }
 
 func listOf[T any](raw any, convert func(any) (T, error)) ([]T, error) {
@@ -193,7 +194,7 @@ func toList(raw any) ([]any, error) {
 	case []any:
 		return v, nil
 	case map[string]any:
-		return nil, &misfit{got: raw, want: want}
+		return nil, &valueError{got: raw, want: want}
 	case string:
 		var list []any
 		if strings.HasPrefix(word(v), "[") {
@@ -203,7 +204,8 @@ func toList(raw any) ([]any, error) {
 			return list, nil
 		}
 		for member := range strings.SplitSeq(v, ",") {
-			if member = strings.TrimSpace(member); member != "" {
+			member = strings.TrimSpace(member)
+			if member != "" {
 				list = append(list, member)
 			}
 		}
@@ -228,7 +230,7 @@ func toMap(raw any) (map[string]any, error) {
 		}
 		return members, nil
 	}
-	return nil, &misfit{got: raw, want: want}
+	return nil, &valueError{got: raw, want: want}
 }
 
 func decodeJSON[T any](text string, into *T) error {
@@ -238,9 +240,7 @@ func decodeJSON[T any](text string, into *T) error {
 		}
 		return err
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if decoder.Decode(into) != nil {
+	if plainjson.Decode([]byte(text), into) != nil {
 		return errors.New("the JSON is of another kind")
 	}
 	_, err := normalize(*into, 0) // for its limit on nesting

@@ -32,7 +32,7 @@ func (s *Settings) Decode(name string, into any) error {
 		err = decode(raw, target.Elem())
 	}
 	if err != nil {
-		return fmt.Errorf("setting %s: %w", name, s.entry(name).conceal(err))
+		return fmt.Errorf("setting %s: %w", name, s.entry(name).redact(err))
 	}
 	return nil
 }
@@ -96,7 +96,7 @@ func decodeInt(raw any, into reflect.Value) error {
 	case into.CanUint() && n >= 0 && !into.OverflowUint(uint64(n)):
 		into.SetUint(uint64(n))
 	default:
-		return &misfit{got: raw, want: "a number in the range of " + into.Kind().String()}
+		return &valueError{got: raw, want: "a number in the range of " + into.Kind().String()}
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func decodeMembers(raw any, into reflect.Value, each func(key string, member any
 	}
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		if err := each(key, members[key], into); err != nil {
-			err = Definition{Secret: credentialKey.MatchString(key)}.conceal(err)
+			err = Definition{Secret: credentialKey.MatchString(key)}.redact(err)
 			return fmt.Errorf("%s: %w", maskURLs(key), err)
 		}
 	}

@@ -6,7 +6,8 @@
 // all are declared, [Settings.Check] refuses what is misspelt or ill-typed.
 //
 // Reading an undeclared setting, or with the getter of another type, is a
-// mistake in the program and panics.
+// mistake in the program and panics. The package reads no file or environment
+// variable unless it is given one, and its errors never show a secret's value.
 package settings
 
 import (
@@ -46,9 +47,9 @@ func New(defs ...Definition) *Settings {
 	return s
 }
 
-// Declare adds settings, also after [Settings.Freeze]. A name may be declared
-// again with the same type: the first definition stands, though either can make
-// it secret. Declare panics on another type, or on a default of no supported type.
+// Declare adds settings, even after [Settings.Freeze]. A name may be declared again with
+// the same type. The first definition is then kept, but the setting is secret if either
+// says so. Declare panics if the types differ, or if a default has an unsupported type.
 func (s *Settings) Declare(defs ...Definition) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -85,19 +86,19 @@ func (s *Settings) Set(name string, value any, p Priority) error {
 	}
 	var err error
 	if w.value, err = normalize(w.value, 0); err != nil {
-		return w.fault(name, err)
+		return w.wrap(name, err)
 	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.frozen {
-		return w.fault(name, ErrFrozen)
+		return w.wrap(name, ErrFrozen)
 	}
 	entry, declared := s.declared[name]
 	if declared {
 		entry.Secret = entry.Secret || w.secret
 		if _, err := entry.convert(w.value); err != nil {
-			return w.fault(name, err)
+			return w.wrap(name, err)
 		}
 	}
 	writes := s.writes[name]
@@ -156,6 +157,6 @@ func (s *Settings) resolve(def Definition) {
 	s.declared[def.Name] = entry
 }
 
-func (w write) fault(name string, err error) error {
+func (w write) wrap(name string, err error) error {
 	return fmt.Errorf("%s: %s: %w", w.where, name, err)
 }

@@ -71,7 +71,7 @@ func normalizeMap(v reflect.Value, depth int) (any, error) {
 	return members, nil
 }
 
-// clone copies a value across the package's border, with numbers as int or float64.
+// clone copies a value that enters or leaves the package. Numbers become int or float64.
 func clone(value any) any {
 	switch v := value.(type) {
 	case json.Number:

@@ -11,7 +11,8 @@ import (
 	"github.com/skitter/skitter"
 )
 
-// A crawler is a real one that never runs, with its network and job in memory.
+// A crawler wraps a real one that is never run, and replaces its network and job with
+// maps.
 type crawler struct {
 	skitter.Crawler
 
@@ -34,7 +35,8 @@ func (c *crawler) serve(responses []*skitter.Response) {
 }
 
 func (c *crawler) Fetch(_ context.Context, r *skitter.Request) (*skitter.Response, error) {
-	if r = r.Normalized(); r.Err() != nil {
+	r = r.Normalized()
+	if r.Err() != nil {
 		return nil, r.Err()
 	}
 	c.mu.Lock()
@@ -68,7 +70,7 @@ func (c *crawler) takeSent() []*skitter.Request {
 	return sent
 }
 
-// Close leaves its reason where a finished crawl has it.
+// Close only records the reason, in the stat where a finished crawl has it.
 func (c *crawler) Close(reason string) { c.Stats().Set("finish_reason", reason) }
 
 func (c *crawler) State(key string) (json.RawMessage, error) {

@@ -17,16 +17,16 @@ import (
 	"github.com/skitter/skitter/internal/job/item"
 )
 
-// A Harness stands in for one crawl. State and stats last from call to call; no
-// middleware or pipeline runs, and nothing is filtered as seen or offsite.
+// A Harness stands in for one crawl. State and stats are kept from call to call. No
+// middleware or pipeline runs, and no request is filtered as a duplicate or as offsite.
 type Harness struct {
 	crawler *crawler
 	binding *skitter.Binding
 	err     error
 }
 
-// New readies spider, with the arguments and settings in opts. If those are wrong,
-// each call returns the error.
+// New prepares spider with the arguments and settings in opts. If those are wrong, each
+// method that runs the spider returns the error.
 func New(spider skitter.Spider, opts ...crawl.Option) *Harness {
 	built, err := crawl.New(spider, opts...)
 	h := &Harness{err: err, crawler: newCrawler()}
@@ -36,8 +36,8 @@ func New(spider skitter.Spider, opts ...crawl.Option) *Harness {
 	return h
 }
 
-// Serve gives the answers to the spider's Fetch calls, each for its own URL.
-// Fetching any other is an error.
+// Serve sets the responses that the spider's Fetch calls get, each for its own URL.
+// Fetching any other URL is an error.
 func (h *Harness) Serve(responses ...*skitter.Response) *Harness {
 	h.crawler.serve(responses)
 	return h
@@ -67,9 +67,9 @@ func (h *Harness) Start() (requests []*skitter.Request, err error) {
 	return requests, err
 }
 
-// Call gives resp to callback, as if it had been requested with opts. It fails as
-// the page would in a crawl, for a bad query too, and the output is then empty.
-// An item that cannot be encoded is in the output's Invalid.
+// Call runs callback on resp, as if the page had been requested with opts. It returns an
+// error whenever the page would fail in a crawl, as it does for an invalid query; the
+// output is then empty. An item that cannot be encoded is moved to the output's Invalid.
 func (h *Harness) Call(callback skitter.Callback, resp *skitter.Response, opts ...skitter.Option) (*skitter.Output, error) {
 	return h.Answer(skitter.NewRequest(resp.URL, callback, opts...), resp)
 }

@@ -18,7 +18,7 @@ import (
 type LinkExtractor struct {
 	// Allow must be found in the absolute URL, and Deny must not. Either may be nil.
 	Allow, Deny *regexp.Regexp
-	// AllowDomains and DenyDomains take in their subdomains, on any port.
+	// AllowDomains and DenyDomains include their subdomains, on any port.
 	AllowDomains, DenyDomains []string
 	// DenyExtensions, if not nil, replaces [IgnoredExtensions].
 	DenyExtensions []string
@@ -27,14 +27,15 @@ type LinkExtractor struct {
 	RestrictCSS, RestrictXPath string
 	// RestrictText must be found in the link's text.
 	RestrictText *regexp.Regexp
-	// Tags and Attrs say where links are, by default a and area, and href; "*" is
-	// any. DenyTags and DenyAttrs are taken from them.
+	// Tags and Attrs name the elements and attributes that hold links. The defaults are a
+	// and area, and href; "*" matches any. DenyTags and DenyAttrs exclude some of them.
 	Tags, Attrs, DenyTags, DenyAttrs []string
 
 	// ProcessValue turns an attribute, as written, into the link, or "" for none.
 	ProcessValue func(value string) string
-	// Canonicalize sorts each URL's query and spells its escapes one way. The seen
-	// set does so anyway, and some servers mind.
+	// Canonicalize sorts each URL's query and normalises its escapes. It is rarely needed:
+	// the seen set compares canonical URLs anyway, and some servers reject the changed
+	// URL.
 	Canonicalize bool
 	// KeepRepeats keeps links to a URL that is already in the list.
 	KeepRepeats bool
@@ -48,7 +49,7 @@ type Link struct {
 	NoFollow bool // it has rel=nofollow, which is for the spider to obey or not
 }
 
-// IgnoredExtensions returns the endings of files that are no pages.
+// IgnoredExtensions returns the file extensions that are skipped by default.
 func IgnoredExtensions() []string { return slices.Clone(ignoredExtensions) }
 
 var ignoredExtensions = strings.Fields(`
@@ -59,8 +60,9 @@ var ignoredExtensions = strings.Fields(`
 	doc docb docm docx dotm dotx odg odp ods odt pdf potm potx pps ppt pptm pptx xls xlsm xlsx xltm xltx
 	apk bat bin cpl css dmg exe hta iso jar js msi msp py rb rss sh`)
 
-// Extract returns the page's links in order: http and https ones, and from a local
-// file, other files. Its error is a bad query or domain in e, or links of over 512 MiB.
+// Extract returns the page's http and https links, in order. For a local file it also
+// returns links to other files. It fails if e has an invalid query or domain, or if the
+// links take over 512 MiB.
 func (e LinkExtractor) Extract(page *skitter.Response) ([]Link, error) {
 	meter := allowance.New(allowance.Default)
 	links, err := e.extract(page, meter)
@@ -154,7 +156,8 @@ func chosen(name string, given, fallback, denied []string) bool {
 // resolve returns "" for what is no link to follow.
 func (e LinkExtractor) resolve(page *skitter.Response, value string) (url, fragment string) {
 	if e.ProcessValue != nil {
-		if value = e.ProcessValue(value); value == "" {
+		value = e.ProcessValue(value)
+		if value == "" {
 			return "", ""
 		}
 	}

@@ -9,15 +9,15 @@ import (
 	"github.com/skitter/skitter/internal/extract/allowance"
 )
 
-// LinkRules say where each of a page's links goes. The first rule that extracts a
-// link has it.
+// LinkRules say which callback each of a page's links goes to. A link belongs to the first
+// rule that extracts it.
 type LinkRules []LinkRule
 
 // A LinkRule sends the links that it extracts to a callback.
 type LinkRule struct {
 	Links LinkExtractor
-	// Callback gets the pages; to go on from them, it too calls
-	// [LinkRules.Follow]. The default is the callback that is running.
+	// Callback handles the linked pages. To follow their links too, it must call
+	// [LinkRules.Follow] itself. The default is the callback that is running.
 	Callback skitter.Callback
 	Options  []skitter.Option
 	// ProcessLinks may filter or change the links before they are followed.
@@ -48,7 +48,7 @@ func (rules LinkRules) Follow(p *skitter.Page) error {
 	return nil
 }
 
-// isHTML spares parsing a picture or a PDF that had no telling extension.
+// isHTML avoids parsing an image or a PDF whose URL had no extension to reveal it.
 func isHTML(r *skitter.Response) bool {
 	contentType := strings.ToLower(r.Header.Get("Content-Type"))
 	return contentType == "" || strings.Contains(contentType, "html")
@@ -67,7 +67,8 @@ func (rule LinkRule) follow(p *skitter.Page, links []Link) error {
 			r.URL += "#" + link.Fragment // a script may route by it
 		}
 		if rule.ProcessRequest != nil {
-			if r = rule.ProcessRequest(r, link, p); r == nil {
+			r = rule.ProcessRequest(r, link, p)
+			if r == nil {
 				continue
 			}
 		}

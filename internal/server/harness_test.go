@@ -163,9 +163,9 @@ func (s *service) submit(id, more string) {
 	s.want("POST /api/v1/runs", fmt.Sprintf(`{"id":%q,"project":"shop","spider":"shop"%s}`, id, more), 201, id)
 }
 
-func (s *service) run(id string) records.Whole {
+func (s *service) run(id string) records.DetailedRun {
 	s.t.Helper()
-	return decode[records.Whole](s.t, s.want("GET /api/v1/runs/"+id, "", 200, ""))
+	return decode[records.DetailedRun](s.t, s.want("GET /api/v1/runs/"+id, "", 200, ""))
 }
 
 func (s *service) runs(query string) []records.Run {
@@ -173,7 +173,7 @@ func (s *service) runs(query string) []records.Run {
 	return decode[struct{ Runs []records.Run }](s.t, s.want("GET /api/v1/runs?"+query, "", 200, "")).Runs
 }
 
-func (s *service) await(id string, status records.Status) (r records.Whole) {
+func (s *service) await(id string, status records.Status) (r records.DetailedRun) {
 	s.t.Helper()
 	until(s.t, id+" is "+string(status), func() bool { r = s.run(id); return r.Status == status || r.Status.Ended() })
 	if r.Status != status {
@@ -183,7 +183,7 @@ func (s *service) await(id string, status records.Status) (r records.Whole) {
 }
 
 // midway starts a run, and returns when it has some items and waits for the shop.
-func (s *service) midway(id, more string) records.Whole {
+func (s *service) midway(id, more string) records.DetailedRun {
 	s.t.Helper()
 	s.shop.served.Store(0)
 	s.shop.held.Store(true)

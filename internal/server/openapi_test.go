@@ -69,7 +69,7 @@ func TestTheOpenAPIDocumentIsTrue(t *testing.T) {
 		Components struct{ Schemas map[string]schema }
 	}](t, text).Components.Schemas
 	for name, record := range map[string]any{
-		"Run": records.Run{}, "WholeRun": records.Whole{}, "Progress": records.Progress{}, "Delivery": records.Delivery{}, "Schedule": records.Schedule{},
+		"Run": records.Run{}, "WholeRun": records.DetailedRun{}, "Progress": records.Progress{}, "Delivery": records.Delivery{}, "Schedule": records.Schedule{},
 		"Version": records.Version{}, "Spider": project.Listing{}, "Request": job.RequestRecord{}, "Story": job.Story{},
 	} {
 		var keys []string

@@ -14,7 +14,8 @@ import (
 	"github.com/skitter/skitter/internal/server/worker"
 )
 
-// routes puts every handler behind the guard of the site, and all but a few behind the token.
+// routes puts every handler behind the checks of host and origin, and all but a few behind
+// the token.
 func (s *Server) routes() http.Handler {
 	public, private := http.NewServeMux(), http.NewServeMux()
 	own := &api.API{Records: s.records, Projects: s.projects, Runs: s.runs, Schedules: s.schedules}
@@ -60,7 +61,7 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
-// explainMisses answers in JSON for what mux lacks.
+// explainMisses answers an unknown path or method with a JSON error.
 func explainMisses(mux *http.ServeMux) reply.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if _, pattern := mux.Handler(r); pattern != "" {

@@ -204,7 +204,7 @@ func TestWebhookCommandAndRetention(t *testing.T) {
 	})
 	s.stop(syscall.SIGKILL)
 	s.start()
-	if r := decode[records.Whole](t, <-told); r.ID != "good" || r.Status != records.Finished || r.Fates["done"] == 0 {
+	if r := decode[records.DetailedRun](t, <-told); r.ID != "good" || r.Status != records.Finished || r.Fates["done"] == 0 {
 		t.Errorf("the webhook got %+v", r)
 	}
 	items, _ := os.ReadFile(filepath.Join(out, "good"))

@@ -84,7 +84,7 @@ func TestRetentionFreesASchedulesJobAndKeepsItsBaseline(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "--keep-for", "1ms")
 	path := "/api/v1/schedules/" + decode[records.Schedule](t, s.want("POST /api/v1/schedules", `{"project":"shop","spider":"shop","cron":"0 3 29 2 *"}`, 201, "")).ID
-	var last records.Whole
+	var last records.DetailedRun
 	for range 3 {
 		last = s.await(decode[records.Run](t, s.want("POST "+path+"/run", "", 201, "")).ID, records.Finished)
 		s.submit("other", `,"settings":{"CLOSESPIDER_PAGECOUNT":1}`)

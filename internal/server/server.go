@@ -1,5 +1,13 @@
-// Package server is skitter serve: it wires the records, projects, runs and schedules
-// to the APIs, behind the guards.
+// Package server is `skitter serve`. It opens the data folder and the address, and
+// connects the packages below it:
+//
+//	guard                        decides which requests get in
+//	api, scrapyd, realtime, ui   the HTTP handlers, which share package reply
+//	projects, runs, schedules    the work behind them, which knows nothing of HTTP
+//	records                      what is stored, in SQLite
+//	worker, confine              the child processes that crawl, and what they may touch
+//
+// No spider runs in the server's own process. One server at a time holds a data folder.
 package server
 
 import (
@@ -33,8 +41,8 @@ const (
 	shutdownGrace = 5 * time.Second
 )
 
-// Config is what the command line says. The records, the data folder and the log of
-// Projects and Runs are filled in.
+// Config holds the command line's options. [Open] fills in the Records, Data and Log
+// fields of Projects and Runs.
 type Config struct {
 	Addr string
 	Data string
@@ -52,7 +60,8 @@ type Config struct {
 	Runs     runs.Config
 }
 
-// A Server is listening, and answers once it is served.
+// A Server holds its address and data folder from [Open] on, and answers requests once
+// Serve is called.
 type Server struct {
 	config   Config
 	listener net.Listener
@@ -65,7 +74,7 @@ type Server struct {
 	records   *records.Store
 	projects  *projects.Store
 	runs      *runs.Manager
-	schedules *schedules.Keeper
+	schedules *schedules.Scheduler
 }
 
 // Open takes the address and the data folder. If it succeeds, call Serve.
@@ -154,7 +163,8 @@ func (s *Server) openData() error {
 
 const recordsFile = "server.db"
 
-// claim makes the data folder, private. The server tidies it, so it must be its own.
+// claim creates the data folder, readable only by its owner. It refuses a folder that has
+// other files, because the server deletes what it does not recognise.
 func claim(data string) error {
 	if _, err := os.Stat(filepath.Join(data, recordsFile)); err == nil {
 		return nil
@@ -205,7 +215,8 @@ func (s *Server) Serve(ctx context.Context) error {
 		err = web.Serve(s.listener)
 	}
 	stop()
-	if parts.Wait(); errors.Is(err, http.ErrServerClosed) {
+	parts.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
 		err = nil
 	}
 	return errors.Join(err, s.close())

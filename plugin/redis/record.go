@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -118,13 +119,11 @@ type fateRecord struct {
 
 // encode is for the records and inputs of this package, which are plain data.
 func encode(value any) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // or a request's data would come back in another spelling
-	if err := encoder.Encode(value); err != nil {
+	text, err := plainjson.Marshal(value) // escaping would change the spelling of a request's data
+	if err != nil {
 		panic(err)
 	}
-	return string(bytes.TrimSpace(out.Bytes()))
+	return string(text)
 }
 
 func decode(text string, into any) error {

@@ -1,5 +1,8 @@
-// Package contract tries a spider's contracts: on the live site, or on pages that
-// were recorded from it.
+// Package contract tests a spider's contracts, on the live site or on recorded pages.
+//
+// It runs them as a trial, so no job or feed is touched. The only files that it writes are
+// recordings. Those are meant to be committed, so they hold none of a request's headers,
+// cookies or body, and no response header that may be secret.
 package contract
 
 import (
@@ -17,7 +20,7 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// A Result is how one contract stands.
+// A Result is the outcome of one contract.
 type Result struct {
 	Spider   string `json:"spider"`
 	Callback string `json:"callback"`
@@ -46,8 +49,8 @@ type Mode int
 // The modes.
 const (
 	Live    Mode = iota
-	Record       // live, and those of a contract that holds are saved
-	Offline      // from what was saved, and the output must be as it was then
+	Record       // live, and the pages of each contract that passes are saved
+	Offline      // from the recordings, whose items and requests must not have changed
 )
 
 // A Suite is one spider's contracts.
@@ -59,8 +62,8 @@ type Suite struct {
 	ignored   []string           // fields that may differ from a recording
 }
 
-// NewSuite reads the contracts of the spider that build makes. The options are
-// those of its crawls. An error is the user's to mend.
+// NewSuite reads the contracts of the spider that build makes. Its crawls get the options.
+// Any error is a configuration error (exit status 2).
 func NewSuite(build func() skitter.Spider, options ...crawl.Option) (*Suite, error) {
 	spider := build()
 	s := &Suite{spider: spider.Name(), build: build, options: options}
@@ -114,8 +117,8 @@ func (s *Suite) List() []Result {
 	return results
 }
 
-// Run tries every contract. Recordings are in dir. The error is that of wrong usage
-// or of the system, and never a contract's.
+// Run tests every contract, with the recordings in dir. A contract that fails is reported
+// in its result. The error is only for wrong usage or a system failure.
 func (s *Suite) Run(ctx context.Context, mode Mode, dir string) ([]Result, error) {
 	results := s.List()
 	// One crawl means one login, but a contract's cookies must not reach another's page.
@@ -163,7 +166,8 @@ func (s *Suite) try(ctx context.Context, mode Mode, attempts []*attempt) error {
 		return err
 	}
 	for _, a := range attempts {
-		if a.judge(err); mode == Offline && a.result.Error == "" {
+		a.judge(err)
+		if mode == Offline && a.result.Error == "" {
 			a.result.Failures = append(a.result.Failures, differences(a.recorded, a.yield(), s.ignored)...)
 		}
 		if mode == Record && a.result.Passed() {

@@ -12,7 +12,8 @@ import (
 
 const differencesShown = 20
 
-// differences tells how what the recorded pages give now is not what they gave then.
+// differences compares what the recorded pages yield now with what they yielded when they
+// were recorded.
 func differences(then, now yield, ignored []string) (all []Failure) {
 	add := func(field, format string, args ...any) {
 		all = append(all, Failure{Term: termRecorded, Field: field, Message: fmt.Sprintf(format, args...)})
@@ -43,7 +44,8 @@ func differences(then, now yield, ignored []string) (all []Failure) {
 	return all
 }
 
-// fields returns each value in one spelling, whatever a formatter did to the file.
+// fields returns an item's values as compact JSON, so that reformatting the recording
+// changes nothing.
 func fields(item json.RawMessage) map[string]string {
 	var values map[string]any
 	_ = plainjson.Decode(item, &values) // anything but an object has no fields

@@ -79,7 +79,8 @@ func record(asked string, r *skitter.Request, resp *skitter.Response, redirect *
 	return &recordedPage{Request: asked, Status: e.Status, Header: e.Header, Rendering: e.Rendering, File: "." + resp.Format(), body: e.Body}
 }
 
-// folder is named for the request, so that contracts may be put in another order.
+// folder returns the folder of a contract's recording. It is named after the request, so
+// that contracts can be reordered.
 func (s *Suite) folder(dir string, c skitter.Contract) string {
 	r := c.Request
 	identity, _ := json.Marshal([]any{nameOf(r), r.Data, slices.Sorted(maps.Keys(r.Header)), r.Cookies}) // Prepare has checked Data
@@ -168,7 +169,8 @@ func (a *attempt) load() error {
 	return nil
 }
 
-// replay takes nil for a request that is no contract's.
+// replay answers a request from the recording. The receiver is nil for a request that
+// belongs to no contract.
 func (a *attempt) replay(asked string) (*skitter.Response, error) {
 	if a != nil {
 		for _, e := range a.pages {

@@ -20,15 +20,16 @@ import (
 // maxPages bounds what one contract follows.
 const maxPages = 1000
 
-// A run is one crawl of some contracts. It is the outermost middleware on both sides.
+// A run is one crawl that tests some contracts. It is both the outermost spider middleware
+// and the outermost downloader middleware.
 type run struct {
 	mode     Mode
 	attempts []*attempt
 	began    time.Time
 
-	mu sync.Mutex // for all that hangs from the run
-	// visits are by their request's DeltaKey, which a run has no other use for, and
-	// which lasts through redirects and retries.
+	mu sync.Mutex // guards visits, and the attempts and results that they point to
+	// visits are keyed by their request's DeltaKey. A trial has no other use for that
+	// field, and it survives redirects and retries.
 	visits map[string]*visit
 	// fetches has, for each callback that is running, the *fetching of its *clue.Notes.
 	fetches sync.Map
@@ -43,7 +44,7 @@ type visit struct {
 	outcome
 }
 
-// An outcome is what the last call of a page's callback came to.
+// An outcome is what the latest call of a page's callback yielded.
 type outcome struct {
 	items    []scraped
 	requests []string
@@ -77,7 +78,8 @@ func (t *run) start(c *skitter.Start) error {
 }
 
 func (t *run) expect(a *attempt, r *skitter.Request, key string) *visit {
-	if r.DeltaKey = key; t.visits[key] == nil {
+	r.DeltaKey = key
+	if t.visits[key] == nil {
 		t.visits[key] = &visit{attempt: a, key: key}
 		a.visits = append(a.visits, t.visits[key])
 	}
@@ -119,7 +121,7 @@ func (t *run) Call(p *skitter.Page, next skitter.Callback) error {
 	for i, r := range output.Requests {
 		t.expect(v.attempt, r, fmt.Sprintf("%s/%04d", v.key, i))
 	}
-	// Only now, so that a login which was renewed on the way is not recorded.
+	// Fetches are kept only once the callback succeeds, so a renewed login is not recorded.
 	v.outcome, v.exchanges = out, append(v.exchanges, fetched.exchanges...)
 	return nil
 }
@@ -147,7 +149,8 @@ func read(p *skitter.Page, notes *clue.Notes) (out outcome) {
 			i := slices.IndexFunc(misses, func(m clue.Miss) bool {
 				return m.Type == encoded.Type && m.Field == string(name) && m.StandIn != nil && string(format.Text(m.StandIn)) == string(format.Text(value))
 			})
-			if s.filled[string(name)] = i < 0 && !checks.IsEmpty(value); i >= 0 {
+			s.filled[string(name)] = i < 0 && !checks.IsEmpty(value)
+			if i >= 0 {
 				misses = slices.Delete(misses, i, i+1)
 			}
 		}
@@ -173,7 +176,8 @@ func (t *run) finished(s skitter.RequestFinished) {
 	if s.Fate == skitter.FateDone || v.result.Error != "" {
 		return
 	}
-	if v.result.Error = s.Reason; !v.isSample {
+	v.result.Error = s.Reason
+	if !v.isSample {
 		v.result.Error += " (" + weburl.Redacted(s.Request.URL) + ")"
 	}
 }

@@ -1,4 +1,5 @@
-// Package demo is a small shop to crawl, and the rule file that crawls it.
+// Package demo is a small shop to crawl, and the rule file that crawls it. Its pages are
+// computed from their numbers, so it has no state and is the same on every run.
 package demo
 
 import (

@@ -1,4 +1,5 @@
-// Package desktop opens files in the user's own editor and browser.
+// Package desktop opens files in the user's own editor and browser. It runs the programs
+// that the environment names, and never lets a shell parse a file's path.
 package desktop
 
 import (

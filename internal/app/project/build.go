@@ -59,7 +59,8 @@ func (p *Project) Build(ctx context.Context) (program string, err error) {
 		return "", err
 	}
 	defer lock.Close()
-	if program = filepath.Join(bin, "skitter"); runtime.GOOS == "windows" {
+	program = filepath.Join(bin, "skitter")
+	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
 	if err := p.updateModule(); err != nil {

@@ -8,8 +8,9 @@ import (
 	"syscall"
 )
 
-// isForeign reports whether anyone could have planted the file in dir, as in /tmp.
-// A project runs code, so finding one above must not be enough.
+// isForeign reports whether another user could have planted the file in dir, as anyone can
+// in /tmp. A project runs code, so such a file is not trusted when it is found in a parent
+// folder.
 func isForeign(dir string, file fs.FileInfo) bool {
 	folder, err := os.Stat(dir)
 	owner := int(file.Sys().(*syscall.Stat_t).Uid)

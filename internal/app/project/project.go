@@ -1,5 +1,10 @@
-// Package project reads a project: a folder with skitter.yaml, which holds its
-// settings, and spiders/, which holds its spiders as rule files or in Go.
+// Package project reads a project and, if it is in Go, builds it. A project is a folder
+// with skitter.yaml, which holds its settings, and spiders/, which holds its spiders as
+// rule files or in Go.
+//
+// The package writes only inside the project's .skitter folder, except that a build may
+// raise the requirements in go.mod and go.sum. It caches nothing, so an edit to the folder
+// is seen at once. One broken rule file never hides the other spiders.
 package project
 
 import (

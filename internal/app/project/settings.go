@@ -12,8 +12,8 @@ import (
 // pathSetting matches the names of the settings that hold a path.
 var pathSetting = regexp.MustCompile(`(DIR|_FILE|_STORE|_LIST_PATH)$`)
 
-// Apply lays skitter.yaml over s, in which nothing but defaults may be set yet.
-// Relative paths start at the project's folder, wherever the command runs.
+// Apply sets the values of skitter.yaml in s, which must have only defaults so far.
+// Relative paths are taken from the project's folder, wherever the command runs.
 func (p *Project) Apply(s *settings.Settings) error {
 	if err := s.SetFile(p.Path(SettingsFile), settings.Project); err != nil {
 		return err

@@ -10,8 +10,9 @@ import (
 // nameMethod finds a Go spider's name even in a file that does not parse.
 var nameMethod = regexp.MustCompile(`\) Name\(\) string \{\s*return "([^"\\]+)"`)
 
-// Sources returns each spider's file by its name, without building anything. It has
-// the Go spiders of spiders/ and of the project's folder whose Name returns a literal.
+// Sources returns each spider's file by the spider's name, without building anything. A Go
+// spider is found only if it is in spiders/ or the project's folder, and its Name method
+// returns a string literal.
 func (p *Project) Sources() (map[string]string, error) {
 	sources := map[string]string{}
 	for _, dir := range []string{p.Path(), p.Path(SpidersDir)} {

@@ -36,8 +36,8 @@ func IsRuleFile(path string) bool {
 	return extension == ".yaml" || extension == ".yml"
 }
 
-// Spiders returns those of the rule files at any depth of spiders/, and the compiled
-// ones. A broken file is a spider with an Err. A nil project has no files.
+// Spiders returns the spiders of the rule files anywhere under spiders/, and the compiled
+// ones. A broken file gives a spider with an Err. If p is nil, there are no files.
 func (p *Project) Spiders(compiled ...func() skitter.Spider) (Spiders, error) {
 	files, err := p.RuleFiles()
 	if err != nil {
@@ -78,7 +78,8 @@ func (p *Project) RuleFiles() (files []string, err error) {
 				return fs.SkipDir
 			}
 		case !entry.IsDir() && IsRuleFile(path):
-			if files = append(files, filepath.Join(root, path)); len(files) > maxRuleFiles {
+			files = append(files, filepath.Join(root, path))
+			if len(files) > maxRuleFiles {
 				return fmt.Errorf("a project may have up to %d rule files", maxRuleFiles)
 			}
 		}
@@ -121,7 +122,8 @@ func (all Spiders) Names() (names []string) {
 	return slices.Compact(names)
 }
 
-// Named returns the spider of that name. The error is its Err, or tells the nearest name.
+// Named returns the spider of that name, with its Err. If there is none, the error
+// suggests the nearest name.
 func (all Spiders) Named(name string) (Spider, error) {
 	if i := slices.IndexFunc(all, func(s Spider) bool { return s.Name == name }); i >= 0 {
 		return all[i], all[i].Err

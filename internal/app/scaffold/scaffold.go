@@ -1,4 +1,6 @@
-// Package scaffold writes new projects and spiders.
+// Package scaffold writes new projects and spiders from templates. It replaces no existing
+// file unless it is forced to, and it quotes names and URLs for the language that it
+// writes them in.
 package scaffold
 
 import (

@@ -1,5 +1,9 @@
-// Package sdk gives a Go project the source of the skitter that runs it, so that the
-// project builds however skitter was installed, and needs no copy from elsewhere.
+// Package sdk copies skitter's own source into a Go project. The project then builds
+// however skitter was installed, and without downloading skitter.
+//
+// It writes only the copy's folder and the project's go.mod and go.sum, whose requirements
+// it raises but never lowers. A stamp file is written last, so a copy that a crash left
+// incomplete is replaced the next time.
 package sdk
 
 import (

@@ -11,7 +11,8 @@ import (
 )
 
 func (s *Shell) find(_ context.Context, text string) error {
-	if text = unquote(text); text == "" {
+	text = unquote(text)
+	if text == "" {
 		return errors.New("find what? Give a value that you can see on the page, as in find 19.99")
 	}
 	page := s.page()

@@ -10,8 +10,8 @@ const maxHistory = 1000 // lines
 
 var passwordInURL = regexp.MustCompile(`://[^/\s]*:[^/\s]*@`)
 
-// A history is the lines typed, the oldest first. A file that cannot be read or
-// written costs only the memory of other sessions, so its errors are passed over.
+// A history holds the lines that were typed, the oldest first. Errors of its file are
+// ignored, since they only lose the history of other sessions.
 type history struct {
 	path  string
 	lines []string
@@ -35,7 +35,8 @@ func (h *history) Add(line string) {
 	if strings.TrimSpace(line) == "" || h.Len() > 0 && h.At(0) == line {
 		return
 	}
-	if h.lines = append(h.lines, line); passwordInURL.MatchString(line) {
+	h.lines = append(h.lines, line)
+	if passwordInURL.MatchString(line) {
 		return
 	}
 	if file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {

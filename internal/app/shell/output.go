@@ -18,7 +18,7 @@ const (
 	leastRoom    = 20 // columns for a result, however narrow the terminal
 )
 
-// show gives a script every result, and a person a numbered line for each of the first.
+// show prints every result in a script. At the prompt it prints the first few, numbered.
 func (s *Shell) show(matches selector.Selection, results []string) error {
 	s.matches, s.results = matches, results
 	if s.width == 0 {
@@ -61,7 +61,7 @@ func (s *Shell) note(format string, args ...any) {
 }
 
 func (s *Shell) describePage() {
-	if s.width == 0 || len(s.trail) == 0 {
+	if s.width == 0 || len(s.pages) == 0 {
 		return
 	}
 	page := s.page()
@@ -81,7 +81,8 @@ func oneLine(text string, room int) string {
 	var line []rune
 	for word := range strings.FieldsSeq(text) {
 		word = console.Printable(word[:min(len(word), 4*room+4)])
-		if line = append(append(line, ' '), []rune(word)...); len(line) > room+1 {
+		line = append(append(line, ' '), []rune(word)...)
+		if len(line) > room+1 {
 			return string(line[1:room]) + "…"
 		}
 	}

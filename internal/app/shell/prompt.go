@@ -15,7 +15,7 @@ import (
 const defaultWidth = 80
 
 // Interact reads commands from the terminal until exit or Ctrl-D. Ctrl-C drops the
-// line, or the download in hand. Lines are kept in historyFile, unless that is "".
+// line, or the download in progress. Lines are kept in historyFile, unless that is "".
 func (s *Shell) Interact(ctx context.Context, historyFile string) error {
 	prompt := term.NewTerminal(struct {
 		io.Reader
@@ -64,8 +64,8 @@ func readLine(prompt *term.Terminal) (string, error) {
 	return line, errors.Join(err, term.Restore(int(os.Stdin.Fd()), before))
 }
 
-// keys turns Ctrl-C, at which package term would leave, into Ctrl-E and Ctrl-U, which
-// clear the line.
+// keys turns Ctrl-C into Ctrl-E and Ctrl-U, which clear the line. Package term would
+// otherwise treat it as the end of input.
 type keys struct{ io.Reader }
 
 func (k keys) Read(p []byte) (int, error) {

@@ -58,7 +58,8 @@ func languageOf(step string) (language, query string) {
 	case slices.Contains(languages, name):
 		return name, unquote(strings.TrimSpace(rest))
 	}
-	switch step = unquote(step); {
+	step = unquote(step)
+	switch {
 	case strings.HasPrefix(step, "$"):
 		return "json", step
 	case likelyXPath.MatchString(step):
@@ -105,7 +106,8 @@ func collect(found selector.Selection, read func(selector.Selection) string, lim
 	results, size := make([]string, 0, found.Len()), 0
 	for match := range found.All() {
 		result := read(match)
-		if size += len(result); size > limit {
+		size += len(result)
+		if size > limit {
 			return nil, fmt.Errorf("the %d matches take over %d MiB; select fewer or smaller ones", found.Len(), limit>>20)
 		}
 		results = append(results, result)

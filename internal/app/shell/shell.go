@@ -1,4 +1,7 @@
 // Package shell tries selectors on a page, at a prompt or from a script.
+//
+// It downloads nothing itself: pages come from [Shell.Load]. A link on a page never leads
+// to a local file, and a URL's password is never saved in the history file.
 package shell
 
 import (
@@ -40,17 +43,17 @@ const (
 	maxLine = 128 << 10
 )
 
-// A Shell is a page, the way that led to it, and the last results.
+// A Shell holds the current page, the pages before it, and the last results.
 type Shell struct {
 	// Load returns the page at a URL, or in a file that the user has named.
 	Load func(ctx context.Context, source string, render bool) (*skitter.Response, error)
 	Out  io.Writer
-	// JSON prints a script's results as an array a command.
+	// JSON prints the results of each command of a script as one JSON array.
 	JSON bool
 	// Escape keeps scraped text from acting on a terminal.
 	Escape bool
 
-	trail   []*skitter.Response
+	pages   []*skitter.Response
 	matches selector.Selection
 	results []string
 	width   int // of the terminal; 0 in a script
@@ -59,7 +62,8 @@ type Shell struct {
 
 type command func(s *Shell, ctx context.Context, argument string) error
 
-// commands are named unlike any common tag, since a bare word is also a selector.
+// commands avoid the names of common HTML tags, because a bare word is also a CSS
+// selector.
 var commands = map[string]command{
 	"text": (*Shell).text, "find": (*Shell).find, "all": (*Shell).all, "links": (*Shell).links,
 	"follow": (*Shell).follow, "fetch": (*Shell).Open, "render": (*Shell).render, "back": (*Shell).back,
@@ -69,7 +73,8 @@ var commands = map[string]command{
 
 // Run carries out one line.
 func (s *Shell) Run(ctx context.Context, line string) error {
-	if line = strings.TrimSpace(line); line == "" || s.done || strings.HasPrefix(line, "# ") {
+	line = strings.TrimSpace(line)
+	if line == "" || s.done || strings.HasPrefix(line, "# ") {
 		return nil
 	}
 	name, argument, _ := strings.Cut(line, " ")
@@ -80,7 +85,7 @@ func (s *Shell) Run(ctx context.Context, line string) error {
 	switch name {
 	case "fetch", "render", "help", "exit", "quit":
 	default:
-		if len(s.trail) == 0 {
+		if len(s.pages) == 0 {
 			return errors.New("there is no page yet; give one with fetch URL")
 		}
 	}
@@ -110,10 +115,11 @@ func (s *Shell) RunScript(ctx context.Context, script io.Reader) error {
 func (s *Shell) Open(ctx context.Context, source string) error { return s.open(ctx, source, false) }
 
 func (s *Shell) open(ctx context.Context, source string, render bool) error {
-	if source = unquote(source); source == "" {
+	source = unquote(source)
+	if source == "" {
 		return errors.New("fetch what? Give a URL or a file")
 	}
-	if file, err := os.Stat(source); len(s.trail) > 0 && isURL(s.page().URL) && (err != nil || file.IsDir()) {
+	if file, err := os.Stat(source); len(s.pages) > 0 && isURL(s.page().URL) && (err != nil || file.IsDir()) {
 		resolved, err := s.page().Resolve(source)
 		if err != nil {
 			return err
@@ -124,12 +130,12 @@ func (s *Shell) open(ctx context.Context, source string, render bool) error {
 	if err != nil {
 		return err
 	}
-	s.trail = append(s.trail[max(0, len(s.trail)-maxBack):], page)
+	s.pages = append(s.pages[max(0, len(s.pages)-maxBack):], page)
 	s.arrive()
 	return nil
 }
 
-func (s *Shell) page() *skitter.Response { return s.trail[len(s.trail)-1] }
+func (s *Shell) page() *skitter.Response { return s.pages[len(s.pages)-1] }
 
 func (s *Shell) arrive() {
 	s.matches, s.results = selector.Selection{}, nil
@@ -141,7 +147,7 @@ func isURL(text string) bool {
 }
 
 func (s *Shell) render(ctx context.Context, source string) error {
-	if source == "" && len(s.trail) > 0 {
+	if source == "" && len(s.pages) > 0 {
 		source = s.page().URL
 	}
 	return s.open(ctx, source, true)
@@ -172,10 +178,10 @@ func (s *Shell) follow(ctx context.Context, which string) error {
 }
 
 func (s *Shell) back(context.Context, string) error {
-	if len(s.trail) < 2 {
+	if len(s.pages) < 2 {
 		return errors.New("there is no page before this one")
 	}
-	s.trail = s.trail[:len(s.trail)-1]
+	s.pages = s.pages[:len(s.pages)-1]
 	s.arrive()
 	return nil
 }
@@ -199,7 +205,7 @@ func (s *Shell) exit(context.Context, string) error {
 	return nil
 }
 
-// unquote takes off the quotes that habit puts around a whole argument.
+// unquote removes quotes around a whole argument, which people type out of habit.
 func unquote(text string) string {
 	if n := len(text); n >= 2 && (text[0] == '"' || text[0] == '\'') && strings.IndexByte(text[1:], text[0]) == n-2 {
 		return text[1 : n-1]

@@ -10,7 +10,7 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// SentHeaders returns those of the page's request, with passwords hidden.
+// SentHeaders returns the headers of the page's request, with passwords hidden.
 func SentHeaders(page *skitter.Response) http.Header {
 	sent := http.Header{}
 	if page.Request != nil {

@@ -46,9 +46,9 @@ type Link struct {
 
 // A Parser runs a spider's callbacks from one request, and notes what they yield.
 type Parser struct {
-	// Request is the first. Without a CallbackName it gets that of the spider's
-	// start request for its URL, or else that of the first start request.
-	// Without a URL it is the first start request.
+	// Request is the first request. If it has no URL, the spider's first start request
+	// gives one. If it has no CallbackName, it takes that of the start request for its
+	// URL, or else of the first start request.
 	Request *skitter.Request
 	// Depth is how many levels of pages are parsed; 1 follows nothing.
 	Depth int

@@ -1,5 +1,5 @@
-// Package capped reads inputs that are held whole, and refuses those that are too
-// large: a wrong path may lead to a disk image, or to a device that never ends.
+// Package capped reads an input whole, up to a limit. A mistyped path may name a disk
+// image or a device that never ends, and must give an error instead of filling memory.
 package capped
 
 import (

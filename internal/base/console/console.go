@@ -1,5 +1,7 @@
-// Package console writes for people at a terminal: a status line that other output
-// scrolls past, numbers that are easy to read, and text that is safe to show.
+// Package console writes for people at a terminal: a status line that other output scrolls
+// past, numbers that are easy to read, and text that is safe to show.
+//
+// It writes escape sequences only to a terminal, so redirected output is never altered.
 package console
 
 import (

@@ -1,6 +1,8 @@
-// Package disk is the seam through which skitter changes files, so that tests
-// can fail each write and cut the power (see package faulty). Reading needs no
-// seam and uses package os.
+// Package disk changes files durably: after a crash, a file that it replaces has either
+// its old content or its new, whole.
+//
+// Writes go through the interface [FS], so that tests can fail any of them or simulate a
+// power cut (see package faulty). Reads use package os directly.
 package disk
 
 import (

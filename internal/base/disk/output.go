@@ -11,9 +11,11 @@ import (
 	"strings"
 )
 
-// CheckOutput refuses, before any work, a user's file that [WriteOutput] could not write at
-// its end. If extensions are given it must have one, so that a flag which lacks its value
-// cannot take a spider's file for it. No path, and "-" for standard output, are fine.
+// CheckOutput fails if [WriteOutput] could not write path, so that a command can say so
+// before it does any work. An empty path and "-", for standard output, always pass.
+//
+// If extensions are given, path must have one of them. Then a flag that lacks its value
+// cannot take the spider's file instead, and overwrite it.
 func CheckOutput(path string, extensions ...string) error {
 	if path == "" || path == "-" {
 		return nil

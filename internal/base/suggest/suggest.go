@@ -1,4 +1,5 @@
-// Package suggest finds the name that a user probably meant.
+// Package suggest finds the name that a user probably meant, for "did you mean" messages.
+// It never corrects anything itself.
 package suggest
 
 import (
@@ -10,7 +11,7 @@ import (
 const maxLength = 128
 
 // Nearest returns the candidate closest to name, ignoring case, or "" if none
-// is close enough to be a slip of the hand.
+// is close enough for name to be a typo of it.
 func Nearest(name string, candidates []string) string {
 	if len(name) > maxLength {
 		return ""

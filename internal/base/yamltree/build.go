@@ -89,7 +89,8 @@ func (b *builder) node(from ast.Node, depth int) (*Node, error) {
 	case *ast.MappingNode:
 		return n, b.mapping(n, from, depth)
 	default:
-		if n.Plain = t.Type != token.SingleQuoteType && t.Type != token.DoubleQuoteType; n.Plain {
+		n.Plain = t.Type != token.SingleQuoteType && t.Type != token.DoubleQuoteType
+		if n.Plain {
 			n.Cut = b.cuts[t]
 		}
 	}

@@ -27,7 +27,8 @@ func (b *builder) checkLimits(tokens token.Tokens) error {
 		if t.Type == token.CommentType {
 			continue
 		}
-		if prefixes++; t.Type != token.MappingKeyType && t.Type != token.TagType {
+		prefixes++
+		if t.Type != token.MappingKeyType && t.Type != token.TagType {
 			prefixes = 0
 		}
 		open = step(open, previous, t)

@@ -1,5 +1,12 @@
-// Package yamltree reads a YAML file that a person wrote into a small tree that
-// keeps every scalar as it was typed, and where.
+// Package yamltree reads a hand-written YAML file into a small tree that keeps each
+// scalar's text as it was typed, with its line and column.
+//
+// It is the only package that knows the YAML library's syntax tree. Files may be
+// untrusted: size, depth and the expansion of aliases are limited, and no error quotes a
+// line.
+//
+// The library is goccy/go-yaml because go.yaml.in/yaml/v3 gives no column for a syntax
+// error, and rejects text that rule files have, such as [https://a.test/?p=1].
 package yamltree
 
 import (

@@ -1,4 +1,9 @@
-// Package api is the server's own API, which openapi.yaml describes, with its metrics.
+// Package api is the server's own HTTP API, and its metrics.
+//
+// A handler only reads the request, calls one operation of packages ops, runs, projects or
+// schedules, and writes the result. To add a route, write its handler, list it in
+// [API.Routes] and describe it in openapi.yaml. A test checks that the two agree, and a
+// query parameter that the document lacks is refused.
 package api
 
 import (
@@ -26,7 +31,7 @@ type API struct {
 	Records   *records.Store
 	Projects  *projects.Store
 	Runs      *runs.Manager
-	Schedules *schedules.Keeper
+	Schedules *schedules.Scheduler
 }
 
 // Routes returns the handlers by their patterns.
@@ -46,7 +51,7 @@ func (a *API) Routes() map[string]reply.Handler {
 
 		"GET /api/v1/runs":               a.listRuns,
 		"POST /api/v1/runs":              a.startRun,
-		"GET /api/v1/runs/{id}":          byID(a.whole),
+		"GET /api/v1/runs/{id}":          byID(a.detailedRun),
 		"DELETE /api/v1/runs/{id}":       a.deleteRun,
 		"POST /api/v1/runs/{id}/pause":   byID(a.Runs.Pause),
 		"POST /api/v1/runs/{id}/resume":  byID(a.Runs.Resume),

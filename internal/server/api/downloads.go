@@ -27,7 +27,8 @@ func (a *API) log(w http.ResponseWriter, r *http.Request, run records.Run) error
 	return nil
 }
 
-// export writes the whole file first, so that a failure is a status and not a cut body.
+// export writes the whole file before it sends any, so that a failure gives an error
+// status instead of a truncated body.
 func (a *API) export(w http.ResponseWriter, r *http.Request, run records.Run) error {
 	format := cmp.Or(r.URL.Query().Get("format"), "jsonl")
 	if !slices.Contains(feed.Formats(), format) {
@@ -62,7 +63,8 @@ func (a *API) report(w http.ResponseWriter, r *http.Request, run records.Run) er
 		if err != nil {
 			return err
 		}
-		if whole.Args = run.Args; r.URL.Query().Get("format") != "html" {
+		whole.Args = run.Args
+		if r.URL.Query().Get("format") != "html" {
 			return answer(w, http.StatusOK, whole, nil)
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -74,7 +74,8 @@ func (a *API) events(w http.ResponseWriter, r *http.Request) error {
 		var revision int64
 		revision, changed = a.Records.Watch()
 		runs, err := a.Records.Changed(since)
-		if since = revision; err != nil {
+		since = revision
+		if err != nil {
 			break // the reader connects again
 		}
 		for _, run := range runs {
@@ -93,11 +94,11 @@ func (a *API) runEvents(w http.ResponseWriter, r *http.Request, run records.Run)
 	if log.offset, err = strconv.ParseInt(r.Header.Get("Last-Event-ID"), 10, 64); err != nil {
 		log.startNearEnd(tail)
 	}
-	var sent records.Whole
+	var sent records.DetailedRun
 	for s := newStream(w); ; {
 		_, changed := a.Records.Watch()
-		now, err := a.whole(run.ID)
-		over := err != nil || now.Status.Ended() && !now.Command.Owed()
+		now, err := a.detailedRun(run.ID)
+		over := err != nil || now.Status.Ended() && !now.Command.IsPending()
 		for text := log.next(over); len(text) > 0 && !s.broken; text = log.next(over) {
 			s.send("log", strconv.FormatInt(log.offset, 10), string(text))
 		}

@@ -41,7 +41,8 @@ func (a *API) metrics(w http.ResponseWriter, _ *http.Request) error {
 	}
 	for _, t := range tallies {
 		status := label("status", string(t.Status))
-		if add(families[0].name, t.Project, t.Spider, status, float64(t.Count)); t.Status.Ended() {
+		add(families[0].name, t.Project, t.Spider, status, float64(t.Count))
+		if t.Status.Ended() {
 			add(families[1].name, t.Project, t.Spider, status, float64(t.LastEnded)/1000)
 		}
 	}
@@ -51,7 +52,8 @@ func (a *API) metrics(w http.ResponseWriter, _ *http.Request) error {
 			stat, more = job.CountFate, label("fate", fate)
 		} else if rest, ok := strings.CutPrefix(stat, "host/"); ok {
 			host, what, _ := strings.Cut(rest, "/")
-			if stat, more = what, label("host", host); what == "latency_ms_total" {
+			stat, more = what, label("host", host)
+			if what == "latency_ms_total" {
 				value /= 1000
 			}
 		}

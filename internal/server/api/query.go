@@ -38,7 +38,8 @@ var queries = sync.OnceValues(func() (map[string]map[string]parameter, error) {
 		for method, op := range map[string]operation{"GET": on.Get, "POST": on.Post, "PUT": on.Put, "DELETE": on.Delete} {
 			known := map[string]parameter{}
 			for _, p := range op.Parameters {
-				if p = cmp.Or(described.Components.Parameters[path.Base(p.Ref)], p); p.In == "query" {
+				p = cmp.Or(described.Components.Parameters[path.Base(p.Ref)], p)
+				if p.In == "query" {
 					known[p.Name] = p
 				}
 			}
@@ -48,8 +49,9 @@ var queries = sync.OnceValues(func() (map[string]map[string]parameter, error) {
 	return all, err
 })
 
-// strict refuses a query that the document does not give the route. Passed over, a
-// misspelt filter would list every run, and a DELETE with ?version= delete them all.
+// strict refuses a query parameter that the OpenAPI document does not list for the route.
+// If it were ignored, a misspelt filter would list every run, and a DELETE with ?version=
+// would delete every version.
 func strict(pattern string, handle reply.Handler) reply.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		query, err := url.ParseQuery(r.URL.RawQuery)

@@ -18,7 +18,8 @@ func (a *API) status(w http.ResponseWriter, _ *http.Request) error {
 	counts := map[records.Status]int{}
 	for _, status := range statuses {
 		n, err := a.Records.Count(records.Filter{Statuses: []records.Status{status}})
-		if counts[status] = n; err != nil {
+		counts[status] = n
+		if err != nil {
 			return err
 		}
 	}
@@ -51,12 +52,14 @@ func (a *API) listRuns(w http.ResponseWriter, r *http.Request) error {
 	if page.Total, err = a.Records.Count(filter); err != nil {
 		return err
 	}
-	if filter.Before = query.Get("before"); filter.Before != "" {
+	filter.Before = query.Get("before")
+	if filter.Before != "" {
 		if _, err := a.Records.Run(filter.Before); err != nil {
 			return err // an empty page would pass for the last
 		}
 	}
-	if page.Runs, err = a.Records.Runs(filter, int(limit)+1); len(page.Runs) > int(limit) {
+	page.Runs, err = a.Records.Runs(filter, int(limit)+1)
+	if len(page.Runs) > int(limit) {
 		page.Runs, page.Next = page.Runs[:limit], page.Runs[limit-1].ID
 	}
 	return answer(w, http.StatusOK, page, err)
@@ -83,7 +86,7 @@ func created(w http.ResponseWriter, run records.Run, err error) error {
 	return answer(w, http.StatusCreated, run, err)
 }
 
-func (a *API) whole(id string) (whole records.Whole, err error) {
+func (a *API) detailedRun(id string) (whole records.DetailedRun, err error) {
 	if whole.Run, err = a.Records.Run(id); err == nil {
 		whole.Details, err = a.Records.Details(id)
 	}

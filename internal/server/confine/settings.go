@@ -1,5 +1,6 @@
-// Package confine keeps what comes through the API away from the server's files. It
-// lists what is allowed, so that a new setting is refused until it is added here.
+// Package confine keeps settings and rule files that come through the API from reaching
+// the server's files. It only checks, and changes nothing. It lists what is allowed, so a
+// new setting is refused until it is added here.
 package confine
 
 import (
@@ -72,7 +73,7 @@ func (p Policy) CheckProject(s *settings.Settings) error {
 		case name == "FEEDS":
 			errs = append(errs, checkFeeds(s))
 		case paths.MatchString(name):
-			errs = append(errs, checkPlace(name, s.String(name)))
+			errs = append(errs, checkLocation(name, s.String(name)))
 		default:
 			errs = append(errs, p.CheckName(name))
 		}
@@ -84,7 +85,7 @@ func checkFeeds(s *settings.Settings) error {
 	feeds, err := feed.FromSettings(s)
 	errs := []error{err}
 	for _, f := range feeds {
-		errs = append(errs, checkPlace("FEEDS", f.URI))
+		errs = append(errs, checkLocation("FEEDS", f.URI))
 		for name, value := range f.Params {
 			if strings.ContainsAny(value, `/\:.~%?&`) {
 				errs = append(errs, fmt.Errorf("FEEDS: on a server, the parameter %s may not hold a path or a part of a URL", name))
@@ -94,8 +95,8 @@ func checkFeeds(s *settings.Settings) error {
 	return errors.Join(errs...)
 }
 
-// checkPlace allows a place on the network, or a path inside the working folder.
-func checkPlace(setting, place string) error {
+// checkLocation allows a place on the network, or a path inside the working folder.
+func checkLocation(setting, place string) error {
 	path, _, _ := strings.Cut(strings.TrimPrefix(place, "sqlite:"), "?")
 	switch scheme, _, _ := strings.Cut(place, "://"); scheme {
 	case "http", "https", "s3", "ftp", "ftps":

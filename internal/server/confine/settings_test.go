@@ -39,7 +39,7 @@ func TestAFeedMayHaveTheOptionsThatNameNoFile(t *testing.T) {
 		"kafka://a.test/items?ca=ca.pem":                              false,
 		"mysql://db.test/shop?table=a&socket=my.sock":                 false,
 	} {
-		if err := checkPlace("FEEDS", place); (err == nil) != allowed {
+		if err := checkLocation("FEEDS", place); (err == nil) != allowed {
 			t.Errorf("%s: %v", place, err)
 		}
 	}

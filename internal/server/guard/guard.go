@@ -1,5 +1,6 @@
-// Package guard decides which requests reach the server. Whoever gets through can
-// run code, so it stands before every route.
+// Package guard decides which requests reach the server. Whoever gets through can run
+// code, so every route is behind it. It stores nothing on disk: a session is a signed
+// cookie.
 package guard
 
 import (
@@ -21,8 +22,8 @@ type Guard struct {
 	failures failures
 }
 
-// Site refuses what a page of another site has a browser send, and what comes for a
-// host name that is not the server's, as after DNS rebinding.
+// Site refuses a request that another site's page made a browser send. It also refuses a
+// request for a host name that is not the server's, which is how DNS rebinding shows.
 func (g *Guard) Site(next http.Handler) http.Handler {
 	return reply.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		h := w.Header()

@@ -72,7 +72,8 @@ func (g *Guard) sign(text string) []byte {
 // cookieName differs between servers, as the ports of one host share their cookies.
 func (g *Guard) cookieName() string { return fmt.Sprintf("skitter-%x", g.sign("cookie")[:2]) }
 
-// A session is its signed end, so it outlasts a restart but not a change of token.
+// session returns a session cookie's value: its expiry time, signed with the token. So a
+// session survives a restart, but not a change of token.
 func (g *Guard) session(end int64) string {
 	return fmt.Sprintf("%d.%x", end, g.sign(fmt.Sprint("session ", end)))
 }

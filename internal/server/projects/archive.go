@@ -144,7 +144,8 @@ func unpack(u *Upload) (map[string]source, error) {
 			continue
 		}
 		// A reader of an entry fails once it has given more than this.
-		if size += min(entry.UncompressedSize64, maxUnpacked+1); size > maxUnpacked {
+		size += min(entry.UncompressedSize64, maxUnpacked+1)
+		if size > maxUnpacked {
 			return nil, errkind.TooLarge.Errorf("an archive may unpack to %d MiB", maxUnpacked>>20)
 		}
 		files[name] = entry.Open

@@ -27,9 +27,9 @@ func (s *Store) ReadFile(v records.Version, name string) (string, error) {
 	return string(text), err
 }
 
-// SaveFile makes a new version of a project, or a new project, in which one rule file
-// has this text. If base names a version in which the file is not as it is in the
-// latest, someone else has changed it, and the edit is refused.
+// SaveFile makes a new version of a project, or a new project, in which one rule file has
+// this text. base is the version that the edit began from, or "". If the file has changed
+// since base, the edit is refused.
 func (s *Store) SaveFile(ctx context.Context, projectName, base, name, text string) (records.Version, error) {
 	v := records.Version{Project: projectName, Name: "edit-" + NewVersionName(), Origin: records.FromEditor}
 	if err := checkNames(v.Project, v.Name); err != nil {

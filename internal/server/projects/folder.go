@@ -28,8 +28,8 @@ type folderState struct {
 
 func (s *Store) serves(name string) bool { return s.Folder != nil && s.Folder.Name() == name }
 
-// refresh takes a new version of the served folder if that has changed. Its error is
-// why the folder, as it is now, cannot be used.
+// refresh stores a new version of the served folder if that has changed. It fails if the
+// folder, as it is now, cannot be used.
 func (s *Store) refresh(ctx context.Context, name string) error {
 	if !s.serves(name) {
 		return nil

@@ -1,8 +1,9 @@
-// Package projects stores the versions of projects: uploaded, edited, or taken from
-// the served folder as it changes.
+// Package projects stores the versions of projects: uploaded, edited, or copied from the
+// served folder when it changes. It writes them under the data folder, and a version's
+// files never change.
 //
-// A version's files are in place before its record is written, and leave after it, so
-// a crash leaves at most a folder that no record names, which the next sweep removes.
+// A version's files are written before its record, and removed after it. So a crash leaves
+// at most a folder that no record names, which the next sweep removes.
 package projects
 
 import (
@@ -112,7 +113,7 @@ func (s *Store) Find(ctx context.Context, project, version string) (records.Vers
 	return v, err
 }
 
-// Hold calls use while v is sure to be stored.
+// Hold calls use, and keeps v's files from being removed until it returns.
 func (s *Store) Hold(v records.Version, use func() error) error {
 	s.files.RLock()
 	defer s.files.RUnlock()

@@ -79,7 +79,8 @@ func (s *Service) find(ctx context.Context, projectName, spider string) (found r
 	var having []string
 	for _, name := range names {
 		v, findErr := s.Projects.Find(ctx, name, "")
-		if err = cmp.Or(err, findErr); slices.ContainsFunc(v.Spiders, func(l project.Listing) bool { return l.Name == spider }) {
+		err = cmp.Or(err, findErr)
+		if slices.ContainsFunc(v.Spiders, func(l project.Listing) bool { return l.Name == spider }) {
 			found, having = v, append(having, name)
 		}
 	}

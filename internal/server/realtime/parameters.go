@@ -78,7 +78,8 @@ func (p parameters) call() (call *worker.Call, err error) {
 	if p.Spider == "" {
 		return nil, errkind.Invalid.Errorf("Missing required parameter: 'spider_name'")
 	}
-	if call.MaxRequests, err = strconv.Atoi(cmp.Or(string(p.MaxRequests), "0")); err != nil || call.MaxRequests < 0 {
+	call.MaxRequests, err = strconv.Atoi(cmp.Or(string(p.MaxRequests), "0"))
+	if err != nil || call.MaxRequests < 0 {
 		return nil, errkind.Invalid.Errorf("max_requests must be a whole number, 0 or more")
 	}
 	if p.Request != nil && p.Request.URL != "" {

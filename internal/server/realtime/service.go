@@ -26,11 +26,11 @@ type Service struct {
 
 	mu      sync.Mutex
 	calls   int
-	workers map[string]*resident // by project
+	workers map[string]*versionWorker // by project
 }
 
-// A resident is the worker of one version.
-type resident struct {
+// A versionWorker is the worker of one version.
+type versionWorker struct {
 	*worker.Caller
 	content string
 	calls   int
@@ -38,7 +38,7 @@ type resident struct {
 }
 
 func (s *Service) call(ctx context.Context, v records.Version, call *worker.Call) (*worker.Answer, error) {
-	var r *resident
+	var r *versionWorker
 	if err := s.Projects.Hold(v, func() (err error) { r, err = s.enter(v); return err }); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (s *Service) call(ctx context.Context, v records.Version, call *worker.Call
 	return r.Call(ctx, call)
 }
 
-func (s *Service) enter(v records.Version) (*resident, error) {
+func (s *Service) enter(v records.Version) (*versionWorker, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.calls >= s.MaxCalls {
@@ -67,13 +67,13 @@ func (s *Service) enter(v records.Version) (*resident, error) {
 	return r, nil
 }
 
-func (s *Service) start(v records.Version) (*resident, error) {
+func (s *Service) start(v records.Version) (*versionWorker, error) {
 	launch, err := s.Projects.Launch(v)
 	if err != nil {
 		return nil, err
 	}
 	launch.Calls = &s.Calls
-	r := &resident{content: v.Content}
+	r := &versionWorker{content: v.Content}
 	if r.Caller, err = launch.StartCaller(os.Stderr); err != nil {
 		return nil, err
 	}
@@ -86,23 +86,24 @@ func (s *Service) start(v records.Version) (*resident, error) {
 		}
 	})
 	if s.workers == nil {
-		s.workers = map[string]*resident{}
+		s.workers = map[string]*versionWorker{}
 	}
 	s.workers[v.Project] = r
 	return r, nil
 }
 
-func (s *Service) leave(v records.Version, r *resident) {
+func (s *Service) leave(v records.Version, r *versionWorker) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls--
-	if r.calls--; r.calls == 0 && s.workers[v.Project] != r {
+	r.calls--
+	if r.calls == 0 && s.workers[v.Project] != r {
 		r.Kill()
 	}
 	r.idle.Reset(idleLife)
 }
 
-func (r *resident) hasLeft() bool {
+func (r *versionWorker) hasLeft() bool {
 	select {
 	case <-r.Done():
 		return true

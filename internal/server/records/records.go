@@ -77,7 +77,8 @@ func (s *Store) prepare(tx *sql.Tx) error {
 // Close closes the file.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Watch returns the revision of the records, and a channel that closes at the next.
+// Watch returns the records' revision number, and a channel that is closed at the next
+// change.
 func (s *Store) Watch() (revision int64, changed <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

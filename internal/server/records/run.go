@@ -7,7 +7,7 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// Status is how a run stands.
+// Status is the state of a run.
 type Status string
 
 // A run is Created while it waits for a process, also after a pause or a restart.
@@ -93,8 +93,8 @@ const (
 	Failed    = "failed"
 )
 
-// Owed reports whether the call is still to be made.
-func (d *Delivery) Owed() bool { return d != nil && d.Status == Pending }
+// IsPending reports whether the call is still to be made.
+func (d *Delivery) IsPending() bool { return d != nil && d.Status == Pending }
 
 // Details are the bulky parts of a run's record, which lists leave out.
 type Details struct {
@@ -111,8 +111,8 @@ type Sample struct {
 	Progress
 }
 
-// Whole is a run with its details.
-type Whole struct {
+// DetailedRun is a run with its details.
+type DetailedRun struct {
 	Run
 	Details
 }

@@ -26,7 +26,7 @@ func (s *Store) AddRuns(runs ...Run) error {
 
 func (s *Store) changing(r Run) []any {
 	ended := sql.NullInt64{Int64: r.Ended.UnixMilli(), Valid: r.Status.Ended()}
-	return []any{r.Status, !r.Started.IsZero(), ended, r.Webhook.Owed() || r.Command.Owed(), s.revision, encode(r)}
+	return []any{r.Status, !r.Started.IsZero(), ended, r.Webhook.IsPending() || r.Command.IsPending(), s.revision, encode(r)}
 }
 
 // UpdateRun changes a run, unless change fails, and with it any details.
@@ -93,7 +93,7 @@ func (f Filter) where() (string, []any) {
 	return " FROM runs WHERE " + strings.Join(terms, " AND "), args
 }
 
-// All as a limit is none.
+// All is the limit that returns every run.
 const All = -1
 
 // Runs returns up to limit runs, the newest first.
@@ -133,14 +133,14 @@ func (s *Store) Changed(since int64) ([]Run, error) {
 	return all[Run](s.db, `SELECT record FROM runs WHERE revision > ? ORDER BY revision`, since)
 }
 
-// Owing returns the runs with a pending delivery, the oldest first.
-func (s *Store) Owing() ([]Run, error) {
+// Undelivered returns the runs with a pending delivery, the oldest first.
+func (s *Store) Undelivered() ([]Run, error) {
 	return all[Run](s.db, `SELECT record FROM runs WHERE owing ORDER BY seq`)
 }
 
-// Expired returns the ids of the runs that ended before a time, or that have keep
-// later ones of their spider. A run that owes a delivery has not expired, and nor has a
-// schedule's last, whose job has what the next is compared with.
+// Expired returns the ids of the runs that ended before a time, or whose spider has keep
+// later runs. It leaves out a run with a pending delivery. It also leaves out a schedule's
+// last run, whose job is what the next run is compared with.
 func (s *Store) Expired(keep int, before time.Time) ([]string, error) {
 	return all[string](s.db, `SELECT json_quote(id) FROM (
 			SELECT id, seq, ended, owing, row_number() OVER (PARTITION BY project, spider ORDER BY ended DESC, seq DESC) AS place FROM runs WHERE ended NOT NULL

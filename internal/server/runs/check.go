@@ -128,7 +128,8 @@ func (m *Manager) shownSettings(given records.Texts) (records.Texts, error) {
 			return nil, err
 		}
 		// Only a Go spider knows whether a setting of its own is secret.
-		if shown[name] = given[name]; !known || holdsSecret(definition, given[name]) {
+		shown[name] = given[name]
+		if !known || holdsSecret(definition, given[name]) {
 			shown[name] = Mask
 		}
 	}
@@ -147,7 +148,7 @@ func shownValue(value string) string {
 func checkUnmasked(values records.Texts) error {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if values[name] == Mask {
-			return errkind.Invalid.Errorf("%s is %s, which only stands for a secret; give its value", name, Mask)
+			return errkind.Invalid.Errorf("%s is %s, which only stored for a secret; give its value", name, Mask)
 		}
 	}
 	return nil

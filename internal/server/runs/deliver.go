@@ -22,13 +22,13 @@ const (
 	webhookAttempts = 12 // over about half an hour
 )
 
-// deliver makes the calls that runs owe, one at a time. A call is recorded once it has
-// returned, so one that a crash cuts short is made again.
+// deliver makes the pending webhook or command calls, one at a time. A call is recorded
+// after it returns, so one that a crash interrupts is made again.
 func (m *Manager) deliver(ctx context.Context, what string, attempts int, of func(*records.Run) *records.Delivery, call func(records.Run) error) {
 	m.whenChanged(ctx, "call the "+what, func() error {
-		owing, err := m.Records.Owing()
+		owing, err := m.Records.Undelivered()
 		for _, r := range owing {
-			if d := of(&r); !d.Owed() || time.Now().Before(d.Next) {
+			if d := of(&r); !d.IsPending() || time.Now().Before(d.Next) {
 				continue
 			}
 			callErr := call(r)
@@ -38,7 +38,7 @@ func (m *Manager) deliver(ctx context.Context, what string, attempts int, of fun
 				m.Log.Warn("the "+what+" failed", "run", r.ID, "error", callErr)
 			}
 			_, saveErr := m.Records.UpdateRun(r.ID, nil, func(r *records.Run) error {
-				if d := of(r); d.Owed() {
+				if d := of(r); d.IsPending() {
 					*d = afterAttempt(d.Attempts+1, attempts, callErr)
 				}
 				return nil
@@ -69,7 +69,7 @@ func (m *Manager) callWebhooks(ctx context.Context) {
 			return err
 		}
 		r.Webhook, r.Command = nil, nil
-		return m.postWebhook(ctx, records.Whole{Run: r, Details: details})
+		return m.postWebhook(ctx, records.DetailedRun{Run: r, Details: details})
 	})
 }
 

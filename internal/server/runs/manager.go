@@ -1,8 +1,9 @@
-// Package runs queues runs, gives each a process, and records what comes of it.
+// Package runs queues runs, starts a worker process for each, and records how it ends. It
+// keeps each run's log and job under the data folder, or the job in Redis.
 //
-// The records are the truth, and a process is only a means: whatever is asked of a run
-// is written before its process is told. So a server that is killed at any moment finds
-// at its next start all that it needs, and a run's job makes going on exact.
+// The records, not the processes, say what state a run is in. A pause or a cancellation is
+// recorded before the process is told. So a server that is killed at any moment can
+// continue from its records, and each run resumes from its job.
 package runs
 
 import (
@@ -78,7 +79,7 @@ func New(config Config) (*Manager, error) {
 	left, err := m.Records.Runs(records.Filter{Statuses: []records.Status{records.Running}}, records.All)
 	for _, r := range left {
 		if !r.Outside {
-			err = errors.Join(err, m.settle(r, cutOff))
+			err = errors.Join(err, m.recordExit(r, cutOff))
 		}
 	}
 	return m, errors.Join(err, os.MkdirAll(m.jobDir(""), 0o700), os.MkdirAll(m.dir(""), 0o700))
@@ -129,8 +130,9 @@ func (m *Manager) Submit(ctx context.Context, req Request) (records.Run, error) 
 		ID: req.ID, Spec: checked.Shown, Schedule: req.Schedule, RerunOf: req.RerunOf, Status: records.Created, Created: now(),
 		Content: checked.version.Content, Job: NewID(), Accept: req.Accept, Redis: m.redis != nil,
 	}
-	if r.Version = checked.version.Name; r.Schedule != "" {
-		// Only in a folder can a run be left unfinished, for the next to begin afresh.
+	r.Version = checked.version.Name
+	if r.Schedule != "" {
+		// A schedule's job is in a folder, because only there can an unfinished run be abandoned.
 		r.Job, r.Redis = checked.sharedJob(r.Schedule), false
 	}
 	err = m.Projects.Hold(checked.version, func() error { return m.enqueue(r, checked.Secrets) })
@@ -162,7 +164,7 @@ func (m *Manager) enqueue(r records.Run, secrets Secrets) error {
 	if err := secrets.Save(m.secretsFile(r)); err != nil {
 		return err
 	}
-	defer m.nudge()
+	defer m.wakeQueue()
 	return m.Records.AddRuns(r)
 }
 
@@ -188,7 +190,8 @@ func (m *Manager) Rerun(ctx context.Context, id string) (records.Run, error) {
 // Pause has a run give up its process, and wait until it is resumed.
 func (m *Manager) Pause(id string) (records.Run, error) { return m.stop(id, records.Paused, false) }
 
-// Cancel ends a run, after its pages in flight unless forced or asked for a second time.
+// Cancel ends a run once its pages in progress have committed. If force is set, or on a
+// second call, it kills the process.
 func (m *Manager) Cancel(id string, force bool) (records.Run, error) {
 	return m.stop(id, records.Cancelled, force)
 }
@@ -203,7 +206,8 @@ func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, e
 	defer m.mu.Unlock()
 	var asked records.Status
 	r, err := m.Records.UpdateRun(id, nil, func(r *records.Run) error {
-		switch asked = r.Stopping; {
+		asked = r.Stopping
+		switch {
 		case r.Status.Ended():
 			return errkind.Conflict.Errorf("run '%s' has already ended: it is %s", id, r.Status)
 		case asked == records.Cancelled && as == records.Paused:
@@ -211,7 +215,7 @@ func (m *Manager) stop(id string, as records.Status, force bool) (records.Run, e
 		case r.Status == records.Running:
 			r.Stopping = as
 		default:
-			m.become(r, as, string(as))
+			m.setStatus(r, as, string(as))
 		}
 		return nil
 	})
@@ -237,7 +241,7 @@ func (m *Manager) Resume(id string) (records.Run, error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	defer m.nudge()
+	defer m.wakeQueue()
 	return m.Records.UpdateRun(id, nil, func(r *records.Run) error {
 		switch {
 		case r.Stopping == records.Paused:
@@ -245,7 +249,7 @@ func (m *Manager) Resume(id string) (records.Run, error) {
 		case r.Status == records.SystemError && r.Schedule != "":
 			return errkind.Conflict.Errorf("run '%s' shares its job with its schedule's later runs; run the schedule again", id)
 		case r.Status == records.Paused || r.Status == records.SystemError:
-			m.become(r, records.Created, "")
+			m.setStatus(r, records.Created, "")
 			r.Ended, r.ExitValue, r.Error, r.Webhook = time.Time{}, nil, "", nil
 		default:
 			return errkind.Conflict.Errorf("run '%s' is %s, not paused", id, r.Status)
@@ -254,13 +258,15 @@ func (m *Manager) Resume(id string) (records.Run, error) {
 	})
 }
 
-// become gives r a status in which it has no process.
-func (m *Manager) become(r *records.Run, status records.Status, reason string) {
+// setStatus gives r a status in which it has no process, and schedules the webhook and the
+// command if the run has ended.
+func (m *Manager) setStatus(r *records.Run, status records.Status, reason string) {
 	r.Status, r.Reason, r.Stopping, r.PID = status, reason, "", 0
 	if !status.Ended() {
 		return
 	}
-	if r.Ended = now(); m.Webhook != "" {
+	r.Ended = now()
+	if m.Webhook != "" {
 		r.Webhook = &records.Delivery{Status: records.Pending}
 	}
 	if status == records.Finished && m.OnSuccess != "" {
@@ -268,7 +274,7 @@ func (m *Manager) become(r *records.Run, status records.Status, reason string) {
 	}
 }
 
-func (m *Manager) nudge() {
+func (m *Manager) wakeQueue() {
 	select {
 	case m.wake <- struct{}{}:
 	default:
@@ -277,11 +283,12 @@ func (m *Manager) nudge() {
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-// Refused records a run that a schedule could not start, so that it fails where its
-// user looks and the webhook is told. The request's secrets are masked.
+// Refused records a failed run for a schedule that could not start one. The failure then
+// shows among the runs, and the webhook is called. The secrets in req must be masked
+// already.
 func (m *Manager) Refused(req Request, why error) error {
 	r := records.Run{ID: req.ID, Spec: req.Spec, Schedule: req.Schedule, Created: now(), Error: why.Error(), Job: NewID()}
-	m.become(&r, records.SpiderError, "refused")
+	m.setStatus(&r, records.SpiderError, "refused")
 	m.Log.Error("a schedule cannot start its run", "schedule", r.Schedule, "error", why)
 	if _, err := m.Records.Run(r.ID); err == nil {
 		return nil

@@ -15,11 +15,11 @@ import (
 	"github.com/skitter/skitter/internal/server/records"
 )
 
-// noProject stands for that of an outside job whose spider the server lacks.
+// noProject is the project of an outside run whose spider is in none of the server's.
 const noProject = "redis"
 
-// showOutside keeps a record of each run that workers started by hand make in Redis.
-// For these the job is the truth, and the record follows it.
+// showOutside keeps a record for each outside run: one whose workers were started by hand
+// on a job in Redis. The job says what state such a run is in, and the record is a copy.
 func (m *Manager) showOutside(ctx context.Context) {
 	if m.redis == nil {
 		return
@@ -75,7 +75,8 @@ func (m *Manager) followAll() error {
 			continue
 		}
 		r, err := m.recordOutside(name, cmp.Or(projectOf[latest.Spider], noProject), latest)
-		if following[r.ID] = r; err != nil {
+		following[r.ID] = r
+		if err != nil {
 			return err
 		}
 	}
@@ -124,7 +125,8 @@ func (m *Manager) follow(r records.Run) error {
 		return nil
 	}
 	_, err = m.sample(r, func(r *records.Run, _ *job.RunRecord) {
-		if r.Status, r.Reason, r.Error, r.Ended = status, reason, failure, ended; !status.Ended() {
+		r.Status, r.Reason, r.Error, r.Ended = status, reason, failure, ended
+		if !status.Ended() {
 			r.Ended = time.Time{}
 		}
 	})

@@ -18,16 +18,16 @@ import (
 const (
 	sampleEvery = time.Second
 	retryEvery  = 5 * time.Second // after the records could not be written
-	// stopGrace is how long a worker has for its pages in flight.
+	// stopGrace is how long a worker has for its pages in progress.
 	stopGrace = 20 * time.Second
 )
 
 // Serve gives processes to the runs in the queue until ctx ends, and then stops them.
 // They go on at the next start.
 func (m *Manager) Serve(ctx context.Context) {
-	var chores sync.WaitGroup
-	for _, chore := range []func(context.Context){m.callWebhooks, m.announceTroubles, m.callCommands, m.expire, m.showOutside} {
-		chores.Go(func() { chore(ctx) })
+	var tasks sync.WaitGroup
+	for _, task := range []func(context.Context){m.callWebhooks, m.announceTroubles, m.callCommands, m.expire, m.showOutside} {
+		tasks.Go(func() { task(ctx) })
 	}
 	for ctx.Err() == nil {
 		m.Report("start runs", m.startWaiting())
@@ -44,7 +44,7 @@ func (m *Manager) Serve(ctx context.Context) {
 	}
 	m.mu.Unlock()
 	m.watchers.Wait()
-	chores.Wait()
+	tasks.Wait()
 }
 
 func stopSoon(p *worker.Process) {
@@ -84,7 +84,7 @@ func (m *Manager) startNext(withRedis bool) (held bool, err error) {
 			}
 		}
 		if startErr := m.start(r); startErr != nil {
-			err = errors.Join(err, m.settle(r, exit{status: 3, message: "it could not be started: " + startErr.Error()}))
+			err = errors.Join(err, m.recordExit(r, exit{status: 3, message: "it could not be started: " + startErr.Error()}))
 		}
 	}
 	return unreachable != nil, err
@@ -190,12 +190,13 @@ func (m *Manager) watch(r records.Run, p *worker.Process) {
 	}
 }
 
-// release records how a run's process left. It reports whether that need not be tried again.
+// release records how a run's process ended, and frees its place. It reports false if the
+// record could not be written and the call should be repeated.
 func (m *Manager) release(r records.Run, how exit) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	how.cutOff = m.closing
-	err := m.settle(r, how)
+	err := m.recordExit(r, how)
 	m.Report("record a run's end", err)
 	if err != nil && !m.closing {
 		return false
@@ -204,7 +205,7 @@ func (m *Manager) release(r records.Run, how exit) bool {
 	return true
 }
 
-// An exit is how a process left.
+// An exit is how a process ended.
 type exit struct {
 	status  int
 	message string
@@ -214,26 +215,26 @@ type exit struct {
 // cutOff is the exit of a process whose server was killed.
 var cutOff = exit{status: 128, cutOff: true}
 
-// settle records what a run is once it has no process.
-func (m *Manager) settle(r records.Run, how exit) error {
-	defer m.nudge()
-	r, err := m.sample(r, func(r *records.Run, stands *job.RunRecord) {
+// recordExit sets a run's status from the way that its process ended.
+func (m *Manager) recordExit(r records.Run, how exit) error {
+	defer m.wakeQueue()
+	r, err := m.sample(r, func(r *records.Run, stored *job.RunRecord) {
 		interrupted := how.status >= 128
 		switch {
 		case interrupted && r.Stopping == records.Created, interrupted && r.Stopping == "" && how.cutOff:
-			m.become(r, records.Created, "")
+			m.setStatus(r, records.Created, "")
 		case interrupted && r.Stopping != "":
-			m.become(r, r.Stopping, string(r.Stopping))
+			m.setStatus(r, r.Stopping, string(r.Stopping))
 		case how.status == 0:
-			m.become(r, records.Finished, cmp.Or(stands.Reason, "finished"))
+			m.setStatus(r, records.Finished, cmp.Or(stored.Reason, "finished"))
 		case how.status == 1:
-			m.become(r, records.SpiderError, cmp.Or(stands.Reason, "spider_error"))
+			m.setStatus(r, records.SpiderError, cmp.Or(stored.Reason, "spider_error"))
 		case how.status == 2 && how.message != "": // a panic is also 2, and tells nothing
-			m.become(r, records.SpiderError, "refused")
+			m.setStatus(r, records.SpiderError, "refused")
 		default:
-			m.become(r, records.SystemError, "system_error")
+			m.setStatus(r, records.SystemError, "system_error")
 		}
-		if r.Status.Ended() && r.Schedule != "" && stands.Number == 0 {
+		if r.Status.Ended() && r.Schedule != "" && stored.Number == 0 {
 			r.JobRun = 0 // the schedule's next run takes that number
 		}
 		if r.Status.Ended() && how != cutOff {

@@ -21,19 +21,19 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 	if err != nil {
 		return r, err
 	}
-	before, stands := details.Stats, &job.RunRecord{}
+	before, stored := details.Stats, &job.RunRecord{}
 	var progress *records.Progress
 	// A job that cannot be read has not begun, or its worker says what is wrong with it.
 	_ = m.Read(r, func(o *ops.Run) error {
-		stands = &o.Run
+		stored = &o.Run
 		progress = &records.Progress{
-			Pages: whole(stands.Stats[job.CountTried]), Items: stands.Items,
-			Errors: whole(stands.Stats[job.CountFailed]) + stands.Invalid, Pending: stands.Pending,
+			Pages: statValue(stored.Stats[job.CountTried]), Items: stored.Items,
+			Errors: statValue(stored.Stats[job.CountFailed]) + stored.Invalid, Pending: stored.Pending,
 		}
 		if len(details.History) == 0 {
 			details.History = append(details.History, records.Sample{At: r.Started})
 		}
-		details.Stats, details.Fates, details.Workers = stands.Stats, stands.Fates, o.Workers
+		details.Stats, details.Fates, details.Workers = stored.Stats, stored.Fates, o.Workers
 		details.History = extend(details.History, records.Sample{At: now(), Progress: *progress})
 		summary, err := o.Report()
 		if err == nil {
@@ -45,7 +45,8 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 		if progress != nil {
 			r.Progress = *progress
 		}
-		if change(r, stands); r.Status.Ended() {
+		change(r, stored)
+		if r.Status.Ended() {
 			details.Workers = nil
 		}
 		return nil
@@ -59,7 +60,8 @@ func (m *Manager) sample(r records.Run, change func(*records.Run, *job.RunRecord
 // extend adds a sample. A full history loses the one whose neighbours are closest, so
 // that it stays evenly spread over a run of any length.
 func extend(history []records.Sample, s records.Sample) []records.Sample {
-	if history = append(history, s); len(history) <= maxSamples {
+	history = append(history, s)
+	if len(history) <= maxSamples {
 		return history
 	}
 	least := 1
@@ -71,8 +73,8 @@ func extend(history []records.Sample, s records.Sample) []records.Sample {
 	return append(history[:least], history[least+1:]...)
 }
 
-// whole returns a stat's number, from a job or a record, or 0.
-func whole(stat any) int64 {
+// statValue returns a stat's number, from a job or a record, or 0.
+func statValue(stat any) int64 {
 	switch n := stat.(type) {
 	case int64:
 		return n
@@ -106,7 +108,7 @@ func (c *Counters) add(r records.Run, before, after map[string]any) {
 		c.totals, c.hosts = map[Counter]int64{}, map[string]bool{}
 	}
 	for stat, value := range after {
-		more := max(0, whole(value)-whole(before[stat]))
+		more := max(0, statValue(value)-statValue(before[stat]))
 		if rest, ok := strings.CutPrefix(stat, "host/"); ok {
 			if host, what, _ := strings.Cut(rest, "/"); c.hosts[host] || len(c.hosts) < maxHosts {
 				c.hosts[host] = true

@@ -42,8 +42,8 @@ func (m *Manager) inRedis(name string) string {
 	return u.String()
 }
 
-// checkRedis tries the server, and writes nothing. A view cannot tell, as it refuses a
-// wrong password as it does a job that is not there.
+// checkRedis tests the connection to Redis, and writes nothing. It opens a store, because
+// a view gives the same error for a wrong password as for a missing job.
 func (m *Manager) checkRedis() error {
 	store, err := job.Open(m.inRedis(NewID()), job.Options{Stats: &skitter.Stats{}, FleetOptions: job.FleetOptions{LeaseTimeout: time.Minute}})
 	if err != nil {

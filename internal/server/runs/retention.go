@@ -22,7 +22,7 @@ func (m *Manager) Delete(id string) error {
 	if !r.Status.Ended() {
 		return errkind.Conflict.Errorf("run '%s' is %s; cancel it first", id, r.Status)
 	}
-	if r.Command.Owed() {
+	if r.Command.IsPending() {
 		return errkind.Conflict.Errorf("the server's command has yet to take the items of run '%s'", id)
 	}
 	// The files go first: a crash then leaves a record that can be deleted again.
@@ -76,13 +76,13 @@ func (m *Manager) expire(ctx context.Context) {
 	})
 }
 
-// whenChanged does a chore after the records change, with a short rest between, and
+// whenChanged does a task after the records change, with a short rest between, and
 // at least every few seconds.
-func (m *Manager) whenChanged(ctx context.Context, what string, chore func() error) {
+func (m *Manager) whenChanged(ctx context.Context, what string, task func() error) {
 	for {
 		_, changed := m.Records.Watch()
 		began := time.Now()
-		if err := chore(); err != nil {
+		if err := task(); err != nil {
 			m.Log.Error("cannot "+what, "error", err)
 		}
 		select {

@@ -1,4 +1,8 @@
-// Package schedules starts runs at the times of cron expressions.
+// Package schedules starts runs at the times of cron expressions. It keeps schedules in
+// the records, and their secrets in private files under the data folder.
+//
+// Each time starts at most one run, even across a crash, and a schedule's runs never
+// overlap.
 package schedules
 
 import (
@@ -24,8 +28,8 @@ const (
 	maxSleep = 30 * time.Second
 )
 
-// A Keeper holds the schedules. It is safe for concurrent use.
-type Keeper struct {
+// A Scheduler holds the schedules. It is safe for concurrent use.
+type Scheduler struct {
 	runs    *runs.Manager
 	records *records.Store
 	wake    chan struct{}
@@ -41,9 +45,9 @@ type timing struct {
 	next time.Time
 }
 
-// New returns a keeper whose runs go to manager.
-func New(manager *runs.Manager) (*Keeper, error) {
-	k := &Keeper{runs: manager, records: manager.Records, wake: make(chan struct{}, 1)}
+// New returns a scheduler whose runs go to manager.
+func New(manager *runs.Manager) (*Scheduler, error) {
+	k := &Scheduler{runs: manager, records: manager.Records, wake: make(chan struct{}, 1)}
 	all, err := k.records.Schedules()
 	if err != nil {
 		return nil, err
@@ -54,11 +58,11 @@ func New(manager *runs.Manager) (*Keeper, error) {
 	return k, os.MkdirAll(k.secretsFile(""), 0o700)
 }
 
-func (k *Keeper) secretsFile(id string) string { return filepath.Join(k.runs.Data, "schedules", id) }
+func (k *Scheduler) secretsFile(id string) string { return filepath.Join(k.runs.Data, "schedules", id) }
 
 // Put replaces the plan of a schedule, or with no id makes one. A masked value keeps
 // the secret that it stands for.
-func (k *Keeper) Put(ctx context.Context, id string, plan records.Plan) (s records.Schedule, err error) {
+func (k *Scheduler) Put(ctx context.Context, id string, plan records.Plan) (s records.Schedule, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if s, err = k.existingOrNew(id); err != nil {
@@ -87,7 +91,7 @@ func (k *Keeper) Put(ctx context.Context, id string, plan records.Plan) (s recor
 	return k.save(s)
 }
 
-func (k *Keeper) existingOrNew(id string) (records.Schedule, error) {
+func (k *Scheduler) existingOrNew(id string) (records.Schedule, error) {
 	if id != "" {
 		return k.records.Schedule(id)
 	}
@@ -97,7 +101,7 @@ func (k *Keeper) existingOrNew(id string) (records.Schedule, error) {
 	return records.Schedule{ID: runs.NewID()[:12], Created: time.Now().UTC().Truncate(time.Millisecond)}, nil
 }
 
-func (k *Keeper) save(s records.Schedule) (records.Schedule, error) {
+func (k *Scheduler) save(s records.Schedule) (records.Schedule, error) {
 	if s.Paused {
 		s.Next = time.Time{}
 	}
@@ -108,7 +112,7 @@ func (k *Keeper) save(s records.Schedule) (records.Schedule, error) {
 	return s, k.store(s)
 }
 
-func (k *Keeper) store(s records.Schedule) error {
+func (k *Scheduler) store(s records.Schedule) error {
 	if err := k.records.PutSchedule(s); err != nil {
 		return err
 	}
@@ -121,7 +125,7 @@ func (k *Keeper) store(s records.Schedule) error {
 }
 
 // SetPaused stops a schedule from starting runs, or lets it again.
-func (k *Keeper) SetPaused(id string, paused bool) (records.Schedule, error) {
+func (k *Scheduler) SetPaused(id string, paused bool) (records.Schedule, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	s, err := k.records.Schedule(id)
@@ -136,7 +140,7 @@ func (k *Keeper) SetPaused(id string, paused bool) (records.Schedule, error) {
 }
 
 // Delete removes a schedule, and leaves its runs.
-func (k *Keeper) Delete(id string) error {
+func (k *Scheduler) Delete(id string) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if _, err := k.records.Schedule(id); err != nil {
@@ -150,7 +154,7 @@ func (k *Keeper) Delete(id string) error {
 }
 
 // RunNow starts a run of a schedule out of turn, which may be accepted as the new baseline.
-func (k *Keeper) RunNow(ctx context.Context, id string, accept bool) (records.Run, error) {
+func (k *Scheduler) RunNow(ctx context.Context, id string, accept bool) (records.Run, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	s, err := k.records.Schedule(id)
@@ -165,7 +169,7 @@ func (k *Keeper) RunNow(ctx context.Context, id string, accept bool) (records.Ru
 	return r, err
 }
 
-func (k *Keeper) submit(ctx context.Context, s records.Schedule, id string, accept bool) (records.Run, error) {
+func (k *Scheduler) submit(ctx context.Context, s records.Schedule, id string, accept bool) (records.Run, error) {
 	spec, err := runs.Reveal(s.Spec, k.secretsFile(s.ID))
 	if err != nil {
 		return records.Run{}, err
@@ -174,7 +178,7 @@ func (k *Keeper) submit(ctx context.Context, s records.Schedule, id string, acce
 }
 
 // Serve starts runs until ctx ends. Times that passed while no server ran make one run.
-func (k *Keeper) Serve(ctx context.Context) {
+func (k *Scheduler) Serve(ctx context.Context) {
 	for {
 		sleep, err := k.startDue(ctx)
 		k.runs.Report("keep its schedules", err)
@@ -190,7 +194,7 @@ func (k *Keeper) Serve(ctx context.Context) {
 	}
 }
 
-func (k *Keeper) startDue(ctx context.Context) (sleep time.Duration, err error) {
+func (k *Scheduler) startDue(ctx context.Context) (sleep time.Duration, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	now := time.Now()
@@ -208,9 +212,9 @@ func (k *Keeper) startDue(ctx context.Context) (sleep time.Duration, err error) 
 	return sleep, err
 }
 
-// fire names the run by its time, so that a crash before the schedule is written does
-// not make it twice.
-func (k *Keeper) fire(ctx context.Context, schedule string) error {
+// fire starts a schedule's run. The run's id is made from its due time, so a crash before
+// the schedule is updated cannot start it twice.
+func (k *Scheduler) fire(ctx context.Context, schedule string) error {
 	s, err := k.records.Schedule(schedule)
 	if err != nil {
 		return err

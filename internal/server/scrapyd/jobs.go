@@ -40,7 +40,8 @@ func (a *API) schedule(c *call) (_ fields, err error) {
 	}
 	for _, pair := range c.values["setting"] {
 		name, value, ok := strings.Cut(pair, "=")
-		if req.Settings[name] = value; !ok {
+		req.Settings[name] = value
+		if !ok {
 			return nil, errkind.Invalid.Errorf("setting is invalid: it takes NAME=VALUE")
 		}
 	}
@@ -85,7 +86,8 @@ func (a *API) cancel(c *call) (fields, error) {
 	state, err := a.state(c)
 	if state != nil {
 		signal := strings.TrimPrefix(strings.ToUpper(c.values.Get("signal")), "SIG")
-		if _, err = a.Runs.Cancel(c.values.Get("job"), signal == "KILL" || signal == "9"); errkind.Of(err) == errkind.Conflict {
+		_, err = a.Runs.Cancel(c.values.Get("job"), signal == "KILL" || signal == "9")
+		if errkind.Of(err) == errkind.Conflict {
 			state, err = nil, nil
 		}
 	}

@@ -1,5 +1,6 @@
-// Package scrapyd speaks Scrapyd's API, so that its clients work unchanged. As there,
-// a refusal is an HTTP 200 whose status is "error".
+// Package scrapyd implements Scrapyd's API, so that its clients work unchanged. It only
+// translates requests into calls of packages runs and projects. As in Scrapyd, most errors
+// are an HTTP 200 whose JSON has the status "error".
 package scrapyd
 
 import (
@@ -75,7 +76,8 @@ func (a *API) endpoint(method string, answer func(*call) (fields, error), requir
 			more, err = answer(c)
 		}
 		out, status := fields{"status": "ok", "node_name": node}, http.StatusOK
-		if maps.Copy(out, more); err != nil {
+		maps.Copy(out, more)
+		if err != nil {
 			code, message := reply.Explain(err)
 			out = fields{"status": "error", "node_name": node, "message": message}
 			// scrapyd-deploy heeds only the HTTP status, and would report a refused upload as done.
@@ -135,7 +137,8 @@ func (a *API) readParts(c *call) error {
 		}
 		var value []byte
 		value, err = io.ReadAll(io.LimitReader(part, room))
-		if room -= int64(len(value) + len(part.FormName()) + 64); room <= 0 {
+		room -= int64(len(value) + len(part.FormName()) + 64)
+		if room <= 0 {
 			return &http.MaxBytesError{Limit: reply.MaxBody}
 		}
 		c.values.Add(part.FormName(), string(value))

@@ -99,7 +99,8 @@ func (e *Editor) try(w http.ResponseWriter, r *http.Request) error {
 	draft := worker.Draft{File: draftFile, Text: given.Text, Args: given.Args, Kind: given.Kind, DenyPrivate: e.DenyPrivate}
 	if given.URL != "" {
 		url, err := weburl.Parse(given.URL)
-		if draft.URL = url; err != nil || !strings.HasPrefix(weburl.Scheme(url), "http") {
+		draft.URL = url
+		if err != nil || !strings.HasPrefix(weburl.Scheme(url), "http") {
 			return errkind.Invalid.Errorf("%q is not a whole web address, such as https://shop.example/page", weburl.Redacted(given.URL))
 		}
 	}

@@ -1,5 +1,8 @@
-// Package ui is the server's web UI: its pages, which are plain ES modules over the
+// Package ui is the server's web UI: its pages, which are plain ES modules that call the
 // API, and the endpoints that only its editor uses.
+//
+// The pages load nothing from other sites, and their policy forbids turning a string into
+// markup. Drafts run in a worker process, and only their previews are kept, in memory.
 package ui
 
 import (

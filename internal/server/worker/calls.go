@@ -205,7 +205,8 @@ func (c *collector) Write(_ context.Context, batch skitter.FeedBatch) error {
 }
 
 func (c *collector) fits(item []byte) bool {
-	if c.size += len(item); c.size > MaxAnswer {
+	c.size += len(item)
+	if c.size > MaxAnswer {
 		c.abandon(errTooMuch)
 	}
 	return c.size <= MaxAnswer

@@ -34,7 +34,7 @@ type Draft struct {
 	HaveAssets  string // the URL of a page whose styles and images the server has
 }
 
-// A DraftResult is what came of a [Draft].
+// A DraftResult is the outcome of trying a [Draft].
 type DraftResult struct {
 	Mistake      string      // why the draft could not run
 	Failure      string      // why there is no page
@@ -99,7 +99,8 @@ func (w *worker) try(ctx context.Context) *DraftResult {
 	}
 	result := shorten(pages[0])
 	result.Unfollowed = follower.unfollowed
-	if result.Preview = preview.Of(pages[0].Response); result.Preview != nil && result.Preview.URL != d.HaveAssets {
+	result.Preview = preview.Of(pages[0].Response)
+	if result.Preview != nil && result.Preview.URL != d.HaveAssets {
 		result.Preview.FetchAssets(ctx, crawl.Settings(w.base))
 	}
 	return result

@@ -114,7 +114,7 @@ func (p *Process) send(e envelope) error {
 // PID returns the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// Stop asks the worker to finish its pages in flight and leave.
+// Stop asks the worker to finish its pages in progress and leave.
 func (p *Process) Stop() {
 	if p.cmd.Process.Signal(os.Interrupt) != nil {
 		p.Kill() // Windows has no such signal

@@ -9,8 +9,9 @@ import (
 	"github.com/skitter/skitter/internal/job/frontier"
 )
 
-// abandon closes a job's last run, which was cancelled or stopped at a limit, so that
-// the next begins afresh and does not resume it. It is no good run to compare with.
+// abandon ends a job's last run, which was cancelled or stopped at a limit, so that the
+// next crawl begins a new run instead of resuming it. The run is marked as failed, so it
+// never becomes a baseline.
 func abandon(location string, latest *job.Overview, spider skitter.Spider) error {
 	store, err := job.Open(location, job.Options{
 		Spider: latest.Spider, Args: latest.Args, Key: latest.Key, Callbacks: skitter.Bind(spider).Callbacks(), Stats: &skitter.Stats{},

@@ -1,8 +1,11 @@
-// Package worker is the server's child process, and how the server talks to it. A
-// worker is a project's own program, or for a rules project the server's.
+// Package worker is the server's child process, and the server's side of talking to it. A
+// worker is a Go project's own program or, for a project of rule files, the server's.
 //
-// It reads its order from standard input, so that no secret is among its arguments,
-// and exits the moment that input closes, so that it never outlives the server.
+// It reads its order from standard input, so that no secret is among its arguments. It
+// exits as soon as that input closes, so it never outlives the server.
+//
+// The JSON of [Order] and of the answers is a wire format. Programs that were deployed
+// earlier still speak it, so its field names must not change.
 package worker
 
 import (
@@ -28,14 +31,15 @@ const Command = "serve-worker"
 // protocol changes when a worker of an older build would misread an order.
 const protocol = 1
 
-// An Order is all that a worker is told. With no Run, Draft or Calls, it lists the spiders.
+// An Order tells a worker what to do. If it has no Run, Draft or Calls, the worker lists
+// the spiders.
 type Order struct {
 	Protocol int
 	Source   string   // the version's files
 	Work     string   // a folder of the project's inside the data folder
 	Go       bool     // the program's compiled spiders belong to the project
 	Trusted  bool     // the files are the operator's, or come with code that could do anything
-	Edited   []string // but for these
+	Edited   []string // files that are not trusted even so, as they came through the editor
 	Policy   confine.Policy
 	Settings map[string]string // the operator's
 
@@ -171,7 +175,8 @@ func (w *worker) list() []project.Listing {
 	listed := w.spiders.List()
 	for i, spider := range w.spiders {
 		l := &listed[i]
-		if l.File = w.file(spider); l.Error != "" {
+		l.File = w.file(spider)
+		if l.Error != "" {
 			continue
 		}
 		refused, broken := w.check(spider, nil)

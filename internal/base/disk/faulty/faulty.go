@@ -14,7 +14,7 @@ import (
 	"github.com/skitter/skitter/internal/base/disk"
 )
 
-// FS takes the files that it finds for synced ones. Paths must be absolute.
+// FS treats files that existed before it as synced. Paths must be absolute.
 type FS struct {
 	before func(operation string) error
 
@@ -28,8 +28,8 @@ type node struct {
 	synced []byte
 }
 
-// New returns a file system that calls before ahead of each change. Its error is
-// that change's, and a write that fails is torn in half.
+// New returns a file system that calls before ahead of each change. If before returns an
+// error, the change fails with it. A write that fails writes half of its bytes.
 func New(before func(operation string) error) *FS {
 	return &FS{before: before, named: map[string]*node{}, fixed: map[string]*node{}}
 }
@@ -58,7 +58,8 @@ func (f *FS) change(operation string, do func() error, paths ...string) error {
 func (f *FS) OpenFile(name string, flag int, perm fs.FileMode) (disk.File, error) {
 	opened := &file{fs: f, name: name}
 	err := f.change("open", func() (err error) {
-		if opened.File, err = (disk.OS{}).OpenFile(name, flag, perm); err == nil && f.named[name] == nil {
+		opened.File, err = (disk.OS{}).OpenFile(name, flag, perm)
+		if err == nil && f.named[name] == nil {
 			f.named[name] = &node{}
 		}
 		opened.node = f.named[name]

@@ -72,7 +72,8 @@ func (p *Page) wanted() map[string]*skitter.Request {
 			}
 			request := &skitter.Request{URL: url}
 			request.MaxSize, request.DontRedirect = size, local
-			if wanted[reference(e)] = request; len(wanted) == most {
+			wanted[reference(e)] = request
+			if len(wanted) == most {
 				return
 			}
 		}

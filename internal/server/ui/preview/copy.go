@@ -93,7 +93,8 @@ func (c *copier) element(e selector.Selection, depth int) {
 	}
 	fmt.Fprintf(c, `<%s data-skitter="%d"`, name, c.number(e))
 	for attribute, value := range e.Attrs() {
-		if attribute = strings.ToLower(attribute); isKept(attribute) {
+		attribute = strings.ToLower(attribute)
+		if isKept(attribute) {
 			c.attribute(attribute, value)
 		}
 	}
@@ -124,7 +125,8 @@ func (c *copier) asset(reference string) string {
 		return reference
 	}
 	text := c.page.Assets[reference]
-	if c.inlined += len(text); c.inlined > maxInlined {
+	c.inlined += len(text)
+	if c.inlined > maxInlined {
 		return ""
 	}
 	return text
