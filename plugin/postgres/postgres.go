@@ -7,19 +7,13 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/column"
 	"github.com/skitter/skitter/internal/feed/database"
 )
@@ -42,20 +36,6 @@ func init() {
 		TypeName: typeName, KeyType: `text COLLATE "C"`, TimeType: instantType, Retype: retype,
 		NoNUL: true,
 	}, "postgres", "postgresql")
-}
-
-func open(u *url.URL) (*sql.DB, error) {
-	config, err := pgx.ParseConfig(u.String())
-	if err != nil {
-		// The error itself quotes the URL.
-		return nil, feed.Refusef("not a PostgreSQL address: %w", cmp.Or(errors.Unwrap(err), errors.New("check its parameters")))
-	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 15*time.Second)
-	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "skitter")
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	// A named statement would outlive a change of columns, and confuse a pooler.
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	return stdlib.OpenDB(*config), nil
 }
 
 func state(err error) string {
