@@ -1,7 +1,9 @@
 package skitter
 
 import (
+	"cmp"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -81,7 +83,9 @@ func (r *Response) Format() string {
 	return "html"
 }
 
-// Text returns the body in the charset that the page declares, else UTF-8.
+// Text returns the body in the charset that the page declares, else UTF-8. Reading
+// a page that declares none and is not UTF-8 fails the callback, unless the request
+// has an Encoding or RESPONSE_ENCODING is set.
 func (r *Response) Text() string { return r.read().text }
 
 // Charset returns the name of the charset that Text reads.
@@ -146,9 +150,14 @@ func sameBytes(a, b []byte) bool { return len(a) == len(b) && (len(a) == 0 || &a
 
 func (r *Response) decode() *parsed {
 	p := &parsed{body: r.Body}
-	p.encoding, p.charset = r.declaredCharset()
-	var valid bool
-	if p.text, valid = charset.Decode(r.Body, p.encoding); !valid && r.reader != nil {
+	enc, declared := r.declaredCharset()
+	text, valid := charset.Decode(r.Body, enc)
+	p.text, p.encoding, p.charset = text, enc, cmp.Or(declared, "utf-8")
+	switch {
+	case valid || r.reader == nil:
+	case declared == "" && r.isWholeText():
+		r.reader.fail(errUnknownCharset)
+	default:
 		r.reader.warnInvalidText(r.URL, p.charset)
 	}
 	onError := selector.OnError(r.trouble)
@@ -169,6 +178,17 @@ func (r *Response) decode() *parsed {
 	return p
 }
 
+var errUnknownCharset = errors.New("the page declares no charset and is not UTF-8, so its text cannot be read; " +
+	"name its charset in RESPONSE_ENCODING, such as windows-1252, windows-1251, shift_jis or gbk")
+
+// isWholeText is false for an image or a PDF that a link led to, and for a body that
+// may have been cut inside a character.
+func (r *Response) isWholeText() bool {
+	labelled := r.Format() != "html" || strings.Contains(strings.ToLower(r.Header.Get("Content-Type")), "html")
+	return !r.Truncated && (labelled || strings.HasPrefix(http.DetectContentType(r.Body), "text/"))
+}
+
+// declaredCharset returns an empty name if neither the request nor the page has one.
 func (r *Response) declaredCharset() (encoding.Encoding, string) {
 	if r.Rendered {
 		return nil, "utf-8"

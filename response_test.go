@@ -3,9 +3,11 @@ package skitter_test
 import (
 	"encoding/json"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/skittertest"
 )
 
 func TestFormat(t *testing.T) {
@@ -28,6 +30,28 @@ func TestAPageIsReadInItsCharset(t *testing.T) {
 	r.Request = &skitter.Request{Options: skitter.Options{Encoding: "latin1"}}
 	if r.Text() != "café" {
 		t.Errorf("the request's encoding gives %q", r.Text())
+	}
+}
+
+func TestAPageInAnUnknownCharsetFailsItsCallback(t *testing.T) {
+	c := &child{do: func(p *skitter.Page) error { p.Text(); return nil }}
+	for _, test := range []struct {
+		contentType, body string
+		fails             bool
+	}{
+		{"text/html", "<p>caf\xe9", true},
+		{"text/html; charset=ansi", "<p>caf\xe9", true},
+		{"application/json", `"caf` + "\xe9" + `"`, true},
+		{"text/plain", "caf\xe9", true},
+		{"", "<p>caf\xe9", true},
+		{"text/html", "<p>café", false},
+		{"text/html; charset=utf-8", "<p>caf\xe9", false}, // a browser shows U+FFFD too
+		{"application/pdf", "%PDF-1.7\n\xe9", false},
+	} {
+		_, err := skittertest.New(c).Call(c.Parse, skittertest.Response("https://shop.test/", test.contentType, test.body))
+		if (err != nil) != test.fails || test.fails && !strings.Contains(err.Error(), "RESPONSE_ENCODING") {
+			t.Errorf("%s, %q: %v", test.contentType, test.body, err)
+		}
 	}
 }
 

@@ -1,8 +1,12 @@
 // Package table reads rows with named columns from CSV, TSV and JSON Lines, as
-// people and spreadsheets save them.
+// people and spreadsheets save them. It finds the header among a workbook's rows too.
+//
+// It opens no file. Cells stay as they were written, and a row that cannot be matched
+// to the header is an error, never dropped.
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -27,6 +31,7 @@ type Options struct {
 	Quote     rune     // default "
 	Columns   []string // the names, for a table without a header
 	Expect    []string // names that mark the header, where a title might pass for it
+	Sheet     bool     // the cells come from a spreadsheet, and were not split at a delimiter
 	MayBeCut  bool     // the text is a download, so a row that breaks off at its end is [ErrCut]
 }
 
@@ -134,7 +139,7 @@ func decode(data []byte) (string, error) {
 	case strings.Contains(text, "\x00"):
 		return "", fmt.Errorf(`line %d has a NUL character, as UTF-16 does; remove it, or save the file again as "CSV UTF-8"`, lineOf(text, '\x00'))
 	case !valid:
-		return "", fmt.Errorf(`line %d is not %s: the file is in another encoding, such as GBK or Windows-1252; save it again as "CSV UTF-8"`, lineOf(text, '\uFFFD'), strings.ToUpper(name))
+		return "", fmt.Errorf(`line %d is not %s: the file is in another encoding, such as GBK or Windows-1252; save it again as "CSV UTF-8"`, lineOf(text, '\uFFFD'), strings.ToUpper(cmp.Or(name, "UTF-8")))
 	}
 	return text, nil
 }

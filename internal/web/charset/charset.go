@@ -1,5 +1,6 @@
 // Package charset reads the encoding that a page declares, and decodes it. It
-// never guesses: a page that declares nothing is UTF-8, given as a nil Encoding.
+// never guesses: a page that declares nothing is read as UTF-8, and [Decode] reports
+// whether it was. A nil Encoding means UTF-8 throughout.
 package charset
 
 import (

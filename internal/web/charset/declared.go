@@ -14,7 +14,7 @@ const prescanLength = 1024
 // Declared returns the encoding of a response, nil for UTF-8, and its standard
 // name. The first of these that names a known encoding decides: a byte order
 // mark, the Content-Type header, a meta element in the head of an HTML page,
-// the XML declaration.
+// the XML declaration. If there is none, the encoding is nil and the name is empty.
 func Declared(body []byte, contentType string) (enc encoding.Encoding, name string) {
 	name = fromBOM(asString(body))
 	if name == "" {
@@ -24,7 +24,7 @@ func Declared(body []byte, contentType string) (enc encoding.Encoding, name stri
 		name = fromMarkup(body, contentType)
 	}
 	if name == "" {
-		return nil, utf8Name
+		return nil, ""
 	}
 	enc, name, _ = Lookup(name)
 	return enc, name
