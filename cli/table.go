@@ -51,15 +51,9 @@ func (f *tableFlags) spider(ctx context.Context, of project.Spider) (skitter.Spi
 	for _, a := range declared {
 		options.Expect = append(options.Expect, a.Name)
 	}
-	read, err := f.open(ctx, options)
+	read, name, err := f.open(ctx, options)
 	if err != nil {
 		return nil, err
-	}
-	name := f.source
-	if f.query != "" {
-		name = "the query" // the URL may hold a password
-	} else if feed.ReadsRows(f.source) {
-		name = "the first sheet of " + name
 	}
 	rows, err := collectRows(read)
 	if err != nil {
@@ -68,17 +62,24 @@ func (f *tableFlags) spider(ctx context.Context, of project.Spider) (skitter.Spi
 	return of.Rules.Table(name, rows), nil
 }
 
-func (f *tableFlags) open(ctx context.Context, options table.Options) (iter.Seq2[table.Row, error], error) {
-	if !feed.ReadsRows(f.source) {
-		if f.query != "" {
-			return nil, fmt.Errorf("--query is for a database, and %s is a file", f.source)
-		}
+// open returns the table's rows, and its name for messages.
+func (f *tableFlags) open(ctx context.Context, options table.Options) (_ iter.Seq2[table.Row, error], name string, err error) {
+	var lines [][]string
+	switch {
+	case !feed.ReadsRows(f.source) && f.query != "":
+		return nil, "", fmt.Errorf("--query is for a database, and %s is a file", f.source)
+	case !feed.ReadsRows(f.source):
 		data, err := readTable(f.source)
-		return table.File(f.source, data, options), err
-	}
-	lines, err := feed.ReadRows(ctx, f.source, f.query)
-	if f.query != "" && len(lines) > 0 {
-		options.Columns, lines = lines[0], lines[1:]
+		return table.File(f.source, data, options), f.source, err
+	case f.query != "":
+		name = "the query" // the URL may hold a password
+		lines, err = feed.ReadRows(ctx, f.source, f.query)
+		if len(lines) > 0 {
+			options.Columns, lines = lines[0], lines[1:]
+		}
+	default:
+		lines, name, err = feed.ReadSheet(ctx, f.source, options.Expect)
+		name, options.Sheet = fmt.Sprintf("the sheet %q of %s", name, f.source), true
 	}
 	return table.Cells(func(yield func(table.Record) bool) {
 		for i, cells := range lines {
@@ -86,7 +87,7 @@ func (f *tableFlags) open(ctx context.Context, options table.Options) (iter.Seq2
 				return
 			}
 		}
-	}, options), err
+	}, options), name, err
 }
 
 func readTable(path string) ([]byte, error) {

@@ -42,6 +42,7 @@ type Table struct {
 	rows     []*row
 	sessions map[string]*row // of the rows that compiled
 	config   skitter.Config
+	remarks  []string // the columns that are left unread
 
 	// resumed has the sessions in which earlier processes of the run got somewhere.
 	resumed map[string]skitter.SessionCounts
@@ -195,6 +196,10 @@ func (t *Table) Prepare(c *skitter.Start) error {
 			return fmt.Errorf("row %s of %s has been changed or moved since this run began, and only its number names it; "+
 				"put it back until the run has finished, or name another JOBDIR. Rows with a source column may be changed at any time", number, t.name)
 		}
+	}
+	if len(t.remarks) > 0 {
+		c.Logger().Warn("these columns are no arguments, and are taken for remarks; begin a column's name with # to say that it is one",
+			"table", t.name, "columns", fmt.Sprintf("%.80q", t.remarks[:min(len(t.remarks), maxMistakesShown)]))
 	}
 	for _, r := range t.rows {
 		if r.program == nil {

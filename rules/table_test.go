@@ -125,7 +125,7 @@ func TestTablesThatAreRefused(t *testing.T) {
 		lines []string
 	}{
 		`did you mean "title"`:       {tableRules, []string{"url|titel", "BASE/1|", "BASE/2|h2"}},
-		`["Owner" "Seen"] are no`:    {tableRules, []string{"url|Seen|Owner", "BASE/1|x|y"}},
+		`["Ttile" "ulr"] are no`:     {tableRules, []string{"ulr|Ttile|Owner", "BASE/1|x|y"}},
 		"are both url":               {tableRules, []string{"url|URL", "BASE/1|BASE/2"}},
 		"a queue cannot feed":        {"{name: a, start_urls: [], allowed_domains: a.test, pages: {p: {}}}", []string{"source", "a"}},
 		"has no rows":                {tableRules, []string{"url"}},

@@ -15,15 +15,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/table"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 const maxSourceLength = 200
-
-// noteColumns are left alone, as are those whose name begins with #.
-var noteColumns = []string{"note", "notes", "comment", "comments"}
 
 // A row is the spider of one [Row]. A bad one has no program.
 type row struct {
@@ -75,6 +73,7 @@ func (t *Table) compileRows(defaults map[string]string, budget *tableBudget) err
 		}
 		t.sessions[r.session] = r
 	}
+	t.remarks = slices.Sorted(maps.Keys(header.remarks))
 	return nil
 }
 
@@ -82,13 +81,14 @@ func (t *Table) compileRows(defaults map[string]string, budget *tableBudget) err
 type header struct {
 	names         []string // those of the arguments, and source
 	byName, byKey map[string]*argument
+	remarks       map[string]bool // the columns seen so far that are no argument's
 }
 
 func newHeader(declared arguments) header {
 	if declared.named(sourceField) == nil {
 		declared = append(slices.Clip(declared), argument{name: sourceField})
 	}
-	h := header{names: declared.names(), byName: map[string]*argument{}, byKey: map[string]*argument{}}
+	h := header{names: declared.names(), byName: map[string]*argument{}, byKey: map[string]*argument{}, remarks: map[string]bool{}}
 	for i, a := range slices.Backward(declared) { // of two that are spelt alike, the first wins
 		h.byName[a.name], h.byKey[table.Key(a.name)] = &declared[i], &declared[i]
 	}
@@ -104,7 +104,7 @@ func (h header) match(cells map[string]string) (map[string]string, error) {
 		key := table.Key(column)
 		a := cmp.Or(h.byName[column], h.byKey[key])
 		if a == nil {
-			if !strings.HasPrefix(key, "#") && !slices.Contains(noteColumns, key) {
+			if !table.IsNote(column) {
 				unknown = append(unknown, column)
 			}
 			continue
@@ -126,13 +126,32 @@ func (h header) match(cells map[string]string) (map[string]string, error) {
 		delete(matched, sourceField)
 		errs = append(errs, fmt.Errorf("a source may have up to %d characters", maxSourceLength))
 	}
-	return matched, cmp.Or(unknownColumns(unknown, h.names), cmp.Or(errs...))
+	var misspelt []string
+	for _, column := range unknown {
+		if h.resemblesAbsent(column, columns) {
+			misspelt = append(misspelt, column)
+		} else {
+			h.remarks[column] = true
+		}
+	}
+	return matched, cmp.Or(unknownColumns(misspelt, h.names), cmp.Or(errs...))
+}
+
+// resemblesAbsent reports whether a column may be meant for an argument that has none,
+// as "pth" or "Page path" may be for path.
+func (h header) resemblesAbsent(column string, present map[string]string) bool {
+	key := table.Key(column)
+	return slices.ContainsFunc(h.names, func(name string) bool {
+		wanted := table.Key(name)
+		return present[name] == "" && (suggest.Nearest(key, []string{wanted}) != "" ||
+			min(len(key), len(wanted)) >= 3 && (strings.Contains(key, wanted) || strings.Contains(wanted, key)))
+	})
 }
 
 // isInvisible also takes what comes along when a cell is pasted from a page or a chat.
 func isInvisible(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
-// unknownColumns names them all, so that one edit mends the table.
+// unknownColumns names them all, so that one edit fixes the table.
 func unknownColumns(columns, names []string) error {
 	switch len(columns) {
 	case 0:

@@ -22,6 +22,9 @@ type RowSource struct {
 	Path  string   // of a file
 	URL   *url.URL // of a database
 	Query string   // for a database
+
+	Expect  []string          // names of columns, which tell a workbook's table from its other sheets
+	OnSheet func(name string) // if not nil, is told which sheet is read
 }
 
 // A RowReader passes each row of a table to add, and stops at add's error.
@@ -43,21 +46,28 @@ func readerName(source string) string {
 }
 
 // ReadRows returns a table as text, as a CSV reader would. Of a spreadsheet that
-// is the first visible sheet as it is shown, with row n at index n-1; rows may be
+// is the first visible sheet, with row n at index n-1; rows may be
 // short or empty. Of a database it is the names of the query's columns and then
 // its rows, where NULL is empty; the query can change nothing.
 func ReadRows(ctx context.Context, source, query string) ([][]string, error) {
-	rows, err := readRows(ctx, source, query)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", redact(source), err)
-	}
-	return rows, nil
+	return readRows(ctx, source, RowSource{Query: query})
 }
 
-func readRows(ctx context.Context, source, query string) (rows [][]string, err error) {
-	name, isURL := readerName(source), schemeOf(source) != ""
+// ReadSheet is [ReadRows] for a source without a query. Of a workbook it reads the sheet
+// whose header has the expected names, and returns that sheet's name too.
+func ReadSheet(ctx context.Context, source string, expect []string) (rows [][]string, sheet string, err error) {
+	rows, err = readRows(ctx, source, RowSource{Expect: expect, OnSheet: func(name string) { sheet = name }})
+	return rows, sheet, err
+}
+
+func readRows(ctx context.Context, source string, from RowSource) (rows [][]string, err error) {
+	defer func() {
+		if err != nil {
+			rows, err = nil, fmt.Errorf("%s: %w", redact(source), err)
+		}
+	}()
+	name, isURL, query := readerName(source), schemeOf(source) != "", from.Query
 	reader, ok := readers.find(name)
-	from := RowSource{Path: source}
 	switch {
 	case !ok && slices.Contains([]string{"xlsx", "postgres", "mysql"}, pluginOf[name]):
 		return nil, notLinked(name)
@@ -68,10 +78,11 @@ func readRows(ctx context.Context, source, query string) (rows [][]string, err e
 	case !isURL && query != "":
 		return nil, Refusef("only a database takes a query")
 	case isURL:
-		from = RowSource{Query: query}
 		if from.URL, err = parseURL(source); err != nil {
 			return nil, err
 		}
+	default:
+		from.Path = source
 	}
 	size := 0
 	err = reader.rows(ctx, from, func(cells []string) error {

@@ -168,3 +168,24 @@ book.save(path)`)
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }
+
+func TestStyledNumbersBehindACoverSheet(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "codes.xlsx")
+	python(t, path, `
+book = openpyxl.Workbook()
+book.active.append(["Our codes"])
+book.active.append(["As of May"])
+sheet = book.create_sheet("Codes")
+sheet.append(["EAN"])
+for value, format in [(4006381333931, "General"), (4006381333931, "0.00E+00"), (4006381333931, "#,##0"), (1234567.891234, "General"),
+        (1e20, "General"), (0.1 + 0.2, "General"), (123, "00000"), (1.5, "0.00"), ("1E5", "@"), ("1,234", "General")]:
+    sheet.append([value])
+    cell = sheet.cell(sheet.max_row, 1)
+    cell.font, cell.number_format = openpyxl.styles.Font(bold=True), format
+book.save(path)`)
+	rows, sheet, err := feed.ReadSheet(t.Context(), path, []string{"ean"})
+	const want = "Codes[[EAN] [4006381333931] [4006381333931] [4006381333931] [1234567.891234] [100000000000000000000] [0.3] [00123] [1.50] [1E5] [1,234]]"
+	if got := fmt.Sprint(sheet, rows); err != nil || got != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}

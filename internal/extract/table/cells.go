@@ -21,7 +21,8 @@ type Record struct {
 }
 
 // Cells finds the header among the records and yields the rows below it. Empty
-// rows are skipped and short ones filled up; a long one is a [*RowError].
+// rows are skipped and short ones filled up. One with more cells than the header's
+// row is a [*RowError], except in a [Options.Sheet].
 func Cells(records iter.Seq[Record], o Options) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		t := &sheet{options: o, yield: yield}
@@ -38,7 +39,8 @@ func Cells(records iter.Seq[Record], o Options) iter.Seq2[Row, error] {
 			if filled(r.Cells) == 0 {
 				continue
 			}
-			if t.held = append(t.held, r); (t.header != nil || len(t.held) == sampleSize) && !t.flush() {
+			t.held = append(t.held, r)
+			if (t.header != nil || len(t.held) == sampleSize) && !t.flush() {
 				return
 			}
 		}
@@ -51,6 +53,7 @@ type sheet struct {
 	yield   func(Row, error) bool
 	header  *Header
 	margin  int // empty columns to the left of the table
+	reach   int // how many cells the header's row has, with the empty ones at its end
 	held    []Record
 }
 
@@ -60,7 +63,7 @@ func (t *sheet) flush() bool {
 	t.held = t.held[:0]
 	if t.header == nil && len(rows) > 0 {
 		rows = rows[findHeader(rows, t.options.Expect):]
-		t.margin = extent(rows[0].Cells)
+		t.margin, t.reach = extent(rows[0].Cells), len(rows[0].Cells)
 		for _, r := range rows {
 			t.margin = min(t.margin, slices.IndexFunc(r.Cells, hasText))
 		}
@@ -75,6 +78,10 @@ func (t *sheet) flush() bool {
 }
 
 func (t *sheet) row(r Record) (Row, error) {
+	// A cell to the right of the header is a remark, if no stray delimiter can have put it there.
+	if end := extent(r.Cells); end > t.margin+len(t.header.Columns) && (t.options.Sheet || end <= t.reach) {
+		t.header = newHeader(slices.Concat(t.header.Columns, make([]string, end-t.margin-len(t.header.Columns))))
+	}
 	width := len(t.header.Columns)
 	if extent(r.Cells) > t.margin+width || slices.IndexFunc(r.Cells, hasText) < t.margin {
 		return Row{}, &RowError{r.Line, fmt.Errorf("a cell lies outside the header's %d columns; name its column, or put a value that holds the delimiter in quotes", width)}
@@ -89,13 +96,7 @@ func (t *sheet) row(r Record) (Row, error) {
 func findHeader(rows []Record, expect []string) int {
 	best, most := 0, 0
 	for i, r := range rows {
-		n := 0
-		for _, name := range expect {
-			if slices.ContainsFunc(r.Cells, func(cell string) bool { return Key(cell) == Key(name) }) {
-				n++
-			}
-		}
-		if n > most {
+		if n := countNames(r.Cells, expect); n > most {
 			best, most = i, n
 		}
 	}
@@ -118,6 +119,16 @@ func findHeader(rows []Record, expect []string) int {
 	return first
 }
 
+// countNames returns how many of names are among cells.
+func countNames(cells, names []string) (n int) {
+	for _, name := range names {
+		if slices.ContainsFunc(cells, func(cell string) bool { return Key(cell) == Key(name) }) {
+			n++
+		}
+	}
+	return n
+}
+
 // isValue reports whether cell is too like a number or an address to be a name.
 func isValue(cell string) bool {
 	return strings.Contains(cell, "://") || hasText(cell) && !strings.ContainsFunc(cell, unicode.IsLetter)
@@ -129,7 +140,8 @@ func commonWidth(rows []Record, least int) (width, count int) {
 	counts := map[int]int{}
 	for _, r := range rows {
 		if n := len(r.Cells); n >= least {
-			if counts[n]++; counts[n] > count || counts[n] == count && n > width {
+			counts[n]++
+			if counts[n] > count || counts[n] == count && n > width {
 				width, count = n, counts[n]
 			}
 		}

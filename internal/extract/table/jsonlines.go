@@ -20,7 +20,8 @@ func JSONLines(text string) iter.Seq2[Row, error] {
 				yield(Row{}, array.Err())
 			}
 			for object := range array.Children().All() {
-				if number++; !yield(jsonRow(number, object)) {
+				number++
+				if !yield(jsonRow(number, object)) {
 					return
 				}
 			}
@@ -28,7 +29,8 @@ func JSONLines(text string) iter.Seq2[Row, error] {
 		}
 		for line := range strings.Lines(lineEnds.Replace(text)) {
 			number++
-			if line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")); line == "" {
+			line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF"))
+			if line == "" {
 				continue
 			}
 			if !yield(jsonRow(number, selector.ParseJSON(line))) {

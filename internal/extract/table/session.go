@@ -2,13 +2,14 @@ package table
 
 import "strings"
 
-// The beginnings of rows' sessions. Jobs store sessions, so their form is part of the format.
+// The prefixes of the names of rows' sessions. Jobs store sessions, so their form is part of the format.
 const (
 	numbered = "row:"
 	named    = "source:"
 )
 
-// Session returns that of a row of arguments. The hash is of what makes it the same row.
+// Session returns the session name of a row of arguments. The hash covers the values
+// that must stay the same for it to count as the same row.
 func Session(source string, isNumber bool, hash string) string {
 	if isNumber {
 		return numbered + source + ":" + hash

@@ -69,6 +69,7 @@ func TestOddTables(t *testing.T) {
 		{"url\n/a\n/b?x=1,2\n/c?x=1,2\n", Options{Expect: []string{"url"}}, "url=/a / url=/b?x=1,2 / url=/c?x=1,2"},
 		{"Sources\nURL\n/a\n", Options{Expect: []string{"url"}}, "url=/a"},
 		{"'1:2':3\n", Options{Delimiter: ':', Quote: '\'', Columns: []string{"a", "b"}}, "a=1:2 b=3"},
+		{"a,b,,\n1,2,,\n3,4,,check\n", Options{}, "a=1 b=2 / a=3 b=4 column3= column4=check"},
 		{"a,b\n1,2,3\n4,5\n", Options{}, "error: line 2: a cell lies outside the header's 2 columns"},
 		{"a,b\n1,2,3\n4,5,6\n7,8,9\n", Options{}, "error: line 2: a cell lies outside the header's 2 columns"},
 		{"a,b\n1,\"x\ny\"\n2,\"3\n4,5\n", Options{}, "a=1 b=x\ny / error: line 4: a quote opens here and never closes"},
@@ -82,6 +83,30 @@ func TestOddTables(t *testing.T) {
 		got := dump("t.csv", c.text, c.options)
 		if got != c.want && (!strings.Contains(c.want, "error") || !strings.HasPrefix(got, c.want)) {
 			t.Errorf("%.60q:\ngot  %.200s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestChooseSheet(t *testing.T) {
+	for book, want := range map[string]int{
+		"url,each;/a,li|source,url,each;x,/b,p":         0,
+		"url;/a|url,each;/b,p":                          0,
+		"Sources;As of May|url,each;/a,li":              1,
+		"|Sources;Source;Ours|url,each,Status;/a,li,ok": 2,
+		"Read me;url,the address;each,a row|url;/a":     1,
+		"Report;Source,our list;May|Sources;url;/a":     1,
+		"Cover;x|Data;y":                                0,
+	} {
+		var sheets [][][]string
+		for sheet := range strings.SplitSeq(book, "|") {
+			var rows [][]string
+			for row := range strings.FieldsFuncSeq(sheet, func(r rune) bool { return r == ';' }) {
+				rows = append(rows, strings.Split(row, ","))
+			}
+			sheets = append(sheets, rows)
+		}
+		if got := ChooseSheet(sheets, []string{"source", "url", "each"}); got != want {
+			t.Errorf("%s: sheet %d, want %d", book, got, want)
 		}
 	}
 }
