@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skitter/skitter"
@@ -36,6 +37,8 @@ type outageTiming struct {
 type originHealth struct {
 	name   string
 	timing outageTiming
+
+	closesHTML atomic.Bool // it has sent a page with </html>
 
 	mu          sync.Mutex
 	hasAnswered bool          // for more than robots.txt

@@ -147,3 +147,22 @@ func TestAnAPIOfSafePostsRidesOutAnOutage(t *testing.T) {
 	}
 	run(t, sending(requests...), "CONCURRENT_REQUESTS=1", "RETRY_METHODS=GET,POST", "RETRY_TIMES=0").wantFates("done=5")
 }
+
+func TestAPageThatBreaksOffWithItsConnectionIsRetried(t *testing.T) {
+	unframed := func(format, body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			defer conn.Close()
+			fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nContent-Type: text/%s\r\n\r\n%s", format, body)
+		}
+	}
+	s := serve(t, routes{
+		"/":         unframed("html", "<html>"+links("/page", "/json", "/fragment")+"</html>"),
+		"/page":     inTurn(unframed("html", "<!DOCTYPE html><html><he"), unframed("html", "<html></html>")),
+		"/json":     inTurn(unframed("json", `{"a": [1`), unframed("json", `{"a": [12]}`)),
+		"/fragment": unframed("html", "<p>1"),
+	})
+	run(t, visiting(s.URL)).wantFates("done=4").wantStats("retry/reason_count/truncated=2")
+	neverCloses := serve(t, routes{"/": unframed("html", "<html><p>1")})
+	run(t, visiting(neverCloses.URL)).wantFates("done=1").wantStats("retry/count=<nil>")
+}

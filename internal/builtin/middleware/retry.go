@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/builtin/cutoff"
 	"github.com/skitter/skitter/internal/engine/retry"
 	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/settings"
@@ -50,6 +51,11 @@ func newRetrier(c skitter.Crawler) (*retrier, error) {
 
 func (m *retrier) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
 	resp, err := m.outages.Download(ctx, r, next)
+	if err == nil && m.looksCut(r, resp) {
+		if again := m.policy.Next(r, string(download.KindTruncated), "the connection closed before the page's end", 0); again != nil {
+			return nil, again
+		}
+	}
 	if !m.mayPass(r, resp, err) || !m.mayRepeat(r, resp, err) {
 		return resp, err
 	}
@@ -64,6 +70,25 @@ func (m *retrier) Download(ctx context.Context, r *skitter.Request, next skitter
 		return nil, again
 	}
 	return resp, err
+}
+
+// looksCut reports whether a server seems to have died in the middle of a body that had no
+// length to check. It is a guess, so the answer stands once the retries are spent.
+func (m *retrier) looksCut(r *skitter.Request, resp *skitter.Response) bool {
+	if resp.Status != http.StatusOK || !cutoff.Unframed(resp) || resp.Cached || resp.Rendered || r.Stream != nil || r.AllowTruncated ||
+		r.Method == http.MethodHead || !m.repeatable.allows(r) {
+		return false
+	}
+	switch origin := m.outages.originOf(r); cutoff.EndingOf(resp) {
+	case cutoff.ClosedHTML:
+		origin.closesHTML.Store(true)
+	case cutoff.OpenHTML:
+		return origin.closesHTML.Load()
+	case cutoff.Broken:
+		return true
+	case cutoff.Unknown:
+	}
+	return false
 }
 
 // mayPass reports whether a download failed in a way that another attempt may not.

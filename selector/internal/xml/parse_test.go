@@ -214,7 +214,7 @@ var feed = `<rss xmlns:dc="http://purl.org/dc/elements/1.1/"><channel>` + string
 func BenchmarkParse(b *testing.B) {
 	b.SetBytes(int64(len(feed)))
 	for b.Loop() {
-		Parse(feed)
+		_, _ = Parse(feed)
 	}
 }
 
@@ -247,7 +247,7 @@ func BenchmarkHostile(b *testing.B) {
 			b.Run(fmt.Sprint(unit, size), func(b *testing.B) {
 				b.SetBytes(int64(len(src)))
 				for b.Loop() {
-					Parse(src)
+					_, _ = Parse(src)
 				}
 			})
 		}
