@@ -10,7 +10,7 @@ type Checks struct {
 	Types    []ItemType `json:"types"`
 	// Warnings name the fields and the rules that never matched.
 	Warnings []string `json:"warnings"`
-	// Alarms are what has collapsed. They make the run a spider error, unless it
+	// Alarms are what has collapsed or was lost. They make the run a spider error, unless it
 	// was Accepted as the new baseline.
 	Alarms   []Alarm `json:"alarms"`
 	Accepted bool    `json:"accepted"`
@@ -43,9 +43,25 @@ type FillRate struct {
 	Was  *float64 `json:"was"`  // the rate in the baseline, if it has this field
 }
 
-// An Alarm is a collapse of a field's fill rate or, without a Field, of the number
-// of items of a type.
+// An AlarmKind says what an [Alarm] is about.
+type AlarmKind string
+
+// The kinds of alarm.
+const (
+	AlarmFillRate       AlarmKind = "fill_rate"       // a field is filled far less often than it was
+	AlarmItemCount      AlarmKind = "item_count"      // a type has far fewer items than it had
+	AlarmNoItems        AlarmKind = "no_items"        // the run gave no item at all
+	AlarmTimeLimit      AlarmKind = "time_limit"      // a time limit left far fewer items than the last good run had
+	AlarmCutBranch      AlarmKind = "cut_branch"      // a page that leads to others was lost
+	AlarmRefusedPages   AlarmKind = "refused_pages"   // most pages of a kind, which Type names, were refused or redirected away
+	AlarmRefusedFiles   AlarmKind = "refused_files"   // most files could not be stored
+	AlarmFailedRequests AlarmKind = "failed_requests" // more than MAX_FAILED_SHARE of the requests failed
+	AlarmInvalidItems   AlarmKind = "invalid_items"   // more than MAX_FAILED_SHARE of the items were invalid
+)
+
+// An Alarm is one reason why a run is a bad one.
 type Alarm struct {
+	Kind AlarmKind `json:"kind"`
 	// Source names the row of a rule table, if the collapse is in that row alone.
 	Source   string `json:"source,omitempty"`
 	Type     string `json:"type"`

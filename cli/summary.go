@@ -14,7 +14,6 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/base/console"
-	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/settings"
 )
@@ -157,8 +156,7 @@ func unpublishedLines(r *crawl.Result, stored bool) (lines []string) {
 }
 
 func advice(r *crawl.Result, err error, stored bool) string {
-	_, alarmed := checks.CutVerdict(fmt.Sprint(err))
-	acceptable := r.Finished && errors.Is(err, crawl.ErrSpider) && (alarmed || len(r.Unpublished) > 0)
+	acceptable := r.Finished && errors.Is(err, crawl.ErrSpider) && (len(r.Checks.Alarms) > 0 || len(r.Unpublished) > 0)
 	switch {
 	case acceptable && stored:
 		return "fix the spider and run it with --again; or to publish this run as it is, give --accept in place of --again"

@@ -66,7 +66,7 @@ func (s Sitemap) Follow(p *skitter.Page) error {
 			return err
 		}
 		if err != nil {
-			p.Drop(fmt.Errorf("the sitemap's entries after the first %d: %w", entries, err))
+			p.Drop(fmt.Errorf("%s %d: %w", sitemap.LostEntries, entries, err))
 			break
 		}
 		entries++

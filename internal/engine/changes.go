@@ -41,9 +41,10 @@ func (e *Engine) changesFile(run feed.Run) (string, error) {
 }
 
 // writeChanges replaces the change feed with all that the run has found so far.
+// A run that is bad or was interrupted leaves it as it is.
 func (e *Engine) writeChanges(ctx context.Context, ending job.Ending) error {
 	path, err := e.changesFile(e.feedRun())
-	if path == "" || isInterruption(ending.Reason) && !ending.Status.Complete() {
+	if path == "" || ending.Error != "" || isInterruption(ending.Reason) && !ending.Status.Complete() {
 		return err
 	}
 	if e.fleet != nil { // workers take turns, since they share the job's ledger and perhaps the file
@@ -59,11 +60,11 @@ func (e *Engine) writeChanges(ctx context.Context, ending job.Ending) error {
 	}
 	defer view.Close()
 	comparison := changes.Comparison{
-		View: view, Blobs: e.store, Run: e.RunNumber(), Complete: ending.Status.Complete() && (ending.Error == "" || isOverFailedShare(ending.Error)),
+		View: view, Blobs: e.store, Run: e.RunNumber(), Complete: ending.Status.Complete(),
 		Key: e.plan.Config.Key, Ignore: e.Settings().Strings("CHANGES_IGNORE_FIELDS"),
-		DoubtedRows: func(run int) ([]string, error) {
+		Doubts: func(run int) (changes.Doubts, error) {
 			record, err := checks.Load(e.store, run)
-			return record.DoubtedRows(), err
+			return changes.Doubts{Rows: record.DoubtedRows(), Requests: record.Doubted}, err
 		},
 	}
 	var counts changes.Counts

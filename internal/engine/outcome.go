@@ -2,12 +2,9 @@ package engine
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -56,16 +53,7 @@ func (e *Engine) judge(drained bool) job.Ending {
 	return ending
 }
 
-const overFailedShare = ", over MAX_FAILED_SHARE"
-
-// isOverFailedShare reports whether a run's stored error says only that some of its
-// pages went wrong, each of which has a fate to show it.
-func isOverFailedShare(verdict string) bool {
-	_, alarmed := checks.CutVerdict(verdict)
-	return !alarmed && strings.Contains(verdict, overFailedShare)
-}
-
-// verdict returns why the run's figures make it a spider error, or nil.
+// verdict returns what makes the run a spider error apart from the checks' alarms, or nil.
 func (e *Engine) verdict(drained bool) error {
 	if judge, ok := e.plan.Spider.(skitter.Judge); ok {
 		if err := skitter.Protect(func() error { return judge.Verdict(e, drained) }); err != nil {
@@ -73,21 +61,12 @@ func (e *Engine) verdict(drained bool) error {
 		}
 	}
 	count := e.store.Counts()
-	if drained && count[job.CountStartDone] == 0 {
-		if count[job.CountStartEnded] > 0 {
-			return errors.New("no start request succeeded" + e.problems.commonest(ofStart))
-		}
-		if !e.network.answered.Load() {
-			return errors.New("the spider sent no start request; if a queue feeds it, give --keep-alive")
-		}
-	}
-	most := e.Settings().Float("MAX_FAILED_SHARE")
-	if failed, tried := count[job.CountFailed], count[job.CountTried]; float64(failed) > most*float64(tried) {
-		return fmt.Errorf("%d of %d requests failed%s (%g)%s", failed, tried, overFailedShare, most, e.problems.commonest(ofFailure))
-	}
-	invalid := count[job.CountInvalid]
-	if items := invalid + count[job.CountItems] + count[job.CountDropped]; float64(invalid) > most*float64(items) {
-		return fmt.Errorf("%d of %d items were invalid%s (%g)%s", invalid, items, overFailedShare, most, e.problems.commonest(ofItem))
+	switch {
+	case !drained || count[job.CountStartDone] > 0:
+	case count[job.CountStartEnded] > 0:
+		return errors.New("no start request succeeded" + e.problems.commonest(ofStart))
+	case !e.network.answered.Load():
+		return errors.New("the spider sent no start request; if a queue feeds it, give --keep-alive")
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (e *Engine) Run(ctx context.Context) (*Outcome, error) {
 	if !run.Status.Complete() {
 		ending = e.conclude(e.crawl(pages))
 	} else if e.plan.Accept && run.Error != "" {
-		ending = e.conclude(ending)
+		ending = e.accept(ending)
 	}
 	ending = e.publish(ctx, ending)
 	outcome := e.outcome(run, ending, time.Since(began))

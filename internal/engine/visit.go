@@ -26,7 +26,8 @@ type visit struct {
 	entry   *job.Entry
 	request *skitter.Request // this attempt's copy, at the end of its redirects
 	url     string           // that copy's, before any middleware changed it
-	movedTo string           // where a rendered page went by itself
+	movedTo string           // where a rendered page went by itself, or a refused redirect led
+	counts  []string         // for the commit of its fate
 	tally   tally
 }
 
@@ -75,6 +76,7 @@ func (v *visit) steer(err error) {
 	}
 	next, refusal := v.redirected(sent, redirect)
 	if refusal != nil {
+		v.movedTo = clip(redirect.URL)
 		v.fail(nil, refusal)
 		return
 	}
@@ -193,7 +195,8 @@ func (v *visit) conclude(page *skitter.Page, err error, outcome job.Outcome) {
 	c := &job.Commit{Outcome: &outcome}
 	var out yield
 	if err == nil {
-		if out, err = v.gather(page, c); err != nil && v.interrupted(err) {
+		out, err = v.gather(page, c)
+		if err != nil && v.interrupted(err) || err == nil && v.rejectHollow(page, c) {
 			return
 		}
 	}
@@ -244,7 +247,7 @@ func (e *Engine) countSpiderError(resp *skitter.Response, err error) {
 
 // finish commits a fate, and reports it.
 func (v *visit) finish(c *job.Commit, cause error) bool {
-	c.Request = v.entry.ID
+	c.Request, c.Counts = v.entry.ID, append(c.Counts, v.counts...)
 	outcome := c.Outcome
 	if len(v.entry.Request.Redirects) > 0 {
 		outcome.FinalURL = v.url

@@ -57,6 +57,9 @@ type Store interface {
 	StateUnder(prefix string) (map[string]json.RawMessage, error)
 	// Cookies returns a session's saved cookies, by domain.
 	Cookies(session string) (map[string][]byte, error)
+	// Requests returns up to limit of the run's durable requests with ID > after, in order.
+	// Their Method, Depth, From and Ended may be left out.
+	Requests(after int64, limit int) ([]RequestRecord, error)
 	// Progress returns how far the run has come.
 	Progress() Progress
 	// Counts returns the run's exact figures, which no component can have changed.

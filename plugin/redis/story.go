@@ -127,3 +127,7 @@ func (v view) story(run int, r row) (job.Story, error) {
 	s.PathCut = parent != 0
 	return s, nil
 }
+
+func (s *store) Requests(after int64, limit int) ([]job.RequestRecord, error) {
+	return view{s.keys}.Requests(s.Run().Number, after, limit)
+}

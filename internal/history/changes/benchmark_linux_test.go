@@ -90,7 +90,7 @@ func BenchmarkMillionItems(b *testing.B) {
 			began := processorTime()
 			for b.Loop() {
 				got, err := Comparison{View: view, Blobs: folder(b.TempDir()), Run: 2, Complete: true, Key: []string{"sku"},
-					DoubtedRows: func(int) ([]string, error) { return nil, nil }}.Write(io.Discard)
+					Doubts: func(int) (Doubts, error) { return Doubts{}, nil }}.Write(io.Discard)
 				if err != nil || got != (Counts{New: 10_000, Changed: 10_000, Gone: 10_000, Unchanged: 980_000}) {
 					b.Fatalf("%+v, %v", got, err)
 				}

@@ -32,8 +32,14 @@ type Comparison struct {
 	Complete bool
 	Key      []string // the spider's, which holds across types of item
 	Ignore   []string // fields that change without mattering
-	// DoubtedRows returns the sources of a table that a run's checks found short.
-	DoubtedRows func(run int) ([]string, error)
+	// Doubts returns what a run's checks found to be missing for no known reason.
+	Doubts func(run int) (Doubts, error)
+}
+
+// Doubts are parts of a run behind which no item is known to be gone.
+type Doubts struct {
+	Rows     []string // sources of a table
+	Requests []int64  // sorted
 }
 
 // Counts say what a comparison found.
@@ -80,14 +86,14 @@ func (c Comparison) catchUp() (*ledger, error) {
 	runs, err := c.View.Runs()
 	for _, run := range runs {
 		whole := run.TrimmedItems == 0 && !run.TrimmedRequests
-		if err == nil && run.Number > known.Run && run.Number < c.Run && run.Status == job.Finished && run.Error == "" && whole {
-			known, err = c.takeIn(known, run.Number)
+		if err == nil && run.Number > known.Run && run.Number < c.Run && run.Ending().Over() && run.Error == "" && whole {
+			known, err = c.takeIn(known, run.Number, run.Status.Complete())
 		}
 	}
 	return known, err
 }
 
-func (c Comparison) takeIn(old *ledger, number int) (*ledger, error) {
+func (c Comparison) takeIn(old *ledger, number int, complete bool) (*ledger, error) {
 	r, err := c.read(number)
 	if err != nil {
 		return nil, err
@@ -95,7 +101,7 @@ func (c Comparison) takeIn(old *ledger, number int) (*ledger, error) {
 	next := old.successor(number)
 	err = old.each(func(e *entry) error {
 		now, seen := r.items[e.ID]
-		if seen && !now.partial || !seen && r.pages.ruleOut(e.Source) {
+		if seen && !now.partial || !seen && complete && r.pages.ruleOut(e.Source) {
 			return nil
 		}
 		delete(r.items, e.ID)
@@ -131,7 +137,7 @@ type indexed struct {
 }
 
 func (c Comparison) read(number int) (*run, error) {
-	doubted, err := c.DoubtedRows(number)
+	doubted, err := c.Doubts(number)
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,12 @@ package changes
 
 import (
 	"cmp"
-	"hash/fnv"
 	"regexp"
 	"slices"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/table"
+	"github.com/skitter/skitter/internal/history/coverage"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -35,17 +35,13 @@ type step struct {
 // values in a query.
 var particulars = regexp.MustCompile(`=[^&]*|\d+`)
 
-func hash(callback, url string) uint64 {
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(callback + " " + url)) // a hash never fails
-	return h.Sum64()
-}
-
 // pages is what a run saw of the site.
 type pages struct {
 	requests    []request         // by id
 	answers     map[uint64]answer // by page
 	troubled    map[uint64]bool   // series with a page that is unclear
+	lists       map[uint64]uint64 // by series: /list and /list?page=2 are two series of one list
+	listing     map[uint64]bool   // lists with a page that gave several items
 	branching   map[uint64]bool   // series with a page that gave a link and something more
 	doubtedRows map[uint64]bool   // by rowSeries
 }
@@ -68,8 +64,8 @@ type request struct {
 	hasChild   bool
 }
 
-func readPages(view job.View, run int, doubtedRows []string) (*pages, error) {
-	p := &pages{answers: map[uint64]answer{}, troubled: map[uint64]bool{}, branching: map[uint64]bool{}}
+func readPages(view job.View, run int, doubts Doubts) (*pages, error) {
+	p := &pages{answers: map[uint64]answer{}, troubled: map[uint64]bool{}, lists: map[uint64]uint64{}, listing: map[uint64]bool{}, branching: map[uint64]bool{}}
 	var tooDeep []request
 	rows := tableRows{}
 	for after := int64(0); ; {
@@ -83,8 +79,7 @@ func readPages(view job.View, run int, doubtedRows []string) (*pages, error) {
 		for i := range records {
 			record := &records[i]
 			after = record.ID
-			leadsAway := record.Fate == skitter.FateOffsite || record.Fate == skitter.FateScheme || record.Fate == skitter.FateBadURL
-			if leadsAway && record.Parent != 0 {
+			if coverage.IsUnfollowable(record.Fate) && record.FinalURL == "" && record.Parent != 0 {
 				continue
 			}
 			row, _ := table.SourceOf(record.Session)
@@ -92,18 +87,34 @@ func readPages(view job.View, run int, doubtedRows []string) (*pages, error) {
 			if record.Fate == skitter.FateDepth {
 				tooDeep = append(tooDeep, r)
 			} else {
-				p.judge(r, record)
+				_, isDoubted := slices.BinarySearch(doubts.Requests, record.ID)
+				p.judge(r, record, isDoubted)
 			}
 			rows.note(row, record)
 		}
 	}
-	p.doubtedRows = rows.doubted(doubtedRows)
+	p.doubtedRows = rows.doubted(doubts.Rows)
 	for _, r := range tooDeep {
 		if p.answers[r.Page] == unasked { // else a shorter way reached it
 			p.answers[r.Page], p.troubled[r.Series] = unclear, true
 		}
 	}
+	p.spreadTrouble()
 	return p, nil
+}
+
+// spreadTrouble casts doubt on every series of a list that has it in one, since an item
+// may have moved to any page of its list.
+func (p *pages) spreadTrouble() {
+	troubledLists := map[uint64]bool{}
+	for series := range p.troubled {
+		troubledLists[p.lists[series]] = true
+	}
+	for series, list := range p.lists {
+		if troubledLists[list] {
+			p.troubled[series] = true
+		}
+	}
 }
 
 // add keeps the rows of a table apart, so that one's failure casts no doubt on another
@@ -112,7 +123,13 @@ func (p *pages) add(record *job.RequestRecord, row string) request {
 	name := row + record.Callback
 	r := request{
 		id: record.ID, parent: record.Parent, gave: int32(min(record.Items+len(record.Drops), 2)),
-		step: step{hash(name, record.URL), hash(name, particulars.ReplaceAllString(record.URL, ""))},
+		step: step{coverage.Hash(name, record.URL), coverage.Hash(name, particulars.ReplaceAllString(record.URL, ""))},
+	}
+	if _, known := p.lists[r.Series]; !known {
+		p.lists[r.Series] = coverage.Hash(name, coverage.ListOf(record.URL))
+	}
+	if r.gave > 1 {
+		p.listing[p.lists[r.Series]] = true
 	}
 	if parent := p.find(record.Parent); parent != nil {
 		r.trail = extended(parent.trail, parent.Series)
@@ -134,18 +151,25 @@ func extended(trail []uint64, series uint64) []uint64 {
 	return append(slices.Clip(trail[max(0, len(trail)-maxTrail+1):]), series)
 }
 
-func (p *pages) judge(r request, record *job.RequestRecord) {
+func (p *pages) judge(r request, record *job.RequestRecord, isDoubted bool) {
 	done, a := record.Fate == skitter.FateDone, unclear
 	if job.IsRemoval(record.Fate, record.Status) || done && !hasInvalid(record) {
 		if a = empty; r.gave > 0 {
 			a = read
 		}
 	}
-	p.answers[r.Page] = max(p.answers[r.Page], a)
-	// A page that is only another name for one that was seen hides nothing but itself.
-	if a == unclear && record.Fate != skitter.FateDuplicate && (!done || record.Items == 0) {
+	// A page that was redirected hides nothing but itself, unless it used to lead to others.
+	wasRedirected := record.Fate == skitter.FateDuplicate || coverage.WasRedirectedAway(record) && record.Parent != 0
+	if a == unclear && !wasRedirected && (!done || record.Items == 0) {
 		p.troubled[r.Series] = true
 	}
+	if isDoubted && (!done || record.Reason == coverage.UnusuallyEmpty) { // else --retry-failed has got it since
+		p.troubled[r.Series] = true
+		if done {
+			a = unclear
+		}
+	}
+	p.answers[r.Page] = max(p.answers[r.Page], a)
 }
 
 func hasInvalid(record *job.RequestRecord) bool {
@@ -164,7 +188,7 @@ func (p *pages) sourceOf(id int64) source {
 	if r == nil {
 		return source{}
 	}
-	if r.gave > 1 {
+	if p.listing[p.lists[r.Series]] {
 		return source{Page: r.Page, Listed: true, Trail: extended(r.trail, r.Series)}
 	}
 	var via []step

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/history/coverage"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -11,7 +12,7 @@ type tableRows map[string]tableRow
 type tableRow struct{ begun, gave, hadTrouble bool }
 
 // rowSeries begins the trails of a row's items.
-func rowSeries(source string) uint64 { return hash(source, "") }
+func rowSeries(source string) uint64 { return coverage.Hash(source, "") }
 
 func (rows tableRows) note(source string, record *job.RequestRecord) {
 	if source == "" {

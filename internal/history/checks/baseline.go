@@ -1,24 +1,16 @@
 package checks
 
 import (
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/base/disk"
-	"github.com/skitter/skitter/internal/job"
 )
+
+// window is how many good runs a run is compared with, so that a slow decline shows.
+const window = 30
 
 // A baseline is what is kept of the last good run. Its methods take nil for none.
 type baseline struct {
@@ -28,6 +20,13 @@ type baseline struct {
 	Samples   map[string][]Sample `json:"samples"`   // by type
 	Unmatched []string            `json:"unmatched"` // rules that never matched
 	Rows      baseRows            `json:"rows,omitempty"`
+	Kinds     map[string]*profile `json:"kinds,omitempty"`
+	// Routes is the spider's [skitter.Config.Routes], or a hash of its start requests.
+	Routes string `json:"routes,omitempty"`
+	// Earlier has the types of the good runs before this one, the oldest first.
+	Earlier [][]*baseType `json:"earlier,omitempty"`
+	// Tolerated are accepted alarms whose cause this run still had.
+	Tolerated []skitter.Alarm `json:"tolerated,omitempty"`
 }
 
 type baseType skitter.ItemType
@@ -48,6 +47,55 @@ func (b *baseline) itemType(name string) *baseType {
 	return nil
 }
 
+func (b *baseline) profile(kind string) *profile {
+	if b == nil {
+		return nil
+	}
+	return b.Kinds[kind]
+}
+
+func (b *baseline) items() (total int64) {
+	if b != nil {
+		for _, t := range b.Types {
+			total += t.Items
+		}
+	}
+	return total
+}
+
+// history returns a type as each run of the window had it, the last good run included.
+func (b *baseline) history(name string) (all []*baseType) {
+	for _, t := range slices.Concat(append(slices.Clip(b.Earlier), b.Types)...) {
+		if t.Name == name {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
+// usualItems returns the number of items that three good runs in four did not exceed.
+// Unlike the highest, it is not set by one busy day.
+func (b *baseline) usualItems(name string) int64 {
+	return upperQuartile(b.history(name), func(t *baseType) float64 { return float64(t.Items) }).Items
+}
+
+// usualRate is usualItems for a field's fill rate, among the runs in which it had the same selector.
+func (b *baseline) usualRate(name string, last skitter.FillRate) skitter.FillRate {
+	rates := []skitter.FillRate{}
+	for _, t := range b.history(name) {
+		if f := t.field(last.Field); f != nil && f.Selector == last.Selector {
+			rates = append(rates, *f)
+		}
+	}
+	return upperQuartile(rates, func(f skitter.FillRate) float64 { return f.Rate })
+}
+
+// upperQuartile needs at least one value, and reorders them.
+func upperQuartile[T any](values []T, size func(T) float64) T {
+	slices.SortFunc(values, func(a, b T) int { return cmp.Compare(size(a), size(b)) })
+	return values[len(values)*3/4]
+}
+
 func (t *baseType) field(name string) *skitter.FillRate {
 	if t != nil {
 		if i := slices.IndexFunc(t.Fields, func(f skitter.FillRate) bool { return f.Field == name }); i >= 0 {
@@ -62,7 +110,15 @@ func (t *baseType) field(name string) *skitter.FillRate {
 func (r *Record) successor(run int, counts map[string]int64, limits thresholds, skipped bool) *baseline {
 	next := &baseline{
 		Format: version, Baseline: skitter.Baseline{Run: run, Finished: time.Now().UTC().Truncate(time.Second)},
-		Samples: map[string][]Sample{}, Unmatched: namesIn(counts).unmatched,
+		Samples: map[string][]Sample{}, Unmatched: namesIn(counts).unmatched, Kinds: maps.Clone(r.Kinds),
+	}
+	if was := r.Baseline; was != nil {
+		next.Earlier = append(slices.Clone(was.Earlier[max(0, len(was.Earlier)-window+2):]), was.Types)
+		for kind, own := range next.Kinds {
+			if old := was.Kinds[kind]; old != nil && skipped && own.Pages < min(old.Pages, manyPages) {
+				next.Kinds[kind] = old
+			}
+		}
 	}
 	types := r.Result(counts).Types
 	next.Rows = r.nextRows(types, counts, limits, skipped)
@@ -82,87 +138,4 @@ func (r *Record) successor(run int, counts map[string]int64, limits thresholds, 
 		}
 	}
 	return next
-}
-
-// A shelf is where the baselines of one spider with one set of arguments are kept:
-// in the job, and in a folder for the jobs that have none yet.
-type shelf struct {
-	job  Store // or nil
-	name string
-	file string // or empty
-}
-
-var unsafeInName = regexp.MustCompile(`[^\w-]+`)
-
-func newShelf(run Run) shelf {
-	// A crawl that is kept shallow finds fewer items, and is compared with its like.
-	depth := run.Settings.Int("DEPTH_LIMIT")
-	s := shelf{name: fmt.Sprintf("checks:baseline:%d", depth)}
-	if run.Stored {
-		s.job = run.Store
-	}
-	if dir := run.Settings.String("CHECK_DIR"); dir != "" {
-		identity, _ := json.Marshal([]any{run.Spider, run.Args, run.Input, depth}) // text and a number
-		sum := sha256.Sum256(identity)
-		s.file = filepath.Join(dir, fmt.Sprintf("%.60s-%x.json", unsafeInName.ReplaceAllString(run.Spider, "_"), sum[:8]))
-	}
-	return s
-}
-
-func (s shelf) load() (b *baseline, err error) {
-	if s.job != nil {
-		if data, err := s.job.Cursor(s.name); err != nil {
-			return nil, err
-		} else if data != nil {
-			b = &baseline{}
-			return b, decode(data, b, "the job's record of its last good run")
-		}
-	}
-	if s.file == "" {
-		return nil, nil
-	}
-	data, err := os.ReadFile(s.file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err == nil {
-		err = decode(data, &b, s.file)
-	}
-	if err != nil {
-		return nil, job.Refusef("%v; without that file, the next good run is the baseline", err)
-	}
-	return b, nil
-}
-
-func (s shelf) save(b *baseline) error {
-	if s.job != nil {
-		if err := put(s.job, s.name, b); err != nil {
-			return err
-		}
-	}
-	if s.file == "" {
-		return nil
-	}
-	b.Run = 0 // which means nothing to another job
-	err := os.MkdirAll(filepath.Dir(s.file), 0o700)
-	if err == nil { // two runs of a spider may end together
-		lock := flock.New(filepath.Join(filepath.Dir(s.file), ".lock"))
-		defer lock.Close()
-		err = lock.Lock()
-	}
-	if err == nil {
-		err = disk.Replace(disk.OS{}, s.file, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(b) })
-	}
-	if err != nil {
-		return fmt.Errorf("keeping this run as the baseline, in CHECK_DIR: %w", err)
-	}
-	return nil
-}
-
-func put(store Store, name string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return store.SetCursor(name, data)
 }

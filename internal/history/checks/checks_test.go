@@ -86,6 +86,8 @@ func TestIsEmpty(t *testing.T) {
 // A run is a store that counts as a job would.
 type run map[string]int64
 
+func (run) Requests(int64, int) ([]job.RequestRecord, error) { return nil, nil }
+
 func (run) Cursor(string) ([]byte, error)  { return nil, nil }
 func (run) SetCursor(string, []byte) error { return nil }
 func (r run) Counts() map[string]int64     { return r }

@@ -46,19 +46,32 @@ func (t thresholds) countCollapsed(was, now int64) bool {
 		(now == 0 || float64(was-now) > significance*math.Sqrt(float64(was+now)))
 }
 
+const inRecentRuns = " in recent good runs"
+
 // compare returns what has collapsed. Counts are compared only if the run is whole.
 func (r *Record) compare(counts map[string]int64, limits thresholds, whole bool) (alarms []skitter.Alarm) {
 	types := r.Result(counts).Types
 	for _, t := range types {
 		was, before := r.Baseline.itemType(t.Name), len(alarms)
 		for _, f := range t.Fields {
-			if old := was.field(f.Field); old != nil && limits.fillCollapsed(*old, f) && !r.ignores(t.Name, f.Field) {
-				alarms = append(alarms, r.fieldAlarm(t, f))
+			old := was.field(f.Field)
+			if old == nil || r.ignores(t.Name, f.Field) {
+				continue
+			}
+			if limits.fillCollapsed(*old, f) {
+				alarms = append(alarms, r.fieldAlarm(t, f, old.Rate, ""))
+			} else if usual := r.Baseline.usualRate(t.Name, *old); limits.fillCollapsed(usual, f) {
+				alarms = append(alarms, r.fieldAlarm(t, f, usual.Rate, inRecentRuns))
 			}
 		}
 		// Items that a field made invalid need no second alarm.
-		if whole && was != nil && len(alarms) == before && limits.countCollapsed(was.Items, t.Items) && !isRenamed(t, types, limits) {
-			alarms = append(alarms, r.countAlarm(t, counts))
+		if !whole || was == nil || len(alarms) > before || isRenamed(t, types, limits) {
+			continue
+		}
+		if limits.countCollapsed(was.Items, t.Items) {
+			alarms = append(alarms, r.countAlarm(t, counts, was.Items, ""))
+		} else if usual := r.Baseline.usualItems(t.Name); limits.countCollapsed(usual, t.Items) {
+			alarms = append(alarms, r.countAlarm(t, counts, usual, inRecentRuns))
 		}
 	}
 	// What has collapsed in the whole run is not said again of each row, but for
@@ -76,16 +89,16 @@ func isRenamed(gone skitter.ItemType, types []skitter.ItemType, limits threshold
 	})
 }
 
-func (r *Record) fieldAlarm(t skitter.ItemType, f skitter.FillRate) skitter.Alarm {
+func (r *Record) fieldAlarm(t skitter.ItemType, f skitter.FillRate, was float64, when string) skitter.Alarm {
 	notes := r.notesOn(t.Name)
-	a := skitter.Alarm{Type: t.Name, Field: f.Field, Selector: f.Selector, Was: *f.Was, Now: f.Rate, URL: cmp.Or(notes.field(f.Field).EmptyAt, firstURL(notes.Samples))}
+	a := skitter.Alarm{Kind: skitter.AlarmFillRate, Type: t.Name, Field: f.Field, Selector: f.Selector, Was: was, Now: f.Rate, URL: cmp.Or(notes.field(f.Field).EmptyAt, firstURL(notes.Samples))}
 	a.Message = fmt.Sprintf("%s is filled in %s of %s, down from %s%s",
-		describe(f), Percent(a.Now), sayItems(f.Of, t.Name), Percent(a.Was), see(a.URL))
+		describe(f), Percent(a.Now), sayItems(f.Of, t.Name), Percent(a.Was)+when, see(a.URL))
 	return a
 }
 
-func (r *Record) countAlarm(t skitter.ItemType, counts map[string]int64) skitter.Alarm {
-	a := skitter.Alarm{Type: t.Name, Was: float64(*t.Was), Now: float64(t.Items), URL: firstURL(r.Baseline.Samples[t.Name])}
+func (r *Record) countAlarm(t skitter.ItemType, counts map[string]int64, was int64, when string) skitter.Alarm {
+	a := skitter.Alarm{Kind: skitter.AlarmItemCount, Type: t.Name, Was: float64(was), Now: float64(t.Items), URL: firstURL(r.Baseline.Samples[t.Name])}
 	cause := ""
 	for _, rule := range namesIn(counts).unmatched {
 		if !slices.Contains(r.Baseline.Unmatched, rule) {
@@ -93,7 +106,7 @@ func (r *Record) countAlarm(t skitter.ItemType, counts map[string]int64) skitter
 			break
 		}
 	}
-	a.Message = fmt.Sprintf("%s, down from %s%s%s", sayItems(t.Items, t.Name), console.Number(*t.Was), cause, see(a.URL))
+	a.Message = fmt.Sprintf("%s, down from %s%s%s", sayItems(t.Items, t.Name), console.Number(was)+when, cause, see(a.URL))
 	return a
 }
 
@@ -117,28 +130,4 @@ func see(url string) string {
 		return ""
 	}
 	return " (see " + url + ")"
-}
-
-const (
-	verdictHead  = "this run is much worse than the last good one; has the site changed?"
-	alarmsToTell = 5
-)
-
-// verdict is a run's error for its alarms, with a line for each.
-func verdict(alarms []skitter.Alarm) string {
-	lines := []string{verdictHead}
-	for _, a := range alarms[:min(len(alarms), alarmsToTell)] {
-		lines = append(lines, console.Printable(a.Message))
-	}
-	if more := len(alarms) - alarmsToTell; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more, which --report lists", more))
-	}
-	return strings.Join(lines, "\n  ")
-}
-
-// CutVerdict returns a run's stored error without what its alarms added, and
-// whether they did.
-func CutVerdict(runError string) (others string, found bool) {
-	others, _, found = strings.Cut(runError, verdictHead)
-	return strings.TrimSpace(others), found
 }

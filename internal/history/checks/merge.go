@@ -1,6 +1,9 @@
 package checks
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // absorb takes from the saved record what this process has not seen for itself.
 // Workers of a fleet save in turn, and one that had few pages may be the last.
@@ -19,6 +22,11 @@ func (t *tally) absorb(saved *Record) {
 					f.Selector, f.Omittable = notes.Selector, notes.Omittable
 				}
 			}
+		}
+	}
+	for kind, theirs := range saved.Kinds {
+		if own := t.record.Kinds[kind]; own == nil || own.Pages < theirs.Pages {
+			t.record.Kinds[kind] = theirs
 		}
 	}
 	for rule, url := range saved.MissedAt {
@@ -50,5 +58,10 @@ func (w *Watch) catchUp() error {
 	defer w.mu.Unlock()
 	w.tally.absorb(saved)
 	w.record.keepSuggestions(saved)
+	w.record.doubt(saved.Doubted...)
 	return nil
+}
+
+func (r *Record) doubt(requests ...int64) {
+	r.Doubted = slices.Compact(slices.Sorted(slices.Values(append(r.Doubted, requests...))))
 }

@@ -26,8 +26,15 @@ type Record struct {
 	// Shortfalls are of rows that lost most of their items and also had failures.
 	Shortfalls []skitter.Alarm `json:"shortfalls,omitempty"`
 	Accepted   bool            `json:"accepted,omitempty"`
-	Timeline   []Point         `json:"timeline,omitempty"`
-	Problems   []Problem       `json:"problems,omitempty"`
+	// Allowed has the messages of faults that raised no alarm, since the settings or an
+	// earlier --accept allow them.
+	Allowed []string `json:"allowed,omitempty"`
+	// Doubted has the ids of lost requests, behind which no item is known to be gone.
+	Doubted []int64 `json:"doubted,omitempty"`
+	// Kinds has what each kind of page usually has, by callback.
+	Kinds    map[string]*profile `json:"kinds,omitempty"`
+	Timeline []Point             `json:"timeline,omitempty"`
+	Problems []Problem           `json:"problems,omitempty"`
 }
 
 // typeNotes are on one type of item. Its fields are in the order of first sight.
@@ -77,7 +84,7 @@ func recordName(run int) string { return "checks:run:" + strconv.Itoa(run) }
 
 // Load returns a run's record, which is empty if none was saved.
 func Load(from Source, run int) (*Record, error) {
-	r := &Record{Format: version, MissedAt: map[string]string{}}
+	r := &Record{Format: version, MissedAt: map[string]string{}, Kinds: map[string]*profile{}}
 	data, err := from.Cursor(recordName(run))
 	if err != nil || data == nil {
 		return r, err

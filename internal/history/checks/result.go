@@ -32,6 +32,7 @@ func (r *Record) Result(counts map[string]int64) skitter.Checks {
 	for _, a := range r.allowedShortfalls() {
 		c.Warnings = append(c.Warnings, a.Message+"; none is called gone")
 	}
+	c.Warnings = append(c.Warnings, r.Allowed...)
 	for _, rule := range names.unmatched {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s never matched, on %s", rule, console.Count(counts[ruleKey(countUnmatched, rule)], "page")))
 	}
@@ -66,8 +67,8 @@ func (r *Record) measure(name string, counted []string, counts map[string]int64)
 		}
 	}
 	for _, field := range union(seen, counted, before) {
-		// A count only rises, but --retry-failed may have mended those pages since.
-		failed := min(counts[fieldKey(countFailed, name, field)], counts[job.CountFate+string(skitter.FateCallbackError)])
+		// A count only rises, but --retry-failed may have got those pages since.
+		failed := min(counts[fieldKey(countFailed, name, field)], counts[job.CountFailed])
 		f := skitter.FillRate{
 			Field: field, Selector: notes.field(field).Selector,
 			Filled: counts[fieldKey(countFilled, name, field)], Of: t.Items + counts[fieldKey(countInvalid, name, field)] + failed,

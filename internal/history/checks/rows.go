@@ -87,7 +87,11 @@ func (r *Record) compareRows(types []skitter.ItemType, counts map[string]int64, 
 		source, _ := table.SourceOf(session)
 		for _, t := range types {
 			alarm := func(field string, was, now float64, message string) skitter.Alarm {
-				return skitter.Alarm{Source: source, Type: t.Name, Field: field, Was: was, Now: now, Message: fmt.Sprintf("source %q: %s", source, message)}
+				kind := skitter.AlarmFillRate
+				if field == "" {
+					kind = skitter.AlarmItemCount
+				}
+				return skitter.Alarm{Kind: kind, Source: source, Type: t.Name, Field: field, Was: was, Now: now, Message: fmt.Sprintf("source %q: %s", source, message)}
 			}
 			was, now := r.Baseline.Rows[session][t.Name], measureRow(session, t, counts)
 			items := sayItems(now.Items, t.Name)

@@ -21,6 +21,9 @@ const (
 	maxMatches     = 200 // of one page, in which a value is looked for
 )
 
+// A Fetcher downloads a page as the crawl would.
+type Fetcher func(context.Context, *skitter.Request) (*skitter.Response, error)
+
 // suggest adds to the alarms the selectors that now hold their last good values.
 func (w *Watch) suggest(ctx context.Context, fetch Fetcher) {
 	ctx, cancel := context.WithTimeout(ctx, maxSearchTime)

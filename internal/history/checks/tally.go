@@ -100,6 +100,14 @@ func (t *tally) field(of *typeTally, name string) *fieldTally {
 	return t.addField(of, notes)
 }
 
+// fieldOf is field for a name in an item's JSON. It makes no string for a known field.
+func (t *tally) fieldOf(of *typeTally, name []byte) *fieldTally {
+	if of != nil && of.byName[string(name)] != nil {
+		return of.byName[string(name)]
+	}
+	return t.field(of, string(name))
+}
+
 // isName reports whether text is fit for a key, which is stored as JSON.
 func isName(text string) bool { return len(text) <= maxName && strings.ToValidUTF8(text, "") == text }
 
@@ -177,11 +185,7 @@ func (t *tally) item(page *skitter.Page, item *job.Item, standIns map[*fieldTall
 	}
 	isSample := false
 	for name, value := range format.Members(item.JSON) {
-		f := of.byName[string(name)] // which, unlike the call below, makes no string
-		if f == nil {
-			f = t.field(of, string(name))
-		}
-		switch {
+		switch f := t.fieldOf(of, name); {
 		case f == nil:
 		case IsEmpty(value) || hasOnlyFailedFiles(value) || standIns[f].explains(value):
 			item.Counts = append(item.Counts, f.empty)

@@ -1,10 +1,8 @@
 package checks
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,13 +23,17 @@ type Store interface {
 	Source
 	SetCursor(name string, value []byte) error
 	Counts() map[string]int64
+	Requests(after int64, limit int) ([]job.RequestRecord, error)
 }
 
 // Run is the run to watch.
 type Run struct {
-	Spider   string
-	Args     map[string]string
-	Input    string
+	Spider string
+	Args   map[string]string
+	Config skitter.Config
+	Stats  *skitter.Stats
+	// Dir is where baselines are kept for runs without a job, or empty.
+	Dir      string
 	Number   int
 	Settings *settings.Settings
 	Store    Store
@@ -39,17 +41,21 @@ type Run struct {
 	Accept   bool
 	// Problems returns the run's, given those of earlier processes.
 	Problems func(earlier []Problem) []Problem
+	// Cause returns the commonest error behind an alarm of this kind, to end a sentence with.
+	Cause func(skitter.AlarmKind) string
 }
 
-// A Watch is one process's part in a run's checks. Only Page may be called concurrently.
+// A Watch is one process's part in a run's checks. Only Page, Inspect and GiveUp may be
+// called concurrently.
 type Watch struct {
 	run     Run
 	enabled bool
-	shelf   shelf
+	history history
 	limits  thresholds
 
 	earlier      []Problem
 	began, saved time.Time
+	survey       *survey // set by the first step that needs it
 
 	mu     sync.Mutex // for the record and the tally
 	record *Record
@@ -63,7 +69,7 @@ func Open(run Run) (*Watch, error) {
 		return nil, err
 	}
 	w := &Watch{
-		run: run, enabled: run.Settings.Bool("CHECK_ENABLED"), shelf: newShelf(run), limits: thresholdsOf(run.Settings),
+		run: run, enabled: run.Settings.Bool("CHECK_ENABLED"), history: newHistory(run), limits: thresholdsOf(run.Settings),
 		earlier: record.Problems, began: time.Now(), saved: time.Now(), record: record, tally: newTally(record),
 	}
 	if run.Accept { // only an alarm can be accepted
@@ -73,8 +79,8 @@ func Open(run Run) (*Watch, error) {
 	if n := len(record.Timeline); n > 0 {
 		w.began = w.began.Add(-time.Duration(record.Timeline[n-1].Seconds * float64(time.Second)))
 	} else if w.enabled {
-		// Only now: later the shelf may hold this very run.
-		record.Baseline, err = w.shelf.load()
+		// Only now: later the baseline may be this very run.
+		err = w.history.load(baselineEntry, &record.Baseline)
 	}
 	return w, err
 }
@@ -137,61 +143,6 @@ func (w *Watch) save() error {
 		return err
 	}
 	return w.run.Store.SetCursor(recordName(w.run.Number), data)
-}
-
-// A Fetcher downloads a page as the crawl would.
-type Fetcher func(context.Context, *skitter.Request) (*skitter.Response, error)
-
-// Compare finds the alarms of a run that has nothing left to download, and for each
-// field looks at a few of the baseline's pages for where its values have gone.
-func (w *Watch) Compare(ctx context.Context, fetch Fetcher) error {
-	w.mark(time.Now())
-	w.record.Alarms, w.record.Shortfalls, w.record.Accepted = nil, nil, false
-	if !w.enabled || w.record.Baseline == nil {
-		return nil
-	}
-	if err := w.catchUp(); err != nil {
-		return err
-	}
-	counts := w.run.Store.Counts()
-	w.record.Alarms = w.record.compare(counts, w.limits, !hasSkipped(counts))
-	if !w.run.Accept {
-		w.suggest(ctx, fetch)
-	}
-	return nil
-}
-
-func hasSkipped(counts map[string]int64) bool {
-	return counts[job.CountFate+string(skitter.FateSkipped)] > 0
-}
-
-// Conclude saves the record, and returns the run's error with its alarms added, or
-// with them taken away if it is accepted. A good run becomes the baseline.
-//
-// It comes before the job stores the ending, so after a crash it is simply done again.
-func (w *Watch) Conclude(ending job.Ending) (runError string, err error) {
-	if err := w.catchUp(); err != nil {
-		return ending.Error, err
-	}
-	runError, _ = CutVerdict(ending.Error)
-	r := w.record
-	switch {
-	case !ending.Status.Complete():
-		w.mark(time.Now())
-		r.Alarms, r.Shortfalls = nil, nil
-	case runError != "":
-		// That error is why there are fewer items, but not in a row that had none.
-		r.Alarms = slices.DeleteFunc(r.Alarms, func(a skitter.Alarm) bool { return a.Field == "" && a.Source == "" })
-	}
-	r.Accepted = w.run.Accept && len(r.Alarms) > 0 && runError == ""
-	if len(r.Alarms) > 0 && !r.Accepted {
-		runError = strings.TrimSpace(runError + "\n" + verdict(r.Alarms))
-	}
-	if err := w.save(); err != nil || !w.enabled || runError != "" || !ending.Status.Complete() {
-		return runError, err
-	}
-	counts := w.run.Store.Counts()
-	return "", w.shelf.save(r.successor(w.run.Number, counts, w.limits, hasSkipped(counts)))
 }
 
 // Record returns the run's, once it has been concluded.

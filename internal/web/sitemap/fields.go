@@ -57,3 +57,7 @@ func parseDate(text string) time.Time {
 	date, _ := mail.ParseDate(text)
 	return date
 }
+
+// LostEntries begins the reason that a job stores for a sitemap which breaks off. By it the
+// checks know that a branch of the site is cut off, and not just one item invalid.
+const LostEntries = "the sitemap's entries after the first"

@@ -7,11 +7,11 @@ import (
 )
 
 func TestRunsThatEndTogetherEachKeepTheirBaseline(t *testing.T) {
-	s := shelf{file: filepath.Join(t.TempDir(), "shop.json")}
+	h := history{file: filepath.Join(t.TempDir(), "shop")}
 	var runs sync.WaitGroup
 	for range 8 {
 		runs.Go(func() {
-			if err := s.save(&baseline{}); err != nil {
+			if err := h.save(baselineEntry, &baseline{}); err != nil {
 				t.Error(err)
 			}
 		})

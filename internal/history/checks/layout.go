@@ -1,0 +1,127 @@
+package checks
+
+import (
+	"bytes"
+	"encoding/json"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skitter/skitter"
+)
+
+const (
+	layoutSamples  = 8 // pages of each kind
+	maxLayoutBody  = 4 << 20
+	maxLayoutMarks = 1000
+)
+
+// A layout is what the pages of one kind look like apart from their data. It tells an
+// empty list, which still has the site's frame around it, from a challenge or an error.
+//
+// It is made of marks: hashes of an element's name, class and id, or of a JSON object's keys.
+type layout struct {
+	Samples int `json:"samples"`
+	// Frame has the marks that every sample had exactly once, and Seen those that any had. Both are sorted.
+	Frame []uint32 `json:"frame,omitempty"`
+	Seen  []uint32 `json:"seen,omitempty"`
+}
+
+// A shape is the marks of one page.
+type shape struct {
+	all, frame []uint32 // sorted
+	isJSON     bool
+	isBlank    bool
+}
+
+// genericTags say nothing about a site unless they have a class or an id.
+var genericTags = []string{"title", "meta", "link", "script", "style", "h1", "h2", "p", "a", "b", "i", "br", "div", "span", "li"}
+
+// shapeOf returns nil for a page that is neither HTML nor JSON.
+func shapeOf(resp *skitter.Response) *shape {
+	body := bytes.TrimSpace(resp.Body)
+	s := &shape{isBlank: len(body) == 0}
+	counts, canFrame := map[uint32]int{}, map[uint32]bool{}
+	add := func(name string, isDistinctive bool) {
+		if mark := crc32.ChecksumIEEE([]byte(name)); len(counts) < maxLayoutMarks || counts[mark] > 0 {
+			counts[mark]++
+			canFrame[mark] = isDistinctive
+		}
+	}
+	var object map[string]json.RawMessage
+	switch {
+	case s.isBlank:
+	case len(body) > maxLayoutBody:
+		return nil
+	case body[0] == '[' && json.Valid(body):
+		s.isJSON = true
+		add("[]", true)
+	case body[0] == '{' && json.Unmarshal(body, &object) == nil:
+		s.isJSON = true
+		for key, value := range object {
+			if string(value) != "null" {
+				add(key, value[0] == '[' || value[0] == '{')
+			}
+		}
+	case resp.Format() == "html" && isMarkupOrText(resp):
+		for element := range resp.HTML().CSS("head *, body *").All() {
+			class, _ := element.Attr("class")
+			id, _ := element.Attr("id")
+			add(element.Name()+"."+class+"#"+id, class+id != "" || !slices.Contains(genericTags, element.Name()))
+		}
+		if len(counts) == 0 {
+			add("text", false)
+		}
+	default:
+		return nil
+	}
+	s.all = slices.Sorted(maps.Keys(counts))
+	s.frame = slices.DeleteFunc(slices.Clone(s.all), func(mark uint32) bool { return counts[mark] > 1 || !canFrame[mark] })
+	return s
+}
+
+// isMarkupOrText leaves out the images and documents that a crawl's links lead to.
+func isMarkupOrText(resp *skitter.Response) bool {
+	media := resp.Header.Get("Content-Type")
+	return media == "" || strings.Contains(media, "html") || len(resp.Body) < 200 && strings.HasPrefix(media, "text/plain")
+}
+
+// signature is the same for pages with one status and the same marks.
+func (s *shape) signature(status int) uint32 {
+	sum := uint32(status)
+	for _, mark := range s.all {
+		sum = sum*31 + mark
+	}
+	return sum
+}
+
+func (l *layout) learn(s *shape) {
+	if l.Samples == 0 {
+		l.Frame = s.frame
+	}
+	l.Samples++
+	l.Frame = slices.DeleteFunc(slices.Clone(l.Frame), func(mark uint32) bool { return !contains(s.frame, mark) })
+	l.Seen = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.Seen, s.all))))
+}
+
+// rejects reports whether a page is blank, or lacks the frame and has something in its
+// place. A page that is only part of a usual one, such as {}, is not rejected.
+func (l *layout) rejects(s *shape) bool {
+	if s == nil || l.Samples == 0 {
+		return false
+	}
+	kept := 0
+	for _, mark := range l.Frame {
+		if contains(s.all, mark) {
+			kept++
+		}
+	}
+	hasFrame := kept > 0 && (2*kept >= len(l.Frame) && !s.isJSON || kept == len(l.Frame))
+	return s.isBlank || !hasFrame && slices.ContainsFunc(s.all, func(mark uint32) bool { return !contains(l.Seen, mark) })
+}
+
+func contains(sorted []uint32, mark uint32) bool {
+	_, found := slices.BinarySearch(sorted, mark)
+	return found
+}

@@ -1,0 +1,129 @@
+package coverage
+
+// A Loss is a page that the run did not get, with others behind it.
+type Loss struct {
+	Request int64
+	Site    Site
+	// Items is about how many the last good run had there, or 0 if that is not known.
+	Items int64
+	// Cut says that the page was the way to a branch of the site. Any other loss is
+	// small, but the items behind it are still not known to be gone.
+	Cut bool
+	// WasRead says that the page answered, and was unusually empty.
+	WasRead bool
+}
+
+// smallShare is the share of a run's items that may lie behind a page which has been
+// removed, such as the reviews of a product, without that being a cut branch.
+const smallShare = 0.005
+
+// Losses returns the run's, given the map of the last good run. A page that was removed or
+// emptied is believed if it had fewer than minItems behind it.
+func (r *Run) Losses(last Map, minItems int64) (losses []Loss) {
+	var j *judge
+	for i := range r.pages {
+		p := &r.pages[i]
+		if p.result == notAsked || p.result == read {
+			continue
+		}
+		if j == nil {
+			j = newJudge(r, last, minItems)
+		}
+		if loss := j.weigh(int32(i)); loss.Cut || loss.Items > 0 {
+			losses = append(losses, loss)
+		}
+	}
+	return losses
+}
+
+type judge struct {
+	*Run
+	last      Map
+	minItems  int64
+	positions map[int32]position
+	bypassed  map[int32]bool // pages of a list that went on by one of their links
+}
+
+func newJudge(r *Run, last Map, minItems int64) *judge {
+	j := &judge{Run: r, last: last, minItems: minItems, positions: r.positions(), bypassed: map[int32]bool{}}
+	for _, p := range r.pages {
+		if p.parent >= 0 && p.sameList > 0 && r.pages[p.parent].list == p.list {
+			j.bypassed[p.parent] = true
+		}
+	}
+	return j
+}
+
+func (j *judge) weigh(i int32) Loss {
+	p := &j.pages[i]
+	known, worked := j.last.Pages[p.hash]
+	behind, exact := j.unreached(known)
+	loss := Loss{Request: p.id, Site: j.sites[p.site], Items: behind, WasRead: p.result == empty}
+	at, inChain := j.positions[i]
+	list := j.last.Lists[at.first]
+	worked = worked || inChain && at.number <= list.Last
+	// A site whose last page always links to one more has a new dead end when its list shrinks.
+	isNewEnd := inChain && list.DeadEnd && list.Last-at.number <= list.Last/10
+	isNext, leadsOn := inChain || j.continuesList(p), j.onlyLeadsOn(p, j.last)
+
+	switch {
+	case p.result == failed:
+		costNothing := worked && behind == 0 && exact
+		loss.Cut = isNext || leadsOn && !costNothing || behind > 0
+	case isNewEnd && (p.result == empty || p.result == notFound):
+		loss.Items = 0
+	case p.result == empty:
+		loss.Items += int64(known.Items)
+		loss.Cut = loss.Items >= j.minItems || inChain && at.number < list.Last
+		if !loss.Cut {
+			loss.Items = 0
+		}
+	case isNext && p.result != elsewhere:
+		loss.Cut = worked || p.result != notFound
+	case leadsOn:
+		loss.Cut = behind > 0
+	default:
+		loss.Cut = behind >= j.minItems && float64(behind) >= smallShare*float64(j.items)
+		if !loss.Cut && known.Items == 0 && p.result != movedAway && p.result != elsewhere {
+			loss.Items = 0 // the items were the page's own, and only completed further on
+		}
+	}
+	return loss
+}
+
+// continuesList reports whether p is a further page of the list that linked to it, and
+// that list did not go on without it. A page that is asked for a second time, since it
+// left a gap in its list, always counts.
+func (j *judge) continuesList(p *page) bool {
+	if p.parent < 0 {
+		return false
+	}
+	parent := &j.pages[p.parent]
+	if parent.parent >= 0 && j.pages[parent.parent].hash == p.hash && parent.kind == p.kind {
+		return true
+	}
+	return parent.list == p.list && parent.isList() && !j.bypassed[p.parent]
+}
+
+// A Refusal is a kind of page of which most requests were refused or redirected away.
+type Refusal struct {
+	Kind           string
+	Refused, Asked int64
+	Request        int64 // one of them
+	Was            float64
+}
+
+// Refusals returns the kinds with at least minPages requests of which most were refused,
+// unless about as many were in the last good run.
+func (r *Run) Refusals(last Map, minPages int64) (all []Refusal) {
+	for _, k := range r.kinds {
+		if was := last.Kinds[k.name].Refused; k.asked >= minPages && IsUnusuallyRefused(k.refusedShare(), was) {
+			all = append(all, Refusal{Kind: k.name, Refused: k.refused, Asked: k.asked, Request: k.firstRefused, Was: was})
+		}
+	}
+	return all
+}
+
+// IsUnusuallyRefused reports whether the share that was refused is over half, and what is
+// left is under two thirds of what was left in the last good run.
+func IsUnusuallyRefused(share, was float64) bool { return share > 0.5 && 1-share < (1-was)*2/3 }
