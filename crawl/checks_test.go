@@ -90,7 +90,9 @@ func (m *market) crawl(fails bool, opts ...crawl.Option) (*crawl.Result, []strin
 	}
 	var alarms []string
 	for _, a := range result.Checks.Alarms {
-		alarms = append(alarms, a.Field+"→"+a.Suggestion)
+		if a.Kind != skitter.AlarmFailedRequests {
+			alarms = append(alarms, a.Field+"→"+a.Suggestion)
+		}
 	}
 	return result, alarms
 }
@@ -153,7 +155,8 @@ func TestAFailedRunIsABadOneUntilItIsAccepted(t *testing.T) {
 	}{{crawl.Again(), true, 0, 0}, {crawl.Args(nil), true, 0, 0}, {crawl.Accept(), false, 35, 5}} {
 		result, alarms := m.crawl(c.fails, c.option, changes, atomicFeed)
 		same(t, "alarms", alarms, []string{"→"})
-		same(t, "run, gone and rows", []int{result.Run, int(result.Stats["changes/gone"].(int64)), rowsIn(t, filepath.Join(dir, "wares.db"))}, []int{2, c.gone, c.taken})
+		gone, _ := result.Stats["changes/gone"].(int64)
+		same(t, "run, gone and rows", []int{result.Run, int(gone), rowsIn(t, filepath.Join(dir, "wares.db"))}, []int{2, c.gone, c.taken})
 	}
 	_, alarms := m.crawl(false, crawl.Again())
 	same(t, "alarms after accepting", alarms, nil)
@@ -169,7 +172,7 @@ func TestANewRunCanBeAccepted(t *testing.T) {
 	m.crawl(false, crawl.Again())
 }
 
-func TestAPartOfARunRaisesNoAlarm(t *testing.T) {
+func TestAPartOfARunRaisesNoAlarmAboutCounts(t *testing.T) {
 	m, delta := newMarket(t, 40), crawl.Set("DELTAFETCH_ENABLED", true)
 	m.crawl(false, delta)
 	m.products.Store(43)
@@ -177,8 +180,9 @@ func TestAPartOfARunRaisesNoAlarm(t *testing.T) {
 	if result, _ := m.crawl(false, crawl.Again(), delta); result.Items != 3 {
 		t.Fatalf("%d items", result.Items)
 	}
-	m.crawl(false, crawl.Again(), crawl.Set("CLOSESPIDER_PAGECOUNT", 20))
-	// Neither has weakened the baseline, and the run's two processes count as one.
+	m.crawl(false, crawl.Again(), crawl.Set("CLOSESPIDER_PAGECOUNT", 8))
+	m.crawl(true, crawl.Set("CLOSESPIDER_PAGECOUNT", 12)) // enough to see that a field has vanished
+	// Neither has weakened the baseline, and the run's three processes count as one.
 	result, alarms := m.crawl(true)
 	same(t, "alarms", alarms, []string{"price→div.ware i"})
 	same(t, "rates", rates(result), []string{"sku 43/43", "price 0/43", "stock 43/43", "note 0/43"})

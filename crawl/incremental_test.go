@@ -93,6 +93,7 @@ func (n *nightly) run(edits map[string]string, opts ...crawl.Option) night {
 	n.sent = nil
 	n.mu.Unlock()
 	path := filepath.Join(n.dir, "changes.jsonl")
+	_ = os.Remove(path) // a bad run would leave it
 	result, err := crawl.Run(n.t.Context(), n.spider, append([]crawl.Option{
 		crawl.Set("JOBDIR", filepath.Join(n.dir, "job")), crawl.Again(), crawl.Set("CHANGES_FILE", path), crawl.Set("CHANGES_IGNORE_FIELDS", "at"),
 		crawl.Set("RETRY_ENABLED", false), crawl.Set("MAX_FAILED_SHARE", 1),

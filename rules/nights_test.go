@@ -53,6 +53,7 @@ func (n *nights) next(edits pages, more ...crawl.Option) []crawl.Option {
 	n.editing.Lock()
 	defer n.editing.Unlock()
 	maps.Copy(n.pages, edits)
+	_ = os.Remove(filepath.Join(n.dir, "changes.jsonl")) // a bad run would leave it
 	return append(more, crawl.Again(), crawl.Set("RETRY_TIMES", 0),
 		crawl.Set("JOBDIR", filepath.Join(n.dir, "job")), crawl.Set("CHANGES_FILE", filepath.Join(n.dir, "changes.jsonl")))
 }
@@ -118,7 +119,7 @@ func TestOneRedesignedSourceAmongManyRaisesAnAlarm(t *testing.T) {
 	redesign := strings.NewReplacer("<i>", "<u>", "</i>", "</u>")
 	o := run(pages{"/?town=a": "<p>We have a new look", "/?town=b": redesign.Replace(tenders("b", 12))})
 	o.wantFailure(t, crawl.ErrSpider, `source "a": 0 list items, down from 12`, `source "b": field due is filled in 0% of 12 list items, down from 100%`)
-	if len(o.Checks.Alarms) != 2 || o.Stats["changes/gone"] != int64(0) {
+	if len(o.Checks.Alarms) != 2 || o.Stats["changes/gone"] != nil {
 		t.Errorf("%v gone, with the alarms %+v", o.Stats["changes/gone"], o.Checks.Alarms)
 	}
 	run(pages{"/?town=c": "500"}).wantFailure(t, crawl.ErrSpider, "1 of 6 rows failed", `source "a": 0 list items`)
@@ -321,9 +322,9 @@ func TestNightsBehindALogin(t *testing.T) {
 	if partial := half.Stats["item_partial_count"]; partial != int64(2) {
 		t.Errorf("%v items are partial", partial)
 	}
-	n.wantChanges("changed c")
+	n.wantChanges()
 
-	run(portalRules, pages{"/a": "<p>6", "/api/b": `{"n":1}`, "/list?p=2": "<li><a href=/c>c</a>"}, crawl.Set("CLOSESPIDER_PAGECOUNT", 4)).wantGood(t)
+	run(portalRules, pages{"/a": "<p>6", "/api/b": `{"n":1}`, "/list?p=2": "<li><a href=/c>c</a>"}, crawl.Set("CLOSESPIDER_PAGECOUNT", 1)).wantGood(t)
 	run(portalRules, nil).wantGood(t)
 	n.wantChanges("changed a", "changed c", "gone d")
 }

@@ -51,7 +51,7 @@ pages:
 
 // crawlWithStaleToken stops once the page is read, and resumes after change.
 func (s *tokenSite) crawlWithStaleToken(t *testing.T, text string, change func(), opts ...crawl.Option) outcome {
-	s.crawl(t, text, append(opts, crawl.Set("CLOSESPIDER_PAGECOUNT", 1))...)
+	s.crawl(t, text, append(opts, crawl.Again(), crawl.Set("CLOSESPIDER_PAGECOUNT", 1))...)
 	s.token.Add(1)
 	change()
 	return s.crawl(t, text, opts...)
@@ -86,7 +86,7 @@ func TestAnItemThatGetsNoNewTokenIsNeitherChangedNorGone(t *testing.T) {
 		for _, required := range []bool{false, true} {
 			s, changes := serveTokens(t), filepath.Join(t.TempDir(), "changes.jsonl")
 			text := fmt.Sprintf(tokenRules, "", required)
-			opts := []crawl.Option{crawl.Set("JOBDIR", t.TempDir()), crawl.Set("CHANGES_FILE", changes), crawl.Set("MAX_FAILED_SHARE", 1), crawl.Again()}
+			opts := []crawl.Option{crawl.Set("JOBDIR", t.TempDir()), crawl.Set("CHANGES_FILE", changes), crawl.Set("MAX_FAILED_SHARE", 1)}
 			s.crawl(t, text, opts...).wantItems(t, `{"id":"a","left":"7"}`)
 			got := s.crawlWithStaleToken(t, text, func() { s.page.Store(&page) }, opts...)
 			wantParts(t, got.log, "HTTP 403, and no new token could be had")

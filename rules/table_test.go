@@ -112,7 +112,7 @@ func TestBadRowsAreNamedAndStopNoOther(t *testing.T) {
 
 func TestARowWithoutItemsIsAWarning(t *testing.T) {
 	text := strings.Replace(tableRules, "    fields:", "    each: li\n    fields:", 1)
-	o, results := serve(t, twoPages.ServeHTTP).runTable(t, text, []string{"url", "BASE/1"})
+	o, results := serve(t, twoPages.ServeHTTP).runTable(t, text, []string{"url", "BASE/1"}, crawl.Set("CHECK_ALLOW_EMPTY", true))
 	o.wantItems(t)
 	wantParts(t, o.log, "this row gave no items")
 	wantLines(t, "rows", results, "1 0/2/0")

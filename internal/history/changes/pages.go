@@ -163,7 +163,7 @@ func (p *pages) judge(r request, record *job.RequestRecord, isDoubted bool) {
 	if a == unclear && !wasRedirected && (!done || record.Items == 0) {
 		p.troubled[r.Series] = true
 	}
-	if isDoubted && (!done || record.Reason == coverage.UnusuallyEmpty) { // else --retry-failed has got it since
+	if isDoubted && (!done || record.Reason != "") { // else --retry-failed has got it since
 		p.troubled[r.Series] = true
 		if done {
 			a = unclear

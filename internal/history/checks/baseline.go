@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -110,12 +109,15 @@ func (t *baseType) field(name string) *skitter.FillRate {
 func (r *Record) successor(run int, counts map[string]int64, limits thresholds, skipped bool) *baseline {
 	next := &baseline{
 		Format: version, Baseline: skitter.Baseline{Run: run, Finished: time.Now().UTC().Truncate(time.Second)},
-		Samples: map[string][]Sample{}, Unmatched: namesIn(counts).unmatched, Kinds: maps.Clone(r.Kinds),
+		Samples: map[string][]Sample{}, Unmatched: namesIn(counts).unmatched, Kinds: map[string]*profile{},
+	}
+	for kind, own := range r.Kinds {
+		next.Kinds[kind] = own.successor(r.Accepted)
 	}
 	if was := r.Baseline; was != nil {
 		next.Earlier = append(slices.Clone(was.Earlier[max(0, len(was.Earlier)-window+2):]), was.Types)
-		for kind, own := range next.Kinds {
-			if old := was.Kinds[kind]; old != nil && skipped && own.Pages < min(old.Pages, manyPages) {
+		for kind, old := range was.Kinds {
+			if own := next.Kinds[kind]; own != nil && !r.Accepted && 2*own.Pages < min(old.Pages, manyPages) { // it skipped or lost most
 				next.Kinds[kind] = old
 			}
 		}

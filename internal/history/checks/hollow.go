@@ -1,7 +1,7 @@
 package checks
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,40 +13,9 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-const (
-	// nearlyAlways is the share of a kind's pages that must have a part for it to be usual.
-	nearlyAlways = 0.98
-	// With fewPages to go by, a page must lack every usual part or look foreign. With
-	// manyPages, lacking most of them is enough.
-	fewPages, manyPages = 5, 50
-
-	maxKinds = 200
-	maxParts = 200 // of one kind
-	maxEnds  = 16
-
-	// anyOutput is the part that a page has if it gives an item, or a link to another kind of page.
-	anyOutput = "any item or link"
-)
-
-// A profile is what the pages of one kind, which is to say of one callback, usually have.
-type profile struct {
-	Pages int64 `json:"pages"`
-	// Parts has the rules and the fields without a default, by name.
-	Parts  map[string]*tries `json:"parts"`
-	Layout layout            `json:"layout"`
-	// Ends has the signatures of pages that were past the end of a list.
-	Ends []uint32 `json:"ends,omitempty"`
-}
-
-type tries struct {
-	Tried int64 `json:"tried"`
-	Found int64 `json:"found"`
-}
-
-func (p *profile) usuallyHas(name string) bool {
-	t := p.Parts[name]
-	return t != nil && float64(t.Found) >= nearlyAlways*float64(max(t.Tried, p.Pages/2))
-}
+// With fewPages of a kind to go by, a page must lack every usual part or look foreign to be
+// hollow. With manyPages, lacking most of them is enough.
+const fewPages, manyPages = 5, 50
 
 // A part is one thing that a callback looked for on a page.
 type part struct {
@@ -66,13 +35,15 @@ type Hollow struct {
 type pageView struct {
 	page      *skitter.Page
 	parts     []part
-	oneItem   bool // the whole page is one item
-	hasOutput bool
-	shape     *shape // set only if it is needed
+	oneItem   bool   // the whole page is one item
+	hasOutput bool   // an item, or a link to another kind of page
+	hasLinks  bool   // to any
+	shape     *shape // of a page without output, if it has one
+	isForeign bool   // it does not look like a page of its kind
 }
 
-// Inspect returns why a page must count as failed, or nil. It may mark c's outcome
-// as [coverage.UnusuallyEmpty], for the end of the run to judge by what that cost.
+// Inspect returns why a page must count as failed, or nil. If the page gave nothing and
+// that is only odd, it says so in c's outcome, for the end of the run to judge by the cost.
 func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 	notes := clue.From(page.Context())
 	if !w.enabled || c.Outcome.Fate != skitter.FateDone || len(c.Drops) > 0 || page.Status/100 != 2 && !notes.PastTheEnd {
@@ -80,73 +51,87 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	own := w.profile(page.Request.CallbackName)
+	own, earlier := w.profiles(page)
 	if own == nil {
 		return nil
 	}
-	var was *profile
-	if !w.run.Accept { // or the site has really changed
-		was = w.record.Baseline.profile(page.Request.CallbackName)
-	}
-	usual, isEarlier := own, false
-	if was != nil && was.Pages >= min(own.Pages, manyPages) {
-		usual, isEarlier = was, true
-	}
 	v := w.tally.view(page, notes, c)
-	switch {
-	case notes.PastTheEnd:
+	usual := cmp.Or(earlier, own)
+	if !v.hasOutput {
 		v.shape = shapeOf(page.Response)
-		if was.isStrangeEnd(v) {
-			return &Hollow{Reason: "the page has no match, but is not how this list ended before", view: v}
-		}
+		v.isForeign = usual.Layout.rejects(v.shape)
+	}
+	switch {
+	case notes.PastTheEnd && earlier.isStrangeEnd(v):
+		return &Hollow{Reason: "the page has no match, but is not how this list ended before", view: v}
+	case notes.PastTheEnd:
 		own.learnEnd(v)
 		return nil
 	case notes.Confirmed:
 		return nil
 	}
-	if lacked := usual.lackedBy(&v, isEarlier, len(c.Links) > 0); lacked != nil {
+	if lacked := usual.lackedBy(&v, earlier != nil); lacked != nil {
 		reason := fmt.Sprintf("the page lacks what %s pages nearly always have: %s", page.Request.CallbackName, strings.Join(lacked, ", "))
 		return &Hollow{Reason: reason, view: v}
 	}
-	if !v.hasOutput && usual.usuallyHas(anyOutput) {
+	switch {
+	case v.hasOutput || earlier == nil:
+	case earlier.Layout.isNewTo(v.shape):
+		c.Outcome.Reason = coverage.Unfamiliar
+	case earlier.usuallyHas(anyOutput):
 		c.Outcome.Reason = coverage.UnusuallyEmpty
 	}
-	own.learn(&v, true)
+	own.learn(&v)
 	return nil
 }
 
-// GiveUp notes that a hollow page will not be tried again, and returns the counts for its
-// commit. If such pages turn out to be common, they stop being taken for failures.
+// GiveUp notes that a hollow page will not be tried again, and returns the counts for its commit.
 func (w *Watch) GiveUp(h *Hollow) (counts []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	own := w.profile(h.view.page.Request.CallbackName)
-	if clue.From(h.view.page.Context()).PastTheEnd {
-		own.learnEnd(h.view)
+	v := &h.view
+	// With only this run to go by, such pages stop failing if they turn out to be common.
+	// An earlier run is overruled only by --accept.
+	into, earlier := w.profiles(v.page)
+	if earlier != nil {
+		into.Rejected = cmp.Or(into.Rejected, &profile{})
+		into = into.Rejected
+	}
+	if clue.From(v.page.Context()).PastTheEnd {
+		into.learnEnd(*v)
 		return nil
 	}
-	own.learn(&h.view, false)
-	for _, p := range h.view.parts {
+	v.hasOutput, v.shape = false, nil
+	into.learn(v)
+	for _, p := range v.parts {
 		if p.field != nil && !p.found {
-			p.field.noteEmpty(h.view.page)
+			p.field.noteEmpty(v.page)
 			counts = append(counts, p.field.failed)
 		}
 	}
 	return counts
 }
 
-// profile returns this run's for a kind of page, or nil if there are too many kinds.
-func (w *Watch) profile(kind string) *profile {
-	p := w.record.Kinds[kind]
-	if p == nil && len(w.record.Kinds) < maxKinds {
-		p = &profile{Parts: map[string]*tries{}}
-		w.record.Kinds[kind] = p
+// profiles returns this run's for a page's kind, which is nil if there are too many kinds,
+// and the last good run's, if that says as much.
+func (w *Watch) profiles(page *skitter.Page) (own, earlier *profile) {
+	kind := page.Request.CallbackName
+	if isRow(page.Request.Session) { // each row of a table is another site
+		kind = page.Request.Session + " " + kind
 	}
-	return p
+	own = w.record.Kinds[kind]
+	if own == nil && len(w.record.Kinds) < maxKinds {
+		own = &profile{}
+		w.record.Kinds[kind] = own
+	}
+	if w.run.Accept { // the site has really changed
+		return own, nil
+	}
+	return own, w.record.Baseline.profile(kind)
 }
 
 // lackedBy returns the usual parts that a page lacks, if that makes it hollow.
-func (p *profile) lackedBy(v *pageView, isEarlier, hasLinks bool) (lacked []string) {
+func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string) {
 	if v.hasOutput && !v.oneItem {
 		return nil
 	}
@@ -161,67 +146,36 @@ func (p *profile) lackedBy(v *pageView, isEarlier, hasLinks bool) (lacked []stri
 			neverLacked = neverLacked && p.Parts[part.name].Found == p.Parts[part.name].Tried
 		}
 	}
-	if usual == 0 && !v.hasOutput && p.usuallyHas(anyOutput) && (v.page.Output().Missed || len(bytes.TrimSpace(v.page.Body)) == 0) {
-		usual, lacked = 1, []string{anyOutput}
+	// A callback may give nothing on purpose, but then it has not looked in vain.
+	lookedInVain := v.page.Output().Missed || len(v.parts) > 0 || v.shape != nil && v.shape.isBlank
+	if usual == 0 && v.isForeign && lookedInVain && p.usuallyHas(ownLayout) && p.Parts[anyOutput].Found*2 >= p.Pages {
+		usual, lacked = 1, []string{ownLayout}
 	}
 	// A crawl that follows every link meets pages of many sorts, and needs their links.
-	if 2*len(lacked) <= usual || hasLinks && !neverLacked {
+	if len(lacked) == 0 || 2*len(lacked) < usual || v.hasLinks && !neverLacked {
 		return nil
 	}
-	if v.oneItem && (p.Pages >= manyPages || p.Pages >= fewPages && len(lacked) == usual) {
-		return lacked
+	if v.oneItem {
+		if p.Pages >= manyPages && 2*len(lacked) > usual || p.Pages >= fewPages && len(lacked) == usual {
+			return lacked
+		}
+		v.isForeign = p.Layout.rejects(shapeOf(v.page.Response))
 	}
-	v.shape = shapeOf(v.page.Response)
-	if p.Layout.rejects(v.shape) && (p.Pages >= fewPages || len(p.Layout.Frame) > 0) {
+	if v.isForeign && (p.Pages >= fewPages || len(p.Layout.Frame) > 0) {
 		return lacked
 	}
 	return nil
 }
 
-func (p *profile) learn(v *pageView, isSound bool) {
-	p.Pages++
-	for _, part := range append(v.parts, part{name: anyOutput, found: v.hasOutput && isSound}) {
-		t := p.Parts[part.name]
-		if t == nil && len(p.Parts) < maxParts {
-			t = &tries{}
-			p.Parts[part.name] = t
-		}
-		if t != nil {
-			t.Tried++
-			if part.found {
-				t.Found++
-			}
-		}
-	}
-	if isSound && v.hasOutput && p.Layout.Samples < layoutSamples && p.Pages < manyPages {
-		if s := shapeOf(v.page.Response); s != nil {
-			p.Layout.learn(s)
-		}
-	}
-}
-
-// isStrangeEnd reports whether a page that seems to end a list looks neither like the
-// list's pages nor like the ends that the last good run saw. Once a site blocks, every
-// further page is empty, so the page after it cannot tell.
-func (p *profile) isStrangeEnd(v pageView) bool {
-	if p == nil || len(p.Ends) == 0 || len(p.Ends) == maxEnds || v.shape == nil {
-		return false
-	}
-	return !slices.Contains(p.Ends, v.shape.signature(v.page.Status)) && (v.page.Status/100 != 2 && v.shape.isJSON || p.Layout.rejects(v.shape))
-}
-
-func (p *profile) learnEnd(v pageView) {
-	if v.shape != nil && len(p.Ends) < maxEnds && !slices.Contains(p.Ends, v.shape.signature(v.page.Status)) {
-		p.Ends = append(p.Ends, v.shape.signature(v.page.Status))
-	}
-}
-
 // view lists what a callback looked for on its page, and what it found.
 func (t *tally) view(page *skitter.Page, notes *clue.Notes, c *job.Commit) pageView {
 	v := pageView{page: page, parts: make([]part, 0, 8)}
-	v.hasOutput = len(c.Items) > 0 || slices.ContainsFunc(c.Links, func(l job.Link) bool {
-		return l.Refusal == nil && l.Request.CallbackName != page.Request.CallbackName
-	})
+	v.hasOutput = len(c.Items) > 0
+	for i := range c.Links {
+		if link := &c.Links[i]; link.Refusal == nil {
+			v.hasLinks, v.hasOutput = true, v.hasOutput || link.Request.CallbackName != page.Request.CallbackName
+		}
+	}
 	for _, try := range notes.Tries {
 		v.parts = append(v.parts, part{name: try.Rule, found: try.Matched})
 	}

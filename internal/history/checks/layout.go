@@ -97,12 +97,27 @@ func (s *shape) signature(status int) uint32 {
 }
 
 func (l *layout) learn(s *shape) {
+	if s == nil {
+		return
+	}
 	if l.Samples == 0 {
 		l.Frame = s.frame
 	}
 	l.Samples++
 	l.Frame = slices.DeleteFunc(slices.Clone(l.Frame), func(mark uint32) bool { return !contains(s.frame, mark) })
-	l.Seen = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.Seen, s.all))))
+	l.see(s)
+}
+
+// see makes a page's marks familiar.
+func (l *layout) see(s *shape) {
+	if l.isNewTo(s) && len(l.Seen) < 2*maxLayoutMarks {
+		l.Seen = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.Seen, s.all))))
+	}
+}
+
+// isNewTo reports whether a page has a mark that none of its kind had.
+func (l *layout) isNewTo(s *shape) bool {
+	return s != nil && slices.ContainsFunc(s.all, func(mark uint32) bool { return !contains(l.Seen, mark) })
 }
 
 // rejects reports whether a page is blank, or lacks the frame and has something in its
@@ -118,7 +133,7 @@ func (l *layout) rejects(s *shape) bool {
 		}
 	}
 	hasFrame := kept > 0 && (2*kept >= len(l.Frame) && !s.isJSON || kept == len(l.Frame))
-	return s.isBlank || !hasFrame && slices.ContainsFunc(s.all, func(mark uint32) bool { return !contains(l.Seen, mark) })
+	return s.isBlank || !hasFrame && l.isNewTo(s)
 }
 
 func contains(sorted []uint32, mark uint32) bool {

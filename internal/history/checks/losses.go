@@ -69,6 +69,9 @@ func (w *Watch) lossAlarms(s *survey, counts map[string]int64) ([]skitter.Alarm,
 	if err != nil {
 		return nil, err
 	}
+	if err := w.warnOfSmallLosses(s); err != nil {
+		return nil, err
+	}
 	for _, r := range s.Refusals(s.last.Map, w.limits.minItems) {
 		request, err := s.Request(r.Request)
 		if err != nil {
@@ -89,6 +92,18 @@ func (w *Watch) lossAlarms(s *survey, counts map[string]int64) ([]skitter.Alarm,
 	return alarms, nil
 }
 
+// warnOfSmallLosses tells of the pages that hide a few items, and raise no alarm.
+func (w *Watch) warnOfSmallLosses(s *survey) error {
+	small := slices.DeleteFunc(slices.Clone(s.losses), func(l coverage.Loss) bool { return l.Cut })
+	if len(small) == 0 {
+		return nil
+	}
+	request, err := s.Request(small[0].Request)
+	w.record.Allowed = append(w.record.Allowed, fmt.Sprintf("%s no longer led to the items of the last good run, which are not called gone: %s (%s)",
+		console.Count(int64(len(small)), "page"), troubleOfRequest(request), shown(request.URL)))
+	return err
+}
+
 func (w *Watch) files() (failed, all int64) {
 	return w.run.Stats.Int("file_status_count/failed"), w.run.Stats.Int("file_count")
 }
@@ -98,7 +113,10 @@ func share(part, whole int64) float64 { return float64(part) / float64(max(1, wh
 // cutAlarms returns an alarm for each cut branch, unless the settings allow so many.
 func (w *Watch) cutAlarms(s *survey, counts map[string]int64) (alarms []skitter.Alarm, err error) {
 	failedRows := w.record.failedRows(counts)
-	cuts := slices.DeleteFunc(slices.Clone(s.losses), func(l coverage.Loss) bool { return !l.Cut || l.Site.IsRow && failedRows[l.Site.Name] })
+	cuts := slices.DeleteFunc(slices.Clone(s.losses), func(l coverage.Loss) bool {
+		isNamed := func(a skitter.Alarm) bool { return a.Kind == skitter.AlarmItemCount && a.Source == l.Site.Name }
+		return !l.Cut || l.Site.IsRow && (failedRows[l.Site.Name] || slices.ContainsFunc(w.record.Alarms, isNamed))
+	})
 	if len(cuts) == 0 {
 		return nil, nil
 	}

@@ -160,7 +160,7 @@ func (w *Watch) keep(ending job.Ending, tolerated []skitter.Alarm) error {
 		if !r.Accepted || !loss.WasRead {
 			r.doubt(loss.Request)
 		}
-		if !r.Accepted {
+		if !r.Accepted && (loss.Cut || !loss.WasRead) { // a short list is believed the second time
 			missed = append(missed, loss)
 		}
 	}
@@ -208,7 +208,9 @@ func (r *Record) dropConsequences(hasError bool) {
 		switch a.Kind {
 		case skitter.AlarmItemCount, skitter.AlarmNoItems:
 			return hasFailures && a.Source == ""
-		case skitter.AlarmCutBranch, skitter.AlarmRefusedPages:
+		case skitter.AlarmRefusedPages:
+			return hasFailures
+		case skitter.AlarmCutBranch:
 			return hasError && a.Source == ""
 		}
 		return false

@@ -22,9 +22,13 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// UnusuallyEmpty is the reason that is stored with a page that was read and gave nothing,
-// although nearly every page of its kind gives something.
-const UnusuallyEmpty = "it gave nothing, unlike other pages of its kind"
+// The reasons that are stored with a page which was read and gave nothing, if that is odd.
+const (
+	// UnusuallyEmpty is for a kind of page that nearly always gives something.
+	UnusuallyEmpty = "it gave nothing, unlike other pages of its kind"
+	// Unfamiliar is for a page that has elements or keys which its kind never had.
+	Unfamiliar = "it gave nothing, and looks unlike other pages of its kind"
+)
 
 const (
 	readAtOnce = 2000
@@ -42,20 +46,25 @@ type Source func(after int64, limit int) ([]job.RequestRecord, error)
 type result uint8
 
 const (
-	notAsked  result = iota // pending, skipped, too deep or refused by the spider
-	read                    // its callback ran
-	empty                   // see UnusuallyEmpty
-	notFound                // 404
-	removed                 // 410
-	movedAway               // redirected off the site, or to an unrelated page that was seen
-	elsewhere               // forbidden by robots.txt, too large, or another name for a seen page
+	notAsked   result = iota // pending, skipped, too deep or refused by the spider
+	read                     // its callback ran
+	empty                    // see UnusuallyEmpty
+	unfamiliar               // see Unfamiliar
+	notFound                 // 404
+	removed                  // 410
+	movedAway                // redirected off the site, or to an unrelated page that was seen
+	elsewhere                // forbidden by robots.txt, too large, or another name for a seen page
 	failed
 )
+
+func (r result) wasRead() bool { return r == read || r == empty || r == unfamiliar }
 
 func resultOf(r *job.RequestRecord) result {
 	switch {
 	case r.Fate == skitter.FateDone && r.Reason == UnusuallyEmpty:
 		return empty
+	case r.Fate == skitter.FateDone && r.Reason == Unfamiliar:
+		return unfamiliar
 	case len(r.Drops) > 0 && strings.HasPrefix(r.Drops[0].Reason, sitemap.LostEntries):
 		return failed
 	case r.Fate == skitter.FateDone:
@@ -106,6 +115,7 @@ type kind struct {
 	asked, refused, read, children int64
 	onlyChildren                   int64 // the one page of this kind that another led to
 	givesItems                     bool
+	isPaged                        bool  // its pages are those of lists that have several
 	firstRefused                   int64 // a request's id
 }
 
@@ -172,6 +182,9 @@ func (b *builder) add(r *job.RequestRecord) {
 	if p.parent >= 0 {
 		parent := &b.pages[p.parent]
 		b.kinds[parent.kind].children++
+		if parent.result.wasRead() { // it was not so empty, then
+			parent.result = read
+		}
 		raise(&parent.children, true)
 		raise(&parent.sameKind, parent.kind == p.kind)
 		raise(&parent.sameList, parent.list == p.list)
@@ -190,7 +203,7 @@ func (b *builder) count(p page, r *job.RequestRecord) {
 	switch {
 	case p.result == notAsked, p.result == elsewhere && r.Fate == skitter.FateRobots:
 		return
-	case p.result == read, p.result == empty:
+	case r.Fate == skitter.FateDone:
 		k.read++
 	case r.Fate == skitter.FateDuplicate:
 		to := funnel{p.kind, Hash("", withoutQuery(r.FinalURL))}
@@ -213,6 +226,9 @@ func (b *builder) finish() {
 		}
 		parent := &b.pages[p.parent]
 		parent.below = int32(min(int64(parent.below)+int64(p.below)+int64(p.items), math.MaxInt32))
+		if parent.list == p.list && parent.items > 1 && p.items > 0 && parent.sameList <= 3 {
+			b.kinds[p.kind].isPaged = true
+		}
 		if parent.kind == p.kind && parent.sameKind == 1 {
 			b.kinds[p.kind].onlyChildren++
 		}

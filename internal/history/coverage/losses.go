@@ -14,8 +14,8 @@ type Loss struct {
 }
 
 // smallShare is the share of a run's items that may lie behind a page which has been
-// removed, such as the reviews of a product, without that being a cut branch.
-const smallShare = 0.005
+// removed, such as the variants or reviews of a product, without that being a cut branch.
+const smallShare = 0.02
 
 // Losses returns the run's, given the map of the last good run. A page that was removed or
 // emptied is believed if it had fewer than minItems behind it.
@@ -58,7 +58,7 @@ func (j *judge) weigh(i int32) Loss {
 	p := &j.pages[i]
 	known, worked := j.last.Pages[p.hash]
 	behind, exact := j.unreached(known)
-	loss := Loss{Request: p.id, Site: j.sites[p.site], Items: behind, WasRead: p.result == empty}
+	loss := Loss{Request: p.id, Site: j.sites[p.site], Items: behind, WasRead: p.result.wasRead()}
 	at, inChain := j.positions[i]
 	list := j.last.Lists[at.first]
 	worked = worked || inChain && at.number <= list.Last
@@ -72,19 +72,26 @@ func (j *judge) weigh(i int32) Loss {
 		loss.Cut = isNext || leadsOn && !costNothing || behind > 0
 	case isNewEnd && (p.result == empty || p.result == notFound):
 		loss.Items = 0
-	case p.result == empty:
+	case loss.WasRead:
 		loss.Items += int64(known.Items)
 		loss.Cut = loss.Items >= j.minItems || inChain && at.number < list.Last
-		if !loss.Cut {
-			loss.Items = 0
+		if !loss.Cut && p.result == empty {
+			loss.Items = 0 // a short list that has run out
 		}
 	case isNext && p.result != elsewhere:
 		loss.Cut = worked || p.result != notFound
-	case leadsOn:
-		loss.Cut = behind > 0
+	case leadsOn || j.last.Kinds[j.kinds[p.kind].name].IsPaged:
+		if p.result != elsewhere {
+			loss.Items += int64(known.Items)
+		}
+		loss.Cut = loss.Items > 0
 	default:
-		loss.Cut = behind >= j.minItems && float64(behind) >= smallShare*float64(j.items)
-		if !loss.Cut && known.Items == 0 && p.result != movedAway && p.result != elsewhere {
+		wasRemoved := p.result == notFound || p.result == removed
+		cost := behind + int64(known.Items)
+		loss.Cut = cost >= j.minItems && float64(cost) >= smallShare*float64(j.items) && (behind > 0 || p.result != elsewhere)
+		if loss.Cut {
+			loss.Items = cost
+		} else if wasRemoved && known.Items == 0 {
 			loss.Items = 0 // the items were the page's own, and only completed further on
 		}
 	}

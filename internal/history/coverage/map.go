@@ -42,6 +42,7 @@ type knownList struct {
 type knownKind struct {
 	Refused    float64 `json:"refused,omitempty"` // as a share of its requests
 	GivesItems bool    `json:"gives_items,omitempty"`
+	IsPaged    bool    `json:"paged,omitempty"`
 }
 
 // Map returns what the run knows of its sites. For the losses in kept it goes on knowing
@@ -49,36 +50,58 @@ type knownKind struct {
 func (r *Run) Map(last Map, kept []Loss) Map {
 	m := Map{Pages: r.knownPages(last), Lists: map[uint64]knownList{}, Kinds: map[string]knownKind{}}
 	for _, k := range r.kinds {
-		m.Kinds[k.name] = knownKind{Refused: k.refusedShare(), GivesItems: k.givesItems || last.Kinds[k.name].GivesItems && k.children == 0}
+		m.Kinds[k.name] = knownKind{Refused: k.refusedShare(), IsPaged: k.isPaged, GivesItems: k.givesItems || last.Kinds[k.name].GivesItems && k.children == 0}
 	}
 	positions := r.positions()
 	for i, at := range positions {
 		list := m.Lists[at.first]
-		if result := r.pages[i].result; result == read {
+		if p := &r.pages[i]; p.result == read && p.items+p.below > 0 {
 			list.Last = max(list.Last, at.number)
-		} else if result == notFound || result == empty {
+		} else if p.result == notFound || p.result.wasRead() {
 			list.DeadEnd = true
 		}
 		if len(m.Lists) < maxPages {
 			m.Lists[at.first] = list
 		}
 	}
+	unseen := map[uint64]bool{}
 	for _, loss := range kept {
 		i := r.find(loss.Request)
-		if known, ok := last.Pages[r.pages[i].hash]; ok {
-			m.Pages[r.pages[i].hash] = known
-		}
+		unseen[r.pages[i].hash] = true
 		if at, ok := positions[i]; ok {
 			m.Lists[at.first] = last.Lists[at.first]
 		}
 	}
+	for _, p := range r.pages {
+		if p.result == failed {
+			unseen[p.hash] = true
+		}
+	}
+	if len(unseen) > 0 {
+		r.carryOver(m, last, unseen)
+	}
 	return m
+}
+
+// carryOver adds to m what last knew of the unseen pages, and of those that the run did
+// not come to, which may lie behind them.
+func (r *Run) carryOver(m, last Map, unseen map[uint64]bool) {
+	for hash, known := range last.Pages {
+		if _, isNewer := m.Pages[hash]; !isNewer && len(m.Pages) < maxPages && (unseen[hash] || !r.wasAsked(hash)) {
+			m.Pages[hash] = known
+		}
+	}
+	for first, list := range last.Lists {
+		if _, isNewer := m.Lists[first]; !isNewer && unseen[first] {
+			m.Lists[first] = list
+		}
+	}
 }
 
 func (r *Run) knownPages(last Map) map[uint64]knownPage {
 	var chosen []*page
 	for i := range r.pages {
-		if p := &r.pages[i]; p.result == read && (p.items+p.below > 1 || r.onlyLeadsOn(p, last)) {
+		if p := &r.pages[i]; p.result == read && (p.items+p.below > 1 || r.kinds[p.kind].isPaged || r.onlyLeadsOn(p, last)) {
 			chosen = append(chosen, p)
 		}
 	}
