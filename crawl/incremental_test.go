@@ -160,10 +160,10 @@ func TestChangesAreAgainstTheLastGoodRun(t *testing.T) {
 	if !errors.Is(bad.err, crawl.ErrSpider) {
 		t.Fatal(bad.err)
 	}
-	n.want(bad.changes, "changed a=10 price 1")
+	n.want(bad.changes, "")
 	n.want(n.run(map[string]string{"/": "!404"}).changes, "")
 	n.want(n.run(map[string]string{"/": "/p/a /p/b /p/c", "/p/b": "b=2"}, crawl.Set("CLOSESPIDER_PAGECOUNT", 2)).changes, "changed a=10 price 1")
-	n.want(n.run(nil).changes, "changed a=10 price 1; gone d=4")
+	n.want(n.run(nil).changes, "gone d=4")
 
 	path := filepath.Join(n.dir, "again.jsonl")
 	_, err := crawl.Run(t.Context(), n, crawl.Set("JOBDIR", filepath.Join(n.dir, "job")), crawl.Set("CHANGES_FILE", path), crawl.Set("CHANGES_IGNORE_FIELDS", "at"))

@@ -46,8 +46,8 @@ func TestARunnersSpidersShareHostLimitsSignalsAndAFeed(t *testing.T) {
 			t.Errorf("%d items, %d requests at once, %d closed", len(items), most.Load(), closed.Load())
 		}
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
-		t.Errorf("beside the jobs and the feed there is more: %v", entries)
+	if entries, _ := os.ReadDir(dir); len(entries) != 3 {
+		t.Errorf("beside the jobs, the feed and its baselines there is more: %v", entries)
 	}
 }
 

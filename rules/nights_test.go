@@ -209,7 +209,10 @@ func TestASourceThatLosesMostItemsAmidFailuresCountsAsFailed(t *testing.T) {
 				site["/a"] += "<a href=/link></a>"
 				return site
 			}
-			const short = `source "a": 2 list items, down from 30, with 1 failed request`
+			short := `source "a": 2 list items, down from 30, with 1 failed request`
+			if name != "in a list" { // the pages with the new look fail too
+				short = `source "a": 2 list items, down from 30, with 29 failed requests`
+			}
 			lenient := crawl.Set("MAX_FAILED_ROWS", 1)
 			run(withItems(30)).wantGood(t)
 			run(withItems(2)).wantFailure(t, crawl.ErrSpider, short)

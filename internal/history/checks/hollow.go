@@ -132,7 +132,7 @@ func (w *Watch) profiles(page *skitter.Page) (own, earlier *profile) {
 
 // lackedBy returns the usual parts that a page lacks, if that makes it hollow.
 func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string) {
-	if v.hasOutput && !v.oneItem {
+	if (v.hasOutput || v.hasLinks) && !v.oneItem {
 		return nil
 	}
 	usual, neverLacked := 0, isEarlier

@@ -72,7 +72,11 @@ func (w *Watch) lossAlarms(s *survey, counts map[string]int64) ([]skitter.Alarm,
 	if err := w.warnOfSmallLosses(s); err != nil {
 		return nil, err
 	}
-	for _, r := range s.Refusals(s.last.Map, w.limits.minItems) {
+	refusals := s.Refusals(s.last.Map, w.limits.minItems)
+	if len(w.record.Shortfalls) > 0 { // those rows of a table answer for them
+		refusals = nil
+	}
+	for _, r := range refusals {
 		request, err := s.Request(r.Request)
 		if err != nil {
 			return nil, err

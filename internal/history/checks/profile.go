@@ -41,7 +41,7 @@ func (p *profile) usuallyHas(name string) bool {
 func (p *profile) learn(v *pageView) {
 	p.Pages++
 	p.count(anyOutput, 1, v.hasOutput)
-	p.count(ownLayout, 1, !v.isForeign)
+	p.count(ownLayout, 1, !v.isForeign || v.hasLinks)
 	for _, part := range v.parts {
 		p.count(part.name, 1, part.found)
 	}
