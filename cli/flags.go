@@ -28,7 +28,7 @@ func (f *crawlFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.overwrite, "overwrite-output", "O", nil, "replace `FILE[:FORMAT]` with the items (repeats)")
 	flags.StringVar(&f.changes, "changes", "", "write what is new, changed or gone since the last good run in JOBDIR to `FILE`")
 	flags.StringVar(&f.report, "report", "", "write a report on the run to `FILE`: a name that ends in .html or .json")
-	flags.BoolVar(&f.accept, "accept", false, "make the run the baseline for later ones, even if a fill rate or the item count has collapsed")
+	flags.BoolVar(&f.accept, "accept", false, "publish the run despite its alarms, and compare later runs with it")
 	flags.BoolVar(&f.again, "again", false, "begin a new run if the last one in JOBDIR finished or stopped at a limit, else resume it")
 	flags.BoolVar(&f.keepAlive, "keep-alive", false, "wait for more requests when none is left, until stopped")
 	flags.BoolVar(&f.retryFailed, "retry-failed", false, "try the failed requests of the last run in JOBDIR again")

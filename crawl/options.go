@@ -115,8 +115,9 @@ func RetryFailed() Option {
 	return func(o *options) { o.retryFailed = true }
 }
 
-// Accept makes the run the baseline of later ones, whatever has collapsed since the
-// last. It also takes back the alarms of a job's run that has finished already.
+// Accept publishes a run despite its alarms, and makes it the baseline of later ones. For
+// a run that has finished it forgives any spider error. For a new run it forgives the
+// alarms that the run before it raised or, if that one was good, all but MAX_FAILED_SHARE's.
 func Accept() Option {
 	return func(o *options) { o.accept = true }
 }

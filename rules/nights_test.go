@@ -203,6 +203,8 @@ func TestASourceThatLosesMostItemsAmidFailuresCountsAsFailed(t *testing.T) {
 						site["/a"], site[path] = site["/a"]+"<a href="+path+"></a>", "<p>A new look"
 						if i < count {
 							site[path] = fmt.Sprintf("<li><b>a%d</b><i>soon</i>", i)
+						} else if count == 29 {
+							site[path] = "404"
 						}
 					}
 				}
