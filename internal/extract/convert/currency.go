@@ -144,3 +144,10 @@ func (h Hints) regions() (regions []string) {
 	}
 	return regions
 }
+
+// IsMoney reports whether text has a number with a currency beside it.
+func IsMoney(text string) bool {
+	text, _ = prepare(text)
+	signs := findSigns(text)
+	return signs != nil && slices.ContainsFunc(findAmounts(text), func(a amount) bool { return a.isMoney(text, signs) })
+}

@@ -41,6 +41,10 @@ func (s sign) adjoins(text string, a amount) bool {
 	return from >= to || to-from <= longestGap && strings.Trim(text[from:to], " .,-:(") == ""
 }
 
+func (a amount) isMoney(text string, signs []sign) bool {
+	return slices.ContainsFunc(signs, func(s sign) bool { return s.adjoins(text, a) })
+}
+
 // Price returns the amount of money in text, in any country's notation, as a JSON
 // number with its exact digits. Words, percentages and a quantity after it are
 // dropped; two different amounts, or a range, are an error. "Free" is 0.
@@ -111,9 +115,6 @@ var centsMarks = strings.NewReplacer(", ", ",", ". ", ".", " € ", ",", "€", 
 
 // choosePrice returns the amount that is the price, and the text on each side of it up to any other amount.
 func choosePrice(text string, amounts []amount, signs []sign) (price amount, before, after string, err error) {
-	isMoney := func(a amount) bool {
-		return slices.ContainsFunc(signs, func(s sign) bool { return s.adjoins(text, a) })
-	}
 	isPercentage := func(a amount) bool { return strings.HasPrefix(strings.TrimLeft(text[a.end:], " "), "%") }
 	i := slices.IndexFunc(amounts, func(a amount) bool { return !isPercentage(a) })
 	if i < 0 {
@@ -134,7 +135,7 @@ func choosePrice(text string, amounts []amount, signs []sign) (price amount, bef
 			}
 			return r
 		}, between))
-		isQuantity := isMoney(price) && !isMoney(other) && !rangePattern().MatchString(words) &&
+		isQuantity := price.isMoney(text, signs) && !other.isMoney(text, signs) && !rangePattern().MatchString(words) &&
 			(strings.ContainsAny(words, "/(") || strings.ContainsFunc(words, unicode.IsLetter) && len(other.written) <= 3)
 		if other.written != price.written && !isPercentage(other) && !isQuantity {
 			return price, "", "", errSeveral

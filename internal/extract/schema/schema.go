@@ -51,6 +51,9 @@ type Thing struct {
 
 	data *Data
 	twin *Thing // the same thing in a later syntax
+
+	indexOnce sync.Once
+	index     map[string][]Property // by name in lower case
 }
 
 // A Property is a name with one value, which is a Thing or a text.
@@ -140,22 +143,29 @@ func (t *Thing) definition() *Thing {
 }
 
 // Get returns the values of a property. Where t lacks it, another description of
-// the same thing is asked. t may be nil.
+// the same thing is asked. t may be nil. The caller must not change the values.
 func (t *Thing) Get(name string) (values []Property) {
 	if t == nil {
 		return nil
 	}
 	for _, from := range []*Thing{t, t.definition(), t.twin} {
-		if from == nil || values != nil {
-			continue
-		}
-		for _, p := range from.Properties {
-			if strings.EqualFold(p.Name, name) {
-				values = append(values, p)
-			}
+		if from != nil && values == nil {
+			values = from.own(name)
 		}
 	}
 	return values
+}
+
+// own looks a name up in an index, since many references may lead to one large thing.
+func (t *Thing) own(name string) []Property {
+	t.indexOnce.Do(func() {
+		t.index = make(map[string][]Property, len(t.Properties))
+		for _, p := range t.Properties {
+			key := strings.ToLower(p.Name)
+			t.index[key] = append(t.index[key], p)
+		}
+	})
+	return slices.Clip(t.index[strings.ToLower(name)])
 }
 
 // Text returns the first text of a property that is not blank, or "". A Thing gives its name.
