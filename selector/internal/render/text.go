@@ -62,12 +62,12 @@ func (w *words) walk(d *tree.Document, top tree.ID, spans []span) {
 		case tree.ElementNode:
 			if name := d.LocalName(n); isCode(name) {
 				next = d.End(n)
-			} else if isBlock(name) {
+			} else if tree.IsBlock(name) {
 				w.gap = true
 			}
 		}
 		for done := n; done != top && d.End(done) == next; done = d.Parent(done) {
-			w.gap = w.gap || isBlock(d.LocalName(done))
+			w.gap = w.gap || tree.IsBlock(d.LocalName(done))
 			if spans != nil {
 				spans[done].end = w.Len()
 			}
@@ -80,15 +80,3 @@ func (w *words) walk(d *tree.Document, top tree.ID, spans []span) {
 }
 
 func isCode(name string) bool { return name == "script" || name == "style" }
-
-func isBlock(name string) bool {
-	switch name {
-	case "address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "dialog",
-		"dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5",
-		"h6", "head", "header", "hgroup", "hr", "legend", "li", "listing", "main", "menu", "nav", "ol", "optgroup",
-		"option", "p", "plaintext", "pre", "search", "section", "summary", "table", "tbody", "td", "tfoot", "th",
-		"thead", "title", "tr", "ul", "xmp":
-		return true
-	}
-	return false
-}
