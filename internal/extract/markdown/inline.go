@@ -69,7 +69,9 @@ func (c *converter) isPermalink(id tree.ID) bool {
 		return false
 	}
 	text := strings.TrimSpace(c.doc.Text(id))
-	return text != "" && strings.TrimFunc(text, func(r rune) bool { return strings.ContainsRune("¶#§🔗", r) || unicode.In(r, unicode.Cf, unicode.Co) }) == ""
+	return text != "" && strings.TrimFunc(text, func(r rune) bool {
+		return strings.ContainsRune("¶#§🔗", r) || unicode.In(r, unicode.Cf, unicode.Co)
+	}) == ""
 }
 
 func (c *converter) image(id tree.ID) {
