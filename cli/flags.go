@@ -19,7 +19,7 @@ type crawlFlags struct {
 	again, retryFailed, accept bool
 	keepAlive                  bool
 
-	last []crawl.Option // a server's, which no flag gives
+	last []crawl.Option // added by the server, after those of the flags
 }
 
 func (f *crawlFlags) register(flags *pflag.FlagSet) {
@@ -64,12 +64,13 @@ func (f *crawlFlags) options() ([]crawl.Option, error) {
 	return append(opts, f.last...), err
 }
 
-// pairs reads the NAME=VALUE values of a flag. Of two with one name, the later wins.
+// pairs reads the NAME=VALUE values of a flag. If a name is repeated, the last value wins.
 func pairs(flag string, values []string) (map[string]string, error) {
 	read := map[string]string{}
 	for _, pair := range values {
 		name, value, ok := strings.Cut(pair, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
 			return nil, fmt.Errorf("%s takes NAME=VALUE, with no space around the =; got %q", flag, pair)
 		}
 		read[name] = value

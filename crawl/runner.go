@@ -14,15 +14,16 @@ import (
 	"github.com/skitter/skitter/internal/job/frontier"
 )
 
-// A Runner runs many spiders in one process, together or in turn, as often as
-// wanted. Each crawl has its own job, stats and result. They share the limits of
-// each host, the runner's signals, and any feed that two of them name.
+// A Runner runs many spiders in one process, together or in turn, any number of times.
+// Each crawl has its own job, stats and result. The crawls share each host's limits, the
+// runner's signals, and any feed that two of them name.
 //
-// A JOBDIR in the runner's own options holds one job for each spider, by its name.
-// Among spiders that run together, [Again] begins no new run while one of them has an
+// If the runner's own options set JOBDIR or REDIS_URL, each spider gets its own job there,
+// named after the spider. With ?job=NAME in the URL, the jobs are NAME.SPIDER.
+//
+// Among spiders that run together, [Again] begins no new run while any of them has an
 // interrupted run to finish.
 //
-// So does a REDIS_URL, in which ?job=NAME makes each NAME.SPIDER.
 // A Runner is safe for concurrent use, and must be closed.
 type Runner struct {
 	opts    []Option
@@ -35,7 +36,7 @@ type Runner struct {
 	mu      sync.Mutex
 	running map[*Crawler]struct{}
 	paused  bool
-	waiting []*Crawler        // those with stored jobs that were made since one last began
+	waiting []*Crawler        // crawls with stored jobs that were created since any crawl last started
 	owners  map[string]string // the spider of each report and change feed
 	stopped string            // the reason, once there is one
 }
@@ -106,7 +107,7 @@ func (r *Runner) Pause() { r.change(func() { r.paused = true }, (*Crawler).Pause
 // Resume undoes Pause.
 func (r *Runner) Resume() { r.change(func() { r.paused = false }, (*Crawler).Resume) }
 
-// Stop closes each crawl once its pages in flight have committed, and later ones
+// Stop closes each crawl once its pages in progress have committed, and later ones
 // as soon as they begin. It does not wait.
 func (r *Runner) Stop(reason string) {
 	r.change(func() { r.stopped = cmp.Or(r.stopped, reason, "shutdown") }, func(c *Crawler) { c.Close(r.stopped) })

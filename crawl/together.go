@@ -8,9 +8,9 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// chooseRuns looks at the jobs of the crawls that were made since one last began, which
-// run together. Were --again left to each, a rerun after a crash would resume some
-// and crawl the finished ones a second time. The caller holds r.mu.
+// chooseRuns decides, for the crawls that are about to run together, which of them begin a
+// new run. If each applied --again alone, a rerun after a crash would resume the
+// unfinished spiders and crawl the finished ones a second time. The caller holds r.mu.
 func (r *Runner) chooseRuns() {
 	crawls := r.waiting
 	r.waiting = nil
@@ -20,8 +20,9 @@ func (r *Runner) chooseRuns() {
 	jobs := map[*Crawler]*job.Overview{}
 	interrupted := ""
 	for _, c := range crawls {
-		if last := c.job.look(); last != nil {
-			if jobs[c] = last; wasInterrupted(last.Run) {
+		if last := c.job.latest(); last != nil {
+			jobs[c] = last
+			if wasInterrupted(last.Run) {
 				interrupted = last.Spider
 			}
 		}
@@ -40,8 +41,8 @@ func (r *Runner) chooseRuns() {
 	}
 }
 
-// wasInterrupted leaves out a run that stopped at a limit or an error of its spider's,
-// which may do so every time, and must not keep the others from their new runs.
+// wasInterrupted is false for a run that stopped at a limit or on a spider error. That may
+// happen every time, and must not keep the other spiders from beginning new runs.
 func wasInterrupted(run job.RunRecord) bool {
 	if run.Status == job.Stopped {
 		return slices.Contains([]string{job.ReasonShutdown, job.ReasonCancelled, job.ReasonSystemError, job.ReasonPublishing}, run.Reason)
@@ -55,8 +56,9 @@ type jobChoice struct {
 	again bool
 }
 
-// look returns nil if there is no job yet, or a fault that opening it will name.
-func (j *jobChoice) look() *job.Overview {
+// latest returns the job's last run. It returns nil if there is no job yet, or if the job
+// cannot be read, which the crawl will report when it opens it.
+func (j *jobChoice) latest() *job.Overview {
 	view, err := j.view()
 	if err != nil {
 		return nil

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/extract/field"
 )
 
@@ -76,9 +76,7 @@ func spread(value any) []any {
 	case []any:
 		return value
 	case json.RawMessage: // as a list is once a request has carried it
-		decoder := json.NewDecoder(bytes.NewReader(value))
-		decoder.UseNumber()
-		if list := []any{}; decoder.Decode(&list) == nil {
+		if list := []any{}; plainjson.Decode(value, &list) == nil {
 			return list
 		}
 	}

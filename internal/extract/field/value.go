@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/extract/allowance"
 	"github.com/skitter/skitter/selector"
 )
@@ -292,9 +293,6 @@ func SizeOf(data any) (size int) {
 
 // JSON returns the compact JSON of data, with <, > and & unescaped, or nil if it has none.
 func JSON(data any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(data) // it writes nothing if it fails
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	text, _ := plainjson.Marshal(data) // nil if it fails
+	return text
 }

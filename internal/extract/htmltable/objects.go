@@ -2,12 +2,12 @@ package htmltable
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -23,9 +23,7 @@ func (w *writer) text(text string) {
 		w.WriteString("null")
 		return
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string cannot fail
+	_ = plainjson.NewEncoder(w).Encode(text) // a string cannot fail
 }
 
 func (w *writer) list(open, end string, count int, element func(i int)) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -29,8 +30,7 @@ func encode(values []Property) (selector.Selection, error) {
 		return selector.Selection{}, nil
 	}
 	e := &encoder{open: map[*Thing]bool{}}
-	e.strings = json.NewEncoder(e)
-	e.strings.SetEscapeHTML(false)
+	e.strings = plainjson.NewEncoder(e)
 	e.list(values, true)
 	if e.Len() > maxBytes {
 		return selector.Selection{}, errTooLarge

@@ -19,12 +19,15 @@ import (
 
 func TestWriteRunPauseResumeAndDownload(t *testing.T) {
 	const products = 120
-	// Until the run is paused, the shop is too slow for it to end.
+	// Until the run is paused the shop is slow, and holds back its last product, so the run cannot end.
 	var quick atomic.Bool
 	pages := demo.Handler(products)
 	shop := site(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/product/") && !quick.Load() {
 			time.Sleep(500 * time.Millisecond)
+			for r.URL.Path == fmt.Sprint("/product/", products) && !quick.Load() && r.Context().Err() == nil {
+				time.Sleep(25 * time.Millisecond)
+			}
 		}
 		pages.ServeHTTP(w, r)
 	}))
