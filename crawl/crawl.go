@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/builtin/logging"
 	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/feed"
@@ -107,7 +108,7 @@ func (c *Crawler) Run(ctx context.Context) (*Result, error) {
 	}
 	outcome, err := c.engine.Run(ctx)
 	if err != nil {
-		if _, refused := errors.AsType[*job.RefusedError](err); refused || errors.Is(err, feed.ErrRefused) {
+		if _, refused := errors.AsType[*job.RefusedError](err); refused || errors.Is(err, errkind.Invalid) {
 			return nil, classify(ErrUsage, err)
 		}
 		return nil, classify(ErrSystem, err)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -29,7 +29,7 @@ func jobLocation(s *settings.Settings, spider string, runner *Runner) (string, e
 	if err != nil || u.Host == "" { // the error would show the password
 		return "", errors.New("REDIS_URL is not a URL; write redis://[USER:PASSWORD@]HOST[:PORT][/DB], with any / ? # @ or % in the password escaped")
 	}
-	if err := feed.CheckParameters(u); err != nil {
+	if err := remote.CheckParameters(u); err != nil {
 		return "", fmt.Errorf("REDIS_URL: %w", err)
 	}
 	query := u.Query()

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // components are a crawl's built parts, each list in its order.
@@ -92,7 +92,7 @@ func (c *components) named(name string) any {
 // preflight tries the stores of components that have one, as is done for feeds.
 func (c *components) preflight(ctx context.Context) error {
 	for _, built := range c.all {
-		if keeper, ok := built.value.(feed.StoreKeeper); ok {
+		if keeper, ok := built.value.(remote.StoreKeeper); ok {
 			if err := keeper.CheckStore(ctx); err != nil {
 				return err
 			}

@@ -21,7 +21,6 @@
 package feed
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -30,6 +29,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -118,18 +118,10 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// ErrRefused matches, by [errors.Is], an error that the user must fix: a wrong
-// option, a path that cannot be written, a file that was changed. Such an error
-// is not retried. From Open it means exit status 2, and any other error 3.
-var ErrRefused = errors.New("feed refused")
-
-type refusal struct{ error }
-
-func (r refusal) Unwrap() error      { return r.error }
-func (refusal) Is(target error) bool { return target == ErrRefused }
-
-// Refusef is [fmt.Errorf] for an error that matches ErrRefused.
-func Refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+// Refusef returns an [errkind.Invalid] error: one that the user must fix, such as a wrong
+// option, a path that cannot be written or a file that was changed. It is not retried.
+// From Open it means exit status 2, and any other error 3.
+func Refusef(format string, args ...any) error { return errkind.Invalid.Errorf(format, args...) }
 
 // Name returns f's URI without its secrets.
 func Name(f skitter.Feed) string { return redact(f.URI) }

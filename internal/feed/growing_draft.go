@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/errkind"
 )
 
 // A draft is the hidden file in which a held feed is published. It starts as a copy of
@@ -35,7 +36,7 @@ func (g *growing) startDraft() error {
 	name := disk.TempName(g.path())
 	file, err := g.opts.FS.OpenFile(name, os.O_RDWR|os.O_CREATE, info.Mode().Perm())
 	if err != nil {
-		if errors.Is(unwritable(err), ErrRefused) {
+		if errors.Is(unwritable(err), errkind.Invalid) {
 			return nil
 		}
 		return err

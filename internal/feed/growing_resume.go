@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/errkind"
 )
 
 // open loads the state and checks the file against it, changing neither. In a
@@ -54,7 +55,7 @@ func (g *growing) open(run Run, expected map[string]int) (err error) {
 		if err = g.verify(); err == nil {
 			return g.checkGrowth()
 		}
-		if resumes || !errors.Is(err, ErrRefused) {
+		if resumes || !errors.Is(err, errkind.Invalid) {
 			return err
 		}
 		g.forget()

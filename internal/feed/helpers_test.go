@@ -15,7 +15,7 @@ import (
 	"github.com/skitter/skitter/internal/feed"
 	_ "github.com/skitter/skitter/internal/feed/database"
 	"github.com/skitter/skitter/internal/feed/feedtest"
-	_ "github.com/skitter/skitter/internal/feed/ftp"
+	_ "github.com/skitter/skitter/internal/web/ftp"
 	_ "github.com/skitter/skitter/plugin/parquet"
 	_ "github.com/skitter/skitter/plugin/s3"
 	_ "github.com/skitter/skitter/plugin/xlsx"

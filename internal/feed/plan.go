@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/feed/format"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -42,7 +44,7 @@ type plan struct {
 }
 
 // Check returns all that is wrong with feeds whatever the job. It changes
-// nothing, and its error matches ErrRefused.
+// nothing, and its error matches errkind.Invalid.
 func Check(feeds []skitter.Feed, opts Options) error {
 	_, err := newPlans(feeds, opts.withDefaults().Settings)
 	return err
@@ -80,7 +82,7 @@ func newPlan(f skitter.Feed, s *settings.Settings) (*plan, error) {
 	}
 	p.inherit(s)
 	if err := errors.Join(p.checkParameters(), p.checkFields(), p.chooseFormat()); err != nil {
-		return nil, p.wrap(refusal{err})
+		return nil, p.wrap(errkind.Invalid.Wrap(err))
 	}
 	return p, nil
 }
@@ -108,19 +110,20 @@ func (p *plan) locate() (err error) {
 		return p.locateFile()
 	case isWebhook(p.scheme):
 		p.kind = toWebhook
-	case registered && p.plugin.store != nil:
+	case remote.FindStore(p.scheme) != nil:
 		p.kind = toStore
 	case registered:
 		p.kind = toSink
 	default:
-		return unknownScheme(p.scheme, append([]string{"file", "stdout", "http", "https"}, schemes.names()...))
+		plugged := slices.Sorted(slices.Values(append(schemes.names(), remote.StoreSchemes()...)))
+		return unknownScheme(p.scheme, append([]string{"file", "stdout", "http", "https"}, plugged...))
 	}
 	return nil
 }
 
 func (p *plan) locateFile() error {
 	if p.scheme == "file" {
-		path, err := filePath(p.URI)
+		path, err := remote.FilePath(p.URI)
 		if err != nil {
 			return err
 		}
@@ -130,7 +133,7 @@ func (p *plan) locateFile() error {
 	if rest, ok := strings.CutPrefix(p.target, "~/"); ok {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return refusal{err}
+			return errkind.Invalid.Wrap(err)
 		}
 		p.target = filepath.Join(home, rest)
 	}
@@ -192,7 +195,7 @@ func (p *plan) forPlugin(run Run, opts Options) (Target, error) {
 	t := Target{Feed: p.Feed, Fields: p.fieldNames(), Run: run, Settings: opts.Settings, Logger: opts.Logger}
 	var err error
 	if p.kind >= toStore {
-		t.URL, err = parseURL(p.at(0, run.Started))
+		t.URL, err = remote.ParseURL(p.at(0, run.Started))
 	}
 	return t, err
 }

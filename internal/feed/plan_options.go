@@ -8,6 +8,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed/format"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -47,7 +48,7 @@ func (p *plan) checkParameters() error {
 	case !batched && p.takesFiles() && p.BatchItemCount > 0:
 		return errors.New("batches need a name each; put %(batch_id)d or %(batch_time)s in it")
 	case p.kind >= toStore:
-		_, err := parseURL(rest)
+		_, err := remote.ParseURL(rest)
 		return err
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/feed/format"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -75,7 +76,6 @@ type Relay interface {
 // A plugin is what one format's name or one URL scheme stands for.
 type plugin struct {
 	format WholeFormat
-	store  func(*url.URL, *settings.Settings) (Store, error)
 	sink   func(context.Context, Target) (Sink, error)
 	relay  func(context.Context, Target) (Relay, error)
 	rows   RowReader
@@ -95,12 +95,6 @@ var (
 // RegisterFormat adds a format, whose name is also its extension. Like the
 // other Register functions it is for a plug-in's init, and panics on a repeat.
 func RegisterFormat(name string, write WholeFormat) { formats.add(name, plugin{format: write}) }
-
-// RegisterStore adds a URL scheme for files in any format. open checks the URL
-// but for its path, and makes no connection.
-func RegisterStore(scheme string, open func(*url.URL, *settings.Settings) (Store, error)) {
-	schemes.add(scheme, plugin{store: open})
-}
 
 // RegisterSink adds a URL scheme that takes items rather than files.
 func RegisterSink(scheme string, open func(context.Context, Target) (Sink, error)) {
@@ -156,6 +150,4 @@ func unknownScheme(scheme string, known []string) error {
 	return Refusef("no scheme %q among %s%s", scheme, strings.Join(known, ", "), suggest.Hint(scheme, known))
 }
 
-func notLinked(name string) error {
-	return Refusef(`%s is not part of this program; add import _ "github.com/skitter/skitter/plugin/%s"`, name, pluginOf[name])
-}
+func notLinked(name string) error { return remote.NotLinked(name, pluginOf[name]) }

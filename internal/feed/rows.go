@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter/internal/extract/table"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // The limits of a table that is read whole.
@@ -78,7 +79,7 @@ func readRows(ctx context.Context, source string, from RowSource) (rows [][]stri
 	case !isURL && query != "":
 		return nil, Refusef("only a database takes a query")
 	case isURL:
-		if from.URL, err = parseURL(source); err != nil {
+		if from.URL, err = remote.ParseURL(source); err != nil {
 			return nil, err
 		}
 	default:

@@ -25,7 +25,7 @@ type Set struct {
 }
 
 // Open checks every feed and then starts delivering the run's items. If it
-// fails it has changed nothing; see ErrRefused. ctx limits only the checks, and
+// fails it has changed nothing; see errkind.Invalid. ctx limits only the checks, and
 // the caller must call Close.
 func Open(ctx context.Context, feeds []skitter.Feed, run Run, log Log, opts Options) (*Set, error) {
 	opts = opts.withDefaults()

@@ -10,12 +10,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
 // Settings returns the settings of feeds.
 func Settings() []settings.Definition {
-	return []settings.Definition{
+	return append([]settings.Definition{
 		{Name: "FEEDS", Default: map[string]any{}, Help: "Where items go: a map of each feed's URI to its options."},
 		{Name: "FEED_EXPORT_FIELDS", Default: []string{}, Help: "The fields that feeds keep, in order; all if empty."},
 		{Name: "FEED_EXPORT_ENCODING", Default: "utf-8", Help: "The character set of feeds; utf-8-sig suits CSV for Excel."},
@@ -27,18 +29,8 @@ func Settings() []settings.Definition {
 		},
 		{Name: "FEED_STORE_EMPTY", Default: true, Help: "Whether a run without items makes its files."},
 		{Name: "FEED_TEMPDIR", Default: "", Help: "Where a file waits for its upload; the system's temporary folder if empty."},
-		{Name: "FEED_RETRY_TIMES", Default: 8, Help: "How often a failing store or sink is tried again before the crawl fails."},
-		{Name: "FEED_RETRY_DELAY", Default: 500 * time.Millisecond, Help: "The first wait for a failing store or sink; it doubles, up to 30 seconds."},
 		{Name: "FEED_WEBHOOK_TIMEOUT", Default: time.Minute, Help: "How long a webhook may take to answer; 0 is no limit."},
-		{Name: "AWS_ACCESS_KEY_ID", Default: "", Secret: true, Help: "The key for s3:// addresses; the environment's variable of this name if empty."},
-		{Name: "AWS_SECRET_ACCESS_KEY", Default: "", Secret: true, Help: "The secret of AWS_ACCESS_KEY_ID."},
-		{Name: "AWS_SESSION_TOKEN", Default: "", Secret: true, Help: "The token of AWS_ACCESS_KEY_ID, if that is temporary."},
-		{Name: "AWS_PROFILE", Default: "", Help: "A profile in ~/.aws to use when no key is given; the environment's variable of this name if empty."},
-		{Name: "AWS_ROLE_ENABLED", Default: false, Help: "Whether to take the machine's or container's role when no key or profile is given. This asks the cloud's metadata service."},
-		{Name: "AWS_ENDPOINT_URL", Default: "", Help: "The address of an S3 service other than Amazon's; the environment's variable of this name if empty."},
-		{Name: "AWS_S3_ADDRESSING_STYLE", Default: "", Choices: []string{"auto", "path", "virtual"}, Help: "Whether the bucket's name goes in the path or, if virtual, in the host; as the profile says if empty."},
-		{Name: "AWS_REGION_NAME", Default: "", Help: "The bucket's region; if empty, the environment's AWS_REGION, or else the service is asked."},
-	}
+	}, remote.Settings()...)
 }
 
 // entry is one feed's options as FEEDS spells them.
@@ -67,11 +59,11 @@ type entry struct {
 }
 
 // FromSettings returns the feeds of FEEDS, sorted by URI. Its error matches
-// ErrRefused.
+// errkind.Invalid.
 func FromSettings(s *settings.Settings) ([]skitter.Feed, error) {
 	var entries map[string]*entry
 	if err := s.Decode("FEEDS", &entries); err != nil {
-		return nil, refusal{err}
+		return nil, errkind.Invalid.Wrap(err)
 	}
 	var feeds []skitter.Feed
 	var errs []error

@@ -6,6 +6,9 @@ import (
 	"math"
 	"strconv"
 	"sync/atomic"
+	"time"
+
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // A sinkWriter drives a plug-in's sink.
@@ -92,3 +95,9 @@ func (w *sinkWriter) spent() int64 {
 }
 
 func (w *sinkWriter) release() error { return w.sink.Close() }
+
+func (src source) retry(ctx context.Context, attempt func() error) error {
+	return remote.Retry(ctx, src.opts.Settings, attempt, func(err error, wait time.Duration) {
+		src.opts.Logger.Warn("a feed failed; trying again", "feed", redact(src.target), "error", err, "wait", wait)
+	})
+}

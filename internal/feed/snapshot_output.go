@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // A snapshotOutput is where a snapshot is written: a file, a store or a device.
@@ -36,7 +37,7 @@ func openSnapshotOutput(src source, target Target) (snapshotOutput, error) {
 		if err != nil {
 			return nil, err
 		}
-		store, err := src.plugin.store(target.URL, src.opts.Settings)
+		store, err := remote.FindStore(src.scheme)(target.URL, src.opts.Settings)
 		if err != nil {
 			return nil, errors.Join(err, spool.Close())
 		}
@@ -82,12 +83,12 @@ func (fileOutput) Close() error { return nil }
 
 type storeOutput struct {
 	src   source
-	store Store
+	store remote.Store
 	spool tempFile
 }
 
 func objectKey(uri string) (string, error) {
-	u, err := parseURL(uri)
+	u, err := remote.ParseURL(uri)
 	if err != nil {
 		return "", err
 	}
@@ -127,7 +128,7 @@ func (s storeOutput) put(ctx context.Context, name string, render func(io.Writer
 		return err
 	}
 	return s.src.retry(ctx, func() error {
-		return s.store.Put(ctx, key, io.NewSectionReader(s.spool, 0, written.Size), Object{Size: written.Size})
+		return s.store.Put(ctx, key, io.NewSectionReader(s.spool, 0, written.Size), remote.Object{Size: written.Size})
 	})
 }
 

@@ -19,15 +19,17 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/feedtest"
 	"github.com/skitter/skitter/internal/test/killtest"
 	"github.com/skitter/skitter/internal/test/testenv"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // A place is a store under test.
 type place struct {
-	feed.Store
+	remote.Store
 	url    string
 	opts   feed.Options
 	server *testenv.Server
@@ -36,7 +38,7 @@ type place struct {
 func newPlace(t testing.TB, server *testenv.Server, url string, settings ...any) place {
 	p := place{url: url, server: server, opts: feedtest.With(t, append(settings, "FEED_RETRY_DELAY", "50ms", "FEED_RETRY_TIMES", 12)...)}
 	var err error
-	if p.Store, _, err = feed.OpenStore(url, p.opts.Settings); err != nil {
+	if p.Store, _, err = remote.OpenStore(url, p.opts.Settings); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.Close() })
@@ -108,11 +110,11 @@ func (p place) testStreaming(t *testing.T) {
 		if _, err := p.Get(t.Context(), key); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("getting what is absent: %v", err)
 		}
-		if err := p.Put(t.Context(), key, io.MultiReader(strings.NewReader(content)), feed.Object{Size: -1}); err != nil {
+		if err := p.Put(t.Context(), key, io.MultiReader(strings.NewReader(content)), remote.Object{Size: -1}); err != nil {
 			t.Fatal(err)
 		}
 		cut := io.MultiReader(strings.NewReader(content+"more"), iotest.ErrReader(io.ErrUnexpectedEOF))
-		if err := p.Put(t.Context(), key, cut, feed.Object{Size: -1}); !errors.Is(err, io.ErrUnexpectedEOF) {
+		if err := p.Put(t.Context(), key, cut, remote.Object{Size: -1}); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("a cut download gave %v", err)
 		}
 		about, err := p.Stat(t.Context(), key)
@@ -126,7 +128,7 @@ func (p place) testRestart(t *testing.T) {
 	f, job := skitter.Feed{URI: p.url + "/restarted.jl"}, feedtest.NewJob(`{"a":1}`)
 	set := job.Open(t, p.opts, f)
 	p.server.Crash()
-	if err := job.Deliver(p.opts, good, f); err == nil || errors.Is(err, feed.ErrRefused) {
+	if err := job.Deliver(p.opts, good, f); err == nil || errors.Is(err, errkind.Invalid) {
 		t.Errorf("opening with the server down: %v", err)
 	}
 	closed := make(chan error)
@@ -143,7 +145,7 @@ func TestS3(t *testing.T) {
 	t.Run("feeds", p.testFeeds)
 	t.Run("streaming", p.testStreaming)
 	t.Run("metadata", func(t *testing.T) {
-		want := feed.Object{Size: 1, ContentType: "image/png", Checksum: "abc"}
+		want := remote.Object{Size: 1, ContentType: "image/png", Checksum: "abc"}
 		err := p.Put(t.Context(), "image", bytes.NewReader([]byte{1}), want)
 		got, _ := p.Stat(t.Context(), "image")
 		if got.Modified = (time.Time{}); err != nil || got != want {
@@ -187,7 +189,7 @@ func TestS3TakesARoleOnlyWhenAsked(t *testing.T) {
 	t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", server.URL+"/role")
 	signer := func(settings ...any) string {
 		s := feedtest.With(t, append(settings, "AWS_ENDPOINT_URL", server.URL, "AWS_REGION_NAME", "here")...).Settings
-		store, prefix, err := feed.OpenStore("s3://bucket/images", s)
+		store, prefix, err := remote.OpenStore("s3://bucket/images", s)
 		if err != nil {
 			return err.Error()
 		}
@@ -256,8 +258,8 @@ func TestS3ErrorsThatPass(t *testing.T) {
 	if err := p.Check(t.Context(), "o"); err != nil {
 		t.Error(err)
 	}
-	err := p.Put(t.Context(), "o", bytes.NewReader(make([]byte, 9<<20)), feed.Object{Size: -1})
-	if completions.Load() == 0 || err == nil || errors.Is(err, feed.ErrRefused) {
+	err := p.Put(t.Context(), "o", bytes.NewReader(make([]byte, 9<<20)), remote.Object{Size: -1})
+	if completions.Load() == 0 || err == nil || errors.Is(err, errkind.Invalid) {
 		t.Errorf("got %v; want a failure that is tried again", err)
 	}
 	p = newPlace(t, nil, p.url, "AWS_ENDPOINT_URL", server.URL, "AWS_REGION_NAME", "us-west-2")

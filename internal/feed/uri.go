@@ -15,12 +15,11 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 var (
-	parameter = regexp.MustCompile(`%%|%\((\w+)\)(0?\d{0,2})([sd])`)
-	// A scheme has two letters or more, so that C:\items.csv is a path.
-	schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+):(//)?`)
+	parameter    = regexp.MustCompile(`%%|%\((\w+)\)(0?\d{0,2})([sd])`)
 	formatSuffix = regexp.MustCompile(`:([A-Za-z][A-Za-z0-9]*)$`)
 	unsafeInName = regexp.MustCompile(`[/\\:*?"<>|%\x00-\x1f]|^\.+$`)
 )
@@ -44,33 +43,10 @@ func ParseFlag(value string, overwrite bool) (skitter.Feed, error) {
 
 // schemeOf returns "" for a path.
 func schemeOf(uri string) string {
-	m := schemePrefix.FindStringSubmatch(uri)
-	if m == nil {
-		return ""
-	}
-	scheme := strings.ToLower(m[1])
-	if _, ok := schemes.find(scheme); ok || m[2] != "" || pluginOf[scheme] != "" || scheme == "file" || scheme == "stdout" {
-		return scheme
-	}
-	return ""
-}
-
-// filePath returns the path of a file: URL, its parameters untouched.
-func filePath(uri string) (string, error) {
-	rest := uri[len("file:"):]
-	if after, ok := strings.CutPrefix(rest, "//"); ok {
-		rest = strings.TrimPrefix(after, "localhost")
-		if !strings.HasPrefix(rest, "/") {
-			return "", Refusef("a file: URL has three slashes, as in file:///data/items.csv; or give a plain path")
-		}
-	}
-	if len(rest) > 2 && rest[0] == '/' && rest[2] == ':' {
-		rest = rest[1:] // file:///C:/items.csv
-	}
-	if decoded, err := url.PathUnescape(strings.ReplaceAll(rest, "%(", "%25(")); err == nil {
-		rest = decoded
-	}
-	return rest, nil
+	return remote.Scheme(uri, func(scheme string) bool {
+		_, registered := schemes.find(scheme)
+		return registered || pluginOf[scheme] != "" || scheme == "stdout"
+	})
 }
 
 func findFormat(name string) (string, error) {
@@ -127,27 +103,6 @@ func redact(uri string) string {
 
 func isWebhook(scheme string) bool { return scheme == "http" || scheme == "https" }
 
-func parseURL(uri string) (*url.URL, error) {
-	u, err := url.Parse(uri)
-	if err != nil {
-		// The parser's own message quotes the URL, and so a password.
-		return nil, Refusef("not a valid URL; check its port, and write / ? # @ and %% in a password as %%2F %%3F %%23 %%40 and %%25")
-	}
-	if isWebhook(u.Scheme) {
-		return u, nil // whose query is its server's to read
-	}
-	return u, CheckParameters(u)
-}
-
-// CheckParameters refuses a service's URL of which a part would be overlooked:
-// [url.URL.Query] skips what it cannot read, and nothing reads a fragment.
-func CheckParameters(u *url.URL) error {
-	if _, err := url.ParseQuery(u.RawQuery); err != nil || u.Fragment != "" {
-		return Refusef("its parameters are written like ?a=1&b=2; write ; # and %% in the URL as %%3B %%23 and %%25")
-	}
-	return nil
-}
-
 // fillRun fills in the parameters that last for a run. An argument may be
 // anyone's text, so it cannot choose a folder or a host.
 func fillRun(uri string, params map[string]string, run Run, inURL bool) (string, error) {
@@ -203,7 +158,12 @@ func Writes(feeds []skitter.Feed, spider, file string) bool {
 		return realPath(absolute)
 	}
 	return slices.ContainsFunc(feeds, func(f skitter.Feed) bool {
-		path, _ := LocalPath(f.URI) // a bad one is refused elsewhere
+		path := f.URI
+		if scheme := schemeOf(path); scheme == "file" {
+			path, _ = remote.FilePath(path) // a bad one is refused elsewhere
+		} else if scheme != "" {
+			return false
+		}
 		return path != "" && resolve(path) == resolve(file)
 	})
 }

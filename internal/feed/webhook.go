@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // A webhook posts each batch as one JSON object.
@@ -51,7 +52,7 @@ func (h *webhook) Write(ctx context.Context, batch skitter.FeedBatch) error {
 	case code/100 == 2:
 		return nil
 	case code >= 500, code == http.StatusRequestTimeout, code == http.StatusTooEarly, code == http.StatusTooManyRequests:
-		return retryLater{fmt.Errorf("it answered %s", resp.Status), retryAfter(resp.Header.Get("Retry-After"))}
+		return remote.RetryAfter{Err: fmt.Errorf("it answered %s", resp.Status), Wait: retryAfter(resp.Header.Get("Retry-After"))}
 	case code/100 == 3:
 		return Refusef("it answered %s; give the address that it redirects to", resp.Status)
 	case code == http.StatusRequestEntityTooLarge:

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/feedtest"
 )
@@ -90,7 +91,7 @@ func TestWebhookThatFailsIsCaughtUp(t *testing.T) {
 	f := skitter.Feed{URI: r.URL + "/s3cret?token=s3cret", BatchItemCount: 1}
 	opts, log := logging(feedtest.With(t, "FEED_RETRY_DELAY", "1ms", "FEED_RETRY_TIMES", 1))
 	err := job.Deliver(opts, good, f)
-	if said := fmt.Sprint(err, log); errors.Is(err, feed.ErrRefused) || !strings.Contains(said, "2 attempts: it answered 500") || strings.Contains(said, "s3cret") {
+	if said := fmt.Sprint(err, log); errors.Is(err, errkind.Invalid) || !strings.Contains(said, "2 attempts: it answered 500") || strings.Contains(said, "s3cret") {
 		t.Errorf("got %s", said)
 	}
 	job.MustDeliver(t, f)
@@ -111,7 +112,7 @@ func TestWebhookIsCheckedBeforeTheCrawl(t *testing.T) {
 	r := newReceiver(t)
 	feedtest.WantRefusal(t, open(skitter.Feed{URI: r.URL, Headers: map[string]string{"A": "b\r\nC: d"}}), "line break")
 	r.Close()
-	if err := open(skitter.Feed{URI: r.URL}); err == nil || errors.Is(err, feed.ErrRefused) {
+	if err := open(skitter.Feed{URI: r.URL}); err == nil || errors.Is(err, errkind.Invalid) {
 		t.Errorf("an unreachable webhook gave %v", err)
 	}
 }

@@ -20,7 +20,7 @@ import (
 
 	"github.com/skitter/skitter/internal/base/capped"
 	"github.com/skitter/skitter/internal/base/suggest"
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -44,7 +44,7 @@ func parseURL(text string) (*url.URL, error) {
 	if err != nil || u.Scheme != "kafka" {
 		return nil, errors.New("write kafka://[USER:PASSWORD@]HOST[:PORT]/TOPIC, with any / ? # @ or % in the password escaped")
 	}
-	return u, feed.CheckParameters(u)
+	return u, remote.CheckParameters(u)
 }
 
 // newAddress accepts the options of any connection, and those in own.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/skitter/skitter/internal/base/capped"
 	"github.com/skitter/skitter/internal/base/suggest"
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 var parameters = []string{"job", "key", "db", "addr", "master_set", "sentinel_username", "sentinel_password", "ca_file", "skip_verify"}
@@ -30,7 +30,7 @@ func parseAddress(text string) (address, error) {
 		return address{}, errors.New("that is not a URL; write redis://[USER:PASSWORD@]HOST[:PORT][/DB], with any / ? # @ or % in the password escaped")
 	}
 	a := address{query: u.Query(), shown: u.Scheme + "://" + u.Host}
-	if err := feed.CheckParameters(u); err != nil {
+	if err := remote.CheckParameters(u); err != nil {
 		return a, fmt.Errorf("%s: %w", a.shown, err)
 	}
 	if a.option, err = valkey.ParseURL(u.String()); err != nil {

@@ -15,13 +15,14 @@ import (
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 	"github.com/minio/minio-go/v7/pkg/signer"
 
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
-func open(u *url.URL, s *settings.Settings) (feed.Store, error) {
+func open(u *url.URL, s *settings.Settings) (remote.Store, error) {
 	if err := s3utils.CheckValidBucketName(u.Host); err != nil || u.Port() != "" || u.RawQuery != "" {
-		return nil, feed.Refusef("write it like s3://bucket/items.jsonl, and give any other address than Amazon's in AWS_ENDPOINT_URL")
+		return nil, errkind.Invalid.Errorf("write it like s3://bucket/items.jsonl, and give any other address than Amazon's in AWS_ENDPOINT_URL")
 	}
 	keys, profile, err := findKeys(u.User, s)
 	if err != nil {
@@ -30,7 +31,7 @@ func open(u *url.URL, s *settings.Settings) (feed.Store, error) {
 	endpoint, err := url.Parse(cmp.Or(s.String("AWS_ENDPOINT_URL"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
 		profile["endpoint_url"], "https://s3.amazonaws.com"))
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" {
-		return nil, feed.Refusef("AWS_ENDPOINT_URL is an http or https URL, such as https://s3.example.com")
+		return nil, errkind.Invalid.Errorf("AWS_ENDPOINT_URL is an http or https URL, such as https://s3.example.com")
 	}
 	secure := endpoint.Scheme == "https"
 	st := &store{bucket: u.Host, style: cmp.Or(s.String("AWS_S3_ADDRESSING_STYLE"), profile["s3.addressing_style"])}
@@ -47,7 +48,7 @@ func open(u *url.URL, s *settings.Settings) (feed.Store, error) {
 		options.Transport, st.unsignedBodies = underPath{prefix, keys, st.transport}, true
 	}
 	if st.client.Client, err = minio.New(endpoint.Host, options); err != nil {
-		return nil, feed.Refusef("AWS_ENDPOINT_URL: %w", err)
+		return nil, errkind.Invalid.Errorf("AWS_ENDPOINT_URL: %w", err)
 	}
 	return st, nil
 }
@@ -68,7 +69,7 @@ func newTransport(secure bool) (*http.Transport, error) {
 		if err != nil {
 			return nil, err
 		}
-		return feed.FailOnStall(conn), nil
+		return remote.FailOnStall(conn), nil
 	}
 	return transport, nil
 }

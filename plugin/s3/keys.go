@@ -16,8 +16,8 @@ import (
 	"gopkg.in/ini.v1"
 
 	"github.com/skitter/skitter/internal/base/capped"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/base/userfile"
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -35,17 +35,17 @@ func findKeys(user *url.Userinfo, s *settings.Settings) (*credentials.Credential
 	case key[0] != "" && key[1] != "":
 		return credentials.NewStaticV4(key[0], key[1], key[2]), nil, nil
 	case key != [3]string{}:
-		return nil, nil, feed.Refusef("give AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY together: both as settings, or both in the environment")
+		return nil, nil, errkind.Invalid.Errorf("give AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY together: both as settings, or both in the environment")
 	case name != "":
 		keys, p, err := profileKeys(s, name, nil)
 		if err != nil {
-			return nil, nil, feed.Refusef("AWS_PROFILE %q: %w", name, err)
+			return nil, nil, errkind.Invalid.Errorf("AWS_PROFILE %q: %w", name, err)
 		}
 		return keys, p, nil
 	case s.Bool("AWS_ROLE_ENABLED"):
 		return credentials.NewIAM(""), nil, nil
 	}
-	return nil, nil, feed.Refusef("it has no keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or AWS_ROLE_ENABLED to use the machine's role")
+	return nil, nil, errkind.Invalid.Errorf("it has no keys; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or AWS_ROLE_ENABLED to use the machine's role")
 }
 
 func keyIn(get func(string) string) [3]string {

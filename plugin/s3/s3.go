@@ -28,10 +28,11 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
-func init() { feed.RegisterStore("s3", open) }
+func init() { remote.RegisterStore("s3", open) }
 
 type store struct {
 	client    minio.Core
@@ -71,12 +72,12 @@ func (s *store) abort(ctx context.Context, key, upload string) {
 	_ = s.client.AbortMultipartUpload(ctx, s.bucket, key, upload)
 }
 
-func (s *store) Stat(ctx context.Context, key string) (feed.Object, error) {
+func (s *store) Stat(ctx context.Context, key string) (remote.Object, error) {
 	info, err := s.client.StatObject(ctx, s.bucket, key, minio.StatObjectOptions{})
 	if minio.ToErrorResponse(err).StatusCode == http.StatusForbidden {
-		return feed.Object{}, feed.Refusef("cannot tell whether %s exists: %w; the key needs s3:GetObject and s3:ListBucket", key, fs.ErrPermission)
+		return remote.Object{}, errkind.Invalid.Errorf("cannot tell whether %s exists: %w; the key needs s3:GetObject and s3:ListBucket", key, fs.ErrPermission)
 	}
-	return feed.Object{Size: info.Size, Modified: info.LastModified, ContentType: info.ContentType, Checksum: info.UserMetadata[checksumName]}, s.explain(err)
+	return remote.Object{Size: info.Size, Modified: info.LastModified, ContentType: info.ContentType, Checksum: info.UserMetadata[checksumName]}, s.explain(err)
 }
 
 func (s *store) Get(ctx context.Context, key string) (io.ReadCloser, error) {
@@ -84,7 +85,7 @@ func (s *store) Get(ctx context.Context, key string) (io.ReadCloser, error) {
 	return body, s.explain(err)
 }
 
-func (s *store) Put(ctx context.Context, key string, content io.Reader, about feed.Object) error {
+func (s *store) Put(ctx context.Context, key string, content io.Reader, about remote.Object) error {
 	options := minio.PutObjectOptions{
 		ContentType: cmp.Or(about.ContentType, mime.TypeByExtension(path.Ext(key))), DisableContentSha256: s.unsignedBodies,
 		// A bucket with Object Lock requires a checksum, and MD5 is the one that every service takes.
@@ -156,7 +157,7 @@ var pathRefusals = []string{"PathStyleDomainForbidden", "SecondLevelDomainForbid
 func (s *store) explain(err error) error {
 	if answer, ok := errors.AsType[credentials.ErrorResponse](err); ok {
 		if code := answer.STSError.Code; answer.STSError.Type != "Receiver" && code != "Throttling" && !slices.Contains(transient, code) {
-			return feed.Refusef("the role was refused: %s: %w", code, err)
+			return errkind.Invalid.Errorf("the role was refused: %s: %w", code, err)
 		}
 	}
 	answer, ok := errors.AsType[minio.ErrorResponse](err)
@@ -166,16 +167,16 @@ func (s *store) explain(err error) error {
 	case answer.Code == "NoSuchKey":
 		return fs.ErrNotExist
 	case answer.Code == "NoSuchBucket":
-		return feed.Refusef("there is no bucket %q at %s; make it, or check AWS_ENDPOINT_URL", s.bucket, s.client.EndpointURL().Host)
+		return errkind.Invalid.Errorf("there is no bucket %q at %s; make it, or check AWS_ENDPOINT_URL", s.bucket, s.client.EndpointURL().Host)
 	case answer.Region != "" && (answer.Code == "AuthorizationHeaderMalformed" || code == http.StatusMovedPermanently):
-		return feed.Refusef("the bucket %q is in another region; set AWS_REGION_NAME to %s", s.bucket, answer.Region)
+		return errkind.Invalid.Errorf("the bucket %q is in another region; set AWS_REGION_NAME to %s", s.bucket, answer.Region)
 	case slices.Contains(pathRefusals, answer.Code):
-		return feed.Refusef("%s: %w; set AWS_S3_ADDRESSING_STYLE to virtual", answer.Code, err)
+		return errkind.Invalid.Errorf("%s: %w; set AWS_S3_ADDRESSING_STYLE to virtual", answer.Code, err)
 	case code == http.StatusForbidden, code == http.StatusUnauthorized:
-		return feed.Refusef("%s: %w; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and the key's rights", answer.Code, err)
+		return errkind.Invalid.Errorf("%s: %w; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and the key's rights", answer.Code, err)
 	case code >= 500, code == http.StatusRequestTimeout, code == http.StatusConflict, code == http.StatusTooManyRequests,
 		slices.Contains(transient, answer.Code):
 		return fmt.Errorf("%s: %w", answer.Code, err)
 	}
-	return feed.Refusef("%s: %w", answer.Code, err)
+	return errkind.Invalid.Errorf("%s: %w", answer.Code, err)
 }

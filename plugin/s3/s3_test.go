@@ -20,8 +20,8 @@ import (
 
 	"github.com/minio/minio-go/v7/pkg/signer"
 
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/feedtest"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // A service stands in for S3 and STS. It lists the objects that it is sent, as
@@ -93,7 +93,7 @@ func (s *service) upload(t *testing.T, endpoint string, content io.Reader, size 
 	if err := opened.Check(t.Context(), "a b+c"); err != nil {
 		return err
 	}
-	return opened.Put(t.Context(), "a b+c", content, feed.Object{Size: size})
+	return opened.Put(t.Context(), "a b+c", content, remote.Object{Size: size})
 }
 
 var fixedKey = []any{"AWS_ACCESS_KEY_ID", "key", "AWS_SECRET_ACCESS_KEY", "secret"}

@@ -51,9 +51,9 @@ func Latest(location string) (*job.Overview, error) {
 	return r.Overview, r.Close()
 }
 
-// refusalAs gives err a kind if it is a job's or a feed's refusal.
+// refusalAs gives err a kind if it is a job's refusal.
 func refusalAs(kind errkind.Kind, err error) error {
-	if _, refused := errors.AsType[*job.RefusedError](err); refused || errors.Is(err, feed.ErrRefused) {
+	if _, refused := errors.AsType[*job.RefusedError](err); refused {
 		return kind.Wrap(err)
 	}
 	return err
@@ -147,5 +147,5 @@ func (r *Run) Export(ctx context.Context, feeds []skitter.Feed, opts feed.Option
 		whole := r.Run.Status.Complete() && r.Run.Error == "" && r.Run.TrimmedItems == 0
 		err = set.Close(ctx, feed.Outcome{Finished: whole, Good: true})
 	}
-	return r.Run.Items - r.Run.TrimmedItems, refusalAs(errkind.Invalid, err)
+	return r.Run.Items - r.Run.TrimmedItems, err
 }

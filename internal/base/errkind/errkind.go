@@ -9,7 +9,8 @@ import (
 	"fmt"
 )
 
-// A Kind is a class of errors. The zero Kind is that of an error without one.
+// A Kind is a class of errors, and a target for [errors.Is]. The zero Kind is that of an
+// error without one.
 type Kind int
 
 // The kinds.
@@ -29,7 +30,10 @@ type kindError struct {
 	error
 }
 
-func (e *kindError) Unwrap() error { return e.error }
+func (e *kindError) Unwrap() error        { return e.error }
+func (e *kindError) Is(target error) bool { return target == e.kind }
+
+func (k Kind) Error() string { return fmt.Sprint("error of kind ", int(k)) }
 
 // Errorf is [fmt.Errorf] for an error of kind k.
 func (k Kind) Errorf(format string, args ...any) error { return k.Wrap(fmt.Errorf(format, args...)) }

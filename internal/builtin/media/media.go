@@ -84,7 +84,7 @@ func (m *pipeline[T]) noStore(why string) error {
 	return fmt.Errorf("%s, but there is nowhere to keep them; set %sSTORE to a folder or an s3:// address", why, m.prefix)
 }
 
-// CheckStore implements feed.StoreKeeper.
+// CheckStore implements remote.StoreKeeper.
 func (m *pipeline[T]) CheckStore(ctx context.Context) error {
 	if m.store == nil {
 		return nil

@@ -14,7 +14,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 // A store keeps files under paths, in a folder or a remote place.
@@ -22,8 +23,8 @@ type store struct {
 	crawler skitter.Crawler
 	setting string // which names it in messages, as its address may hold a password
 	folder  string
-	remote  feed.Store // if there is no folder
-	prefix  string     // of the remote keys
+	objects remote.Store // if there is no folder
+	prefix  string       // of the remote keys
 	scratch *scratch
 }
 
@@ -41,24 +42,24 @@ func (s *store) blame(err error) error {
 
 func openStore(c skitter.Crawler, setting string) (_ *store, err error) {
 	s, uri := &store{crawler: c, setting: setting}, c.Settings().String(setting)
-	if s.folder, err = feed.LocalPath(uri); err == nil && s.folder == "" {
-		s.remote, s.prefix, err = feed.OpenStore(uri, c.Settings())
+	if s.folder, err = remote.LocalPath(uri); err == nil && s.folder == "" {
+		s.objects, s.prefix, err = remote.OpenStore(uri, c.Settings())
 	}
 	return s, s.blame(err)
 }
 
 // check finds out whether files can be written.
 func (s *store) check(ctx context.Context) error {
-	if s.remote != nil {
-		defer s.remote.Close() // its connections, in case that the crawl does not begin
-		return s.blame(s.remote.Check(ctx, s.prefix+"full/check"))
+	if s.objects != nil {
+		defer s.objects.Close() // its connections, in case that the crawl does not begin
+		return s.blame(s.objects.Check(ctx, s.prefix+"full/check"))
 	}
 	err := disk.MkdirAll(disk.OS{}, s.folder, 0o777)
 	if err == nil {
 		s.scratch, err = newScratch(s.folder)
 	}
 	if err != nil {
-		return s.blame(feed.Refusef("cannot write in the folder %s: %w", s.folder, cmp.Or(errors.Unwrap(err), err)))
+		return s.blame(errkind.Invalid.Errorf("cannot write in the folder %s: %w", s.folder, cmp.Or(errors.Unwrap(err), err)))
 	}
 	return s.close()
 }
@@ -71,17 +72,17 @@ func (s *store) open() (err error) {
 
 func (s *store) close() error {
 	err := s.scratch.remove()
-	if s.remote != nil {
-		err = errors.Join(err, s.remote.Close())
+	if s.objects != nil {
+		err = errors.Join(err, s.objects.Close())
 	}
 	return s.blame(err)
 }
 
 func (s *store) retry(ctx context.Context, attempt func() error) error {
-	if s.remote == nil {
+	if s.objects == nil {
 		return s.blame(attempt())
 	}
-	return s.blame(feed.Retry(ctx, s.crawler.Settings(), attempt, func(err error, wait time.Duration) {
+	return s.blame(remote.Retry(ctx, s.crawler.Settings(), attempt, func(err error, wait time.Duration) {
 		s.crawler.Logger().Warn(s.setting+" failed; trying again", "error", err, "wait", wait)
 	}))
 }
@@ -89,13 +90,13 @@ func (s *store) retry(ctx context.Context, attempt func() error) error {
 func (s *store) local(path string) string { return filepath.Join(s.folder, filepath.FromSlash(path)) }
 
 // fresh describes the file at path, if there is one that has not expired.
-func (s *store) fresh(ctx context.Context, path string, expiry time.Duration) (about feed.Object, ok bool, err error) {
+func (s *store) fresh(ctx context.Context, path string, expiry time.Duration) (about remote.Object, ok bool, err error) {
 	if expiry == 0 {
 		return about, false, nil
 	}
 	err = s.retry(ctx, func() (err error) {
 		about, err = s.stat(ctx, path)
-		if ok = err == nil; errors.Is(err, fs.ErrNotExist) || s.remote != nil && errors.Is(err, fs.ErrPermission) {
+		if ok = err == nil; errors.Is(err, fs.ErrNotExist) || s.objects != nil && errors.Is(err, fs.ErrPermission) {
 			return nil // a login that may only write has to download each time
 		}
 		return err
@@ -110,15 +111,15 @@ func (s *store) fresh(ctx context.Context, path string, expiry time.Duration) (a
 	return about, ok, err
 }
 
-func (s *store) stat(ctx context.Context, path string) (feed.Object, error) {
-	if s.remote != nil {
-		return s.remote.Stat(ctx, s.prefix+path)
+func (s *store) stat(ctx context.Context, path string) (remote.Object, error) {
+	if s.objects != nil {
+		return s.objects.Stat(ctx, s.prefix+path)
 	}
 	info, err := os.Stat(s.local(path))
 	if err != nil {
-		return feed.Object{}, err
+		return remote.Object{}, err
 	}
-	return feed.Object{Size: info.Size(), Modified: info.ModTime()}, nil
+	return remote.Object{Size: info.Size(), Modified: info.ModTime()}, nil
 }
 
 // read hands over the file at path, if there is one. It minds the reader's errors
@@ -126,8 +127,8 @@ func (s *store) stat(ctx context.Context, path string) (feed.Object, error) {
 func (s *store) read(ctx context.Context, path string, use func(io.Reader)) (found bool, err error) {
 	err = s.retry(ctx, func() (err error) {
 		var content io.ReadCloser
-		if s.remote != nil {
-			content, err = s.remote.Get(ctx, s.prefix+path)
+		if s.objects != nil {
+			content, err = s.objects.Get(ctx, s.prefix+path)
 		} else {
 			content, err = os.Open(s.local(path))
 		}
@@ -161,8 +162,8 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 // keep puts the draft at path, durably. A crash leaves the old file there or the new.
 func (s *store) keep(ctx context.Context, path string, d *draft, contentType string) error {
 	return s.retry(ctx, func() error {
-		if s.remote != nil {
-			return s.remote.Put(ctx, s.prefix+path, d.content(), feed.Object{Size: d.size, ContentType: contentType, Checksum: d.checksum()})
+		if s.objects != nil {
+			return s.objects.Put(ctx, s.prefix+path, d.content(), remote.Object{Size: d.size, ContentType: contentType, Checksum: d.checksum()})
 		}
 		fsys, name := disk.OS{}, s.local(path)
 		if err := errors.Join(d.file.Sync(), d.file.Close(), disk.MkdirAll(fsys, filepath.Dir(name), 0o777)); err != nil {

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter/crawl"
-	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/test/testenv"
+	"github.com/skitter/skitter/internal/web/remote"
 	_ "github.com/skitter/skitter/plugin/s3"
 )
 
@@ -89,7 +89,7 @@ func storeTwice(t *testing.T, settings config) {
 func remoteReader(t *testing.T, settings config) func(path string) []byte {
 	all := crawl.DefaultSettings()
 	_ = all.SetMap(settings, 0)
-	store, prefix, err := feed.OpenStore(all.String("FILES_STORE"), all)
+	store, prefix, err := remote.OpenStore(all.String("FILES_STORE"), all)
 	if err != nil {
 		t.Fatal(err)
 	}

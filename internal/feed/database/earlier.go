@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/url"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/feed"
 )
 
@@ -35,7 +36,7 @@ func (s *sink) HasOtherRows(ctx context.Context) (found bool, err error) {
 		}
 		return err
 	})
-	if errors.Is(err, feed.ErrRefused) {
+	if errors.Is(err, errkind.Invalid) {
 		return true, nil // a login that may only insert cannot look
 	}
 	return found, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/settings"
 )
@@ -26,7 +27,7 @@ func With(t testing.TB, pairs ...any) feed.Options {
 // WantRefusal checks that err is a refusal which says each of the phrases.
 func WantRefusal(t testing.TB, err error, phrases ...string) {
 	t.Helper()
-	if !errors.Is(err, feed.ErrRefused) {
+	if !errors.Is(err, errkind.Invalid) {
 		t.Errorf("got %v; want a refusal that says %q", err, phrases)
 		return
 	}

@@ -21,10 +21,11 @@ var layers = []string{
 
 // apart lists the imports that point down and are forbidden all the same.
 var apart = map[string][]string{
-	"cli":             {"plugin"}, // a program chooses its plug-ins
-	"internal/server": {"plugin"},
-	"internal/app":    {"plugin"},
-	"internal/job":    {"internal/feed"}, // feeds read a job, which knows nothing of them
+	"cli":              {"plugin"}, // a program chooses its plug-ins
+	"internal/server":  {"plugin"},
+	"internal/app":     {"plugin"},
+	"internal/builtin": {"internal/feed"}, // what they share is in internal/web/remote
+	"internal/job":     {"internal/feed"}, // feeds read a job, which knows nothing of them
 }
 
 func TestImportsPointDown(t *testing.T) {

@@ -12,7 +12,8 @@ import (
 
 	"github.com/jlaffaye/ftp"
 
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 const (
@@ -40,7 +41,7 @@ func (s *store) do(ctx context.Context, key string, call func(*session) error) e
 
 func (s *store) login(ctx context.Context, key string) (_ *session, err error) {
 	if strings.ContainsFunc(key+s.user+s.password, unicode.IsControl) {
-		return nil, feed.Refusef("its path or login has a control character, such as a line break")
+		return nil, errkind.Invalid.Errorf("its path or login has a control character, such as a line break")
 	}
 	c := &session{}
 	ctx, c.cancel = context.WithCancel(ctx)
@@ -53,7 +54,7 @@ func (s *store) login(ctx context.Context, key string) (_ *session, err error) {
 			return nil, err
 		}
 		context.AfterFunc(ctx, func() { conn.Close() })
-		var patient net.Conn = sessionConn{feed.FailOnStall(conn), c}
+		var patient net.Conn = sessionConn{remote.FailOnStall(conn), c}
 		if wrap {
 			patient = tls.Client(patient, secure)
 		}

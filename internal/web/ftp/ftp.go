@@ -20,13 +20,14 @@ import (
 
 	"github.com/jlaffaye/ftp"
 
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
 
 func init() {
-	feed.RegisterStore("ftp", open)
-	feed.RegisterStore("ftps", open)
+	remote.RegisterStore("ftp", open)
+	remote.RegisterStore("ftps", open)
 }
 
 // A store logs in for each call, since servers hang up on an idle client.
@@ -36,9 +37,9 @@ type store struct {
 	user, password string
 }
 
-func open(u *url.URL, _ *settings.Settings) (feed.Store, error) {
+func open(u *url.URL, _ *settings.Settings) (remote.Store, error) {
 	if u.Hostname() == "" || u.RawQuery != "" {
-		return nil, feed.Refusef("write it like %s://user:password@host/items.jsonl", u.Scheme)
+		return nil, errkind.Invalid.Errorf("write it like %s://user:password@host/items.jsonl", u.Scheme)
 	}
 	password, _ := u.User.Password()
 	return &store{
@@ -65,7 +66,7 @@ func (s *store) Check(ctx context.Context, key string) error {
 	})
 }
 
-func (s *store) Stat(ctx context.Context, key string) (about feed.Object, err error) {
+func (s *store) Stat(ctx context.Context, key string) (about remote.Object, err error) {
 	err = s.do(ctx, key, func(c *session) (err error) {
 		if about.Size, err = c.FileSize(key); err == nil && c.IsGetTimeSupported() {
 			about.Modified, err = c.GetTime(key)
@@ -98,7 +99,7 @@ func (d download) Close() error {
 	return d.ReadCloser.Close()
 }
 
-func (s *store) Put(ctx context.Context, key string, content io.Reader, _ feed.Object) error {
+func (s *store) Put(ctx context.Context, key string, content io.Reader, _ remote.Object) error {
 	return s.do(ctx, key, func(c *session) error {
 		c.makeFolders(path.Dir(key))
 		return c.put(key, content)
@@ -154,10 +155,10 @@ func absent(err error) error {
 
 func explain(err error) error {
 	if isDenied(err) {
-		return feed.Refusef("the server answered %w; check the user, the password, and the rights to write, rename and delete there", err)
+		return errkind.Invalid.Errorf("the server answered %w; check the user, the password, and the rights to write, rename and delete there", err)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return feed.Refusef("%w; to trust a certificate of your own, name its file in SSL_CERT_FILE", err)
+		return errkind.Invalid.Errorf("%w; to trust a certificate of your own, name its file in SSL_CERT_FILE", err)
 	}
 	return err
 }

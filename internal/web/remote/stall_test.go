@@ -1,4 +1,4 @@
-package feed_test
+package remote_test
 
 import (
 	"errors"
@@ -9,13 +9,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 func TestAStoreMayBeSlowButNotStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ours, theirs := net.Pipe()
-		conn := feed.FailOnStall(ours)
+		conn := remote.FailOnStall(ours)
 		defer conn.Close()
 		go func() { _, _ = io.Copy(io.Discard, theirs) }()
 		go func() {

@@ -1,4 +1,4 @@
-package feed
+package remote
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -15,17 +16,13 @@ const (
 	maxRetryAfter = 10 * time.Minute
 )
 
-// retryLater is a failure whose cause has said how long to wait.
-type retryLater struct {
-	error
-	wait time.Duration
+// A RetryAfter is a failure whose server has said how long to wait.
+type RetryAfter struct {
+	Err  error
+	Wait time.Duration
 }
 
-func (src source) retry(ctx context.Context, attempt func() error) error {
-	return Retry(ctx, src.opts.Settings, attempt, func(err error, wait time.Duration) {
-		src.opts.Logger.Warn("a feed failed; trying again", "feed", redact(src.target), "error", err, "wait", wait)
-	})
-}
+func (r RetryAfter) Error() string { return r.Err.Error() }
 
 // Retry calls attempt until it succeeds, is refused or has failed too often, and
 // warn before each wait.
@@ -33,15 +30,15 @@ func Retry(ctx context.Context, s *settings.Settings, attempt func() error, warn
 	times, backoff := s.Int("FEED_RETRY_TIMES"), s.Duration("FEED_RETRY_DELAY")
 	for n := 0; ; n++ {
 		err := attempt()
-		if err == nil || errors.Is(err, ErrRefused) || ctx.Err() != nil {
+		if err == nil || errors.Is(err, errkind.Invalid) || ctx.Err() != nil {
 			return err
 		}
 		if n >= times {
 			return fmt.Errorf("gave up after %d attempts: %w", n+1, err)
 		}
 		wait := backoff + rand.N(backoff/4+1)
-		if later, ok := errors.AsType[retryLater](err); ok {
-			wait = max(wait, min(later.wait, maxRetryAfter))
+		if later, ok := errors.AsType[RetryAfter](err); ok {
+			wait = max(wait, min(later.Wait, maxRetryAfter))
 		}
 		warn(err, wait.Round(time.Millisecond))
 		select {

@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/web/remote"
 )
 
 func TestAStallEndsTheSession(t *testing.T) {
@@ -16,7 +16,7 @@ func TestAStallEndsTheSession(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			ours, _ := net.Pipe()
 			began := time.Now()
-			_, err := move(sessionConn{feed.FailOnStall(ours), &session{cancel: cancel}}, make([]byte, 1))
+			_, err := move(sessionConn{remote.FailOnStall(ours), &session{cancel: cancel}}, make([]byte, 1))
 			if <-ctx.Done(); time.Since(began) != time.Minute+tidyTime {
 				t.Errorf("got %v, and it ended after %v", err, time.Since(began))
 			}
