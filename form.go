@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 
 	"github.com/skitter/skitter/internal/extract/form"
@@ -14,8 +13,8 @@ import (
 // A Form says which of a page's forms to submit, and what to change in it first.
 type Form struct {
 	// CSS or XPath selects the form. It may also select a part of the form, such as
-	// "input[type=password]", or an element around it. If both are empty, the first form
-	// that has the fields in Values is used.
+	// "input[type=password]", or an element around it. Of the forms selected, or of all
+	// if both are empty, the first that has the fields in Values is used.
 	CSS, XPath string
 	// Values replace those of the form's fields, disabled ones too; nil leaves a
 	// field out. A name that the form lacks is an error.
@@ -48,18 +47,9 @@ func (r *Response) FormRequest(f Form, callback Callback, opts ...Option) (*Requ
 	if err != nil {
 		return nil, fmt.Errorf("cannot submit a form on %s: %w", weburl.Redacted(r.URL), err)
 	}
-	request := &Request{URL: s.URL, Method: s.Method, Body: s.Body, Callback: callback}
+	request := &Request{URL: s.URL, Method: s.Method, Header: s.Header, Referer: s.Referer, Body: s.Body, Callback: callback}
 	if r.Request != nil {
 		request.Session = r.Request.Session // the form's hidden token is valid only with these cookies
-	}
-	if s.Method == http.MethodPost {
-		request.Header = http.Header{"Content-Type": {s.ContentType}}
-		if isWeb(r.URL) {
-			request.Header.Set("Origin", weburl.Origin(r.URL))
-		}
-	}
-	if isWeb(r.URL) && weburl.Origin(s.URL) == weburl.Origin(r.URL) {
-		request.Referer = weburl.WithoutFragment(weburl.WithoutCredentials(r.URL)) // sites check it against request forgery
 	}
 	return request.with(opts), nil
 }

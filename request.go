@@ -42,6 +42,9 @@ type Request struct {
 	Referer string `json:"referer,omitempty"`
 	// DontFilter skips the seen set, and nothing else.
 	DontFilter bool `json:"dont_filter,omitempty"`
+	// FilterScope gives the request a seen set of its own: it is a duplicate only of
+	// requests with the same scope. Use it to walk one list once for each of several inputs.
+	FilterScope string `json:"filter_scope,omitempty"`
 
 	// Render, if it is not nil, has the page loaded in a browser.
 	Render *Render `json:"render,omitempty"`
@@ -140,7 +143,7 @@ func (r *Request) Accepts(status int) bool {
 }
 
 // A Fingerprint identifies a request in the seen set. Two requests with the same one are
-// duplicates.
+// duplicates, unless their [Request.FilterScope] differs.
 type Fingerprint [16]byte
 
 // Fingerprint hashes the method, canonical URL, body, session and callback name. For a

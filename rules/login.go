@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/extract/form"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -85,16 +85,16 @@ func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
 	if err != nil {
 		return err
 	}
-	submit, lacking, err := l.fillIn(page)
+	s, err := l.fillIn(page)
 	if err != nil {
 		return err
 	}
-	answer, err := fetch(submit)
+	answer, err := fetch(&skitter.Request{URL: s.URL, Method: s.Method, Header: s.Header, Referer: s.Referer, Body: s.Body})
 	if err == nil {
 		err = l.check(answer)
 	}
-	if err != nil && len(lacking) > 0 {
-		return fmt.Errorf("%w; the page has no field %q, only %q", err, lacking, controlNames(page))
+	if err != nil && len(s.Added) > 0 {
+		return fmt.Errorf("%w; the page has no field %q, only %q", err, s.Added, s.Names)
 	}
 	if _, refused := errors.AsType[*skitter.Refusal](err); err != nil && !refused {
 		return fmt.Errorf("%w; check the name and password", err)
@@ -111,39 +111,20 @@ func (l *login) selector() string {
 
 func (l *login) hasForm(page *skitter.Response) bool { return page.HTML().CSS(l.selector()).Len() > 0 }
 
-// fillIn returns the form's request. It adds the values that the page has no field
-// for, as its script may, unless they look like slips of the hand.
-func (l *login) fillIn(page *skitter.Response) (_ *skitter.Request, lacking []string, _ error) {
+// fillIn submits the form that has the login's fields.
+func (l *login) fillIn(page *skitter.Response) (form.Submission, error) {
 	if !l.hasForm(page) {
-		return nil, nil, fmt.Errorf("nothing on %s matches %q; give login the url of the page with the form, or the form's css", withoutQuery(page.URL), l.selector())
+		return form.Submission{}, fmt.Errorf("nothing on %s matches %q; give login the url of the page with the form, or the form's css", withoutQuery(page.URL), l.selector())
 	}
-	form := skitter.Form{Values: url.Values{}, Extra: url.Values{}}
-	names := controlNames(page)
-	for name, values := range l.values {
-		if slices.Contains(names, name) || suggest.Nearest(name, names) != "" {
-			form.Values[name] = values
-		} else {
-			form.Extra[name], lacking = values, append(lacking, name)
-		}
-	}
-	slices.Sort(lacking)
-	if l.form == nil {
-		// A form for signing up may come first, and asks for the password twice.
-		lone := form
-		lone.XPath = "//form[count(.//input[translate(@type, 'PASWORD', 'pasword') = 'password']) = 1]"
-		if r, err := page.FormRequest(lone, nil); err == nil {
-			return r, lacking, nil
-		}
-	}
-	form.CSS = l.selector()
-	r, err := page.FormRequest(form, nil)
-	return r, lacking, err
+	return submitForm(page, form.Input{Form: page.HTML().CSS(l.selector()), Values: l.values, AddUnknown: true, SignIn: true})
 }
 
-func controlNames(page *skitter.Response) []string {
-	names := page.HTML().CSS(":is(input, select, textarea, button)::attr(name)").GetAll()
-	slices.Sort(names)
-	return slices.Compact(names)
+func submitForm(page *skitter.Response, in form.Input) (form.Submission, error) {
+	s, err := form.Submit(form.Page{Root: page.HTML(), URL: page.URL, Charset: page.Charset(), Resolve: page.Resolve}, in)
+	if err != nil {
+		return s, fmt.Errorf("cannot submit a form on %s: %w", withoutQuery(page.URL), err)
+	}
+	return s, nil
 }
 
 func (l *login) check(answer *skitter.Response) error {

@@ -77,6 +77,8 @@ type Engine struct {
 	checks  *checks.Watch
 	number  atomic.Int64
 	running atomic.Bool
+	// sortsValues is [job.Run.SortsValues].
+	sortsValues bool
 
 	closing      context.Context // ends when no more pages are to start
 	beginClosing context.CancelFunc

@@ -34,6 +34,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	}
 	run := e.store.Run()
 	e.number.Store(int64(run.Number))
+	e.sortsValues = run.SortsValues
 	p.Opened(run)
 	for _, warning := range run.Warnings {
 		p.Logger.Warn(warning)

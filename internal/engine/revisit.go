@@ -20,8 +20,8 @@ func (v *visit) planRevisit(c *job.Commit) {
 		c.Items[i].Identity = salted(c.Items[i].Identity, interval)
 	}
 	sent := v.entry.Request
-	// A page's revisit sends its unfiltered links again, so they need none of their own.
-	sentAgain := sent.DontFilter && !sent.Revisit && v.entry.Parent != 0
+	// A page's revisit sends its unfiltered and scoped links again, so they need none of their own.
+	sentAgain := (sent.DontFilter || sent.FilterScope != "") && !sent.Revisit && v.entry.Parent != 0
 	if sentAgain || v.entry.Refusal != nil || c.Outcome.Fate != skitter.FateDone && !c.Outcome.Failed {
 		return
 	}
@@ -30,7 +30,7 @@ func (v *visit) planRevisit(c *job.Commit) {
 	c.Links = append(c.Links, job.Link{
 		Request: next, NotBefore: time.Now().Add(v.revisitAfter),
 		// The first is filtered, so that a page that was sent twice has one series of visits.
-		Fingerprint: salted(next.Fingerprint(), "revisit"), Unfiltered: sent.Revisit,
+		Fingerprint: salted(v.seenAs(next), "revisit"), Unfiltered: sent.Revisit,
 	})
 }
 

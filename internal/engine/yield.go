@@ -89,8 +89,8 @@ func (v *visit) endsAtSeenPage(outcome *job.Outcome) bool {
 	if v.movedTo != "" {
 		follow(end, skitter.Redirect{URL: v.movedTo})
 	}
-	final := end.Fingerprint()
-	if final == sent.Fingerprint() {
+	final := v.seenAs(end)
+	if final == v.seenAs(sent) {
 		return false
 	}
 	outcome.Final = &final

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/skitter/skitter/internal/job/frontier"
@@ -28,6 +29,7 @@ func (j *Local) writeBeginning(w *rowWriter) {
 		w.exec(`INSERT INTO runs (run, status, started, updated, first_request, first_item) VALUES (?, ?, ?, ?, ?, ?)`,
 			j.run.Number, string(Running), j.run.Started.UnixMilli(), now, j.firstRequest, j.firstItem)
 		w.exec(`DELETE FROM seen`)
+		w.exec(`PRAGMA user_version = ` + strconv.Itoa(Format))
 	}
 	limit := sql.NullInt64{Int64: j.itemLimit, Valid: j.itemLimit != math.MaxInt64}
 	w.exec(`UPDATE runs SET status = ?, reason = '', error = '', item_limit = ?, feeds = ? WHERE run = ?`,

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// Format is the version of the stored job that this code reads and writes.
-	Format = 1
+	// Format is the version of the stored job that this code writes. A job of format 1
+	// differs only in [Run.SortsValues], and is raised when it begins another run.
+	Format = 2
 
 	applicationID = 0x736b6a62 // "skjb"
 	databaseFile  = "job.db"

@@ -140,6 +140,9 @@ type Run struct {
 	Durable bool  // the job outlives the process
 	Resumed bool  // an earlier process began it
 	Dropped int64 // the last item that [Retention] had removed when the job was opened
+	// SortsValues says that the run was begun in format 1, whose fingerprints ignore the
+	// order of a repeated parameter's values. It must be finished with the same ones.
+	SortsValues bool
 	// Warnings are for the log.
 	Warnings []string
 	Ending

@@ -77,6 +77,9 @@ func (j *Local) chooseRun() error {
 		return err
 	}
 	run.Started, run.Resumed = time.UnixMilli(started), true
+	if err := j.db.read.QueryRow(`SELECT user_version = 1 FROM pragma_user_version`).Scan(&run.SortsValues); err != nil {
+		return err
+	}
 	if err := errors.Join(json.Unmarshal(counts, &j.counts), json.Unmarshal(feeds, &j.trimming.feeds)); err != nil {
 		return fmt.Errorf("%w: run %d: %w", errDamaged, run.Number, err)
 	}

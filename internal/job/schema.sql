@@ -1,4 +1,4 @@
--- Format 1. docs/jobs.md describes these tables to users.
+-- Format 2. docs/jobs.md describes these tables to users.
 -- Times are milliseconds since 1970. No table that a page writes to has a
 -- secondary index: the seen set and the queues are rebuilt in memory on resume.
 

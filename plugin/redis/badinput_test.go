@@ -38,7 +38,7 @@ func TestWhatIsRefusedBeforeAnyRequest(t *testing.T) {
 	f.start("-s", "CLOSESPIDER_PAGECOUNT=1").Expect(0)
 	f.write("spider.yaml", strings.Replace(pageRules, "  page:", "  other:", 1))
 	f.start().Expect(2, `"page" (3)`)
-	server.Command(t, "HSET", "skitter:{j}:job", "format", "2")
+	server.Command(t, "HSET", "skitter:{j}:job", "format", "99")
 	f.start().Expect(2, "upgrade")
 	f.job("status").Expect(2, "upgrade")
 }

@@ -101,6 +101,7 @@ func (s *store) resume(l *look) error {
 	r := l.Run
 	s.last = l.reply
 	s.info.Number, s.info.Started, s.info.Ending, s.info.Dropped, s.info.Resumed = r.Number, timeOf(r.Started), job.Ending(r.ending), r.TrimmedItem, true
+	s.info.SortsValues = l.Format == 1
 	needs := maps.Clone(r.Needs)
 	if s.options.RetryFailed {
 		if err := s.findFailed(needs); err != nil {

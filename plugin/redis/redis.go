@@ -23,8 +23,9 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// formatVersion is that of a job's keys.
-const formatVersion = 1
+// formatVersion is that of a job's keys. A job of format 1 differs only in
+// [job.Run.SortsValues], and is raised when it begins another run.
+const formatVersion = 2
 
 var schemes = []string{"redis", "rediss", "valkey", "valkeys"}
 

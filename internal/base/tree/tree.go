@@ -73,6 +73,7 @@ type Document struct {
 	html    bool
 
 	declarations []Declaration
+	forms        []AttrRange // see [Document.FormAt]
 }
 
 // IsHTML reports whether d was parsed as HTML rather than XML.

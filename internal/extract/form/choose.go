@@ -1,13 +1,16 @@
 package form
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/skitter/skitter/internal/base/suggest"
+	"github.com/skitter/skitter/internal/base/tree"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -25,51 +28,31 @@ type control struct {
 
 func formsOf(root selector.Selection) []*form {
 	var forms []*form
-	byID := map[string]*form{}
-	for node := range root.CSS("form:not(template *)").All() {
-		f := &form{Selection: node}
+	byID, byNumber, byNode := map[string]*form{}, map[int]*form{}, map[tree.Node]*form{}
+	for element := range root.CSS("form:not(template *)").All() {
+		f := &form{Selection: element}
 		forms = append(forms, f)
-		if id, _ := node.Attr("id"); id != "" && byID[id] == nil {
+		if id, _ := element.Attr("id"); id != "" && byID[id] == nil {
 			byID[id] = f
 		}
+		node, _ := element.Node()
+		byNode[node], byNumber[node.Doc.FormAt(node.ID)] = f, f
 	}
-	passed := 0 // forms that begin before this node
-	for node := range root.CSS(":is(form, input, button, select, textarea):not(template *)").All() {
-		var owner *form
-		if node.Name() == "form" {
-			passed++
-		} else if id, ok := node.Attr("form"); ok {
+	delete(byNumber, -1)
+	for element := range root.CSS(":is(input, button, select, textarea):not(template *, datalist *)").All() {
+		node, _ := element.Node()
+		owner := byNumber[node.Doc.FormAt(node.ID)]
+		if id, ok := element.Attr("form"); ok {
 			owner = byID[id]
-		} else {
-			owner = enclosing(node, forms[:passed])
+		} else if owner == nil {
+			around, _ := element.XPath("ancestor::form[1]").Node()
+			owner = byNode[around]
 		}
-		if owner != nil && node.XPath("ancestor::datalist").Len() == 0 {
-			owner.controls = append(owner.controls, newControl(node))
+		if owner != nil {
+			owner.controls = append(owner.controls, newControl(element))
 		}
 	}
 	return forms
-}
-
-// enclosing returns the form that was open where node was written. One that
-// begins between a table's rows is left empty in the tree, but owns what follows.
-func enclosing(node selector.Selection, earlier []*form) *form {
-	if len(earlier) == 0 {
-		return nil
-	}
-	last := earlier[len(earlier)-1]
-	if table := last.XPath("self::*[not(node())][parent::table or parent::tbody or parent::thead or parent::tfoot or parent::tr]/ancestor::table[1]"); table.Len() > 0 {
-		if node.XPath("ancestor::table").Index(table) >= 0 {
-			return last
-		}
-	}
-	if around := node.XPath("ancestor::form[1]"); around.Len() > 0 {
-		for _, f := range slices.Backward(earlier) {
-			if same(f.Selection, around) {
-				return f
-			}
-		}
-	}
-	return nil
 }
 
 func same(a, b selector.Selection) bool { return a.Index(b) == 0 }
@@ -89,25 +72,59 @@ func newControl(node selector.Selection) control {
 
 func (c control) submits() bool { return c.kind == "submit" || c.kind == "image" }
 
-// choose returns the form that in points to, or else the first of those that
-// have the most of the names to be filled in.
+// choose returns, of the forms that in points to or else of all, the first that has the
+// most of the names to be filled in.
 func choose(forms []*form, in Input) (*form, error) {
 	if len(forms) == 0 {
 		return nil, errors.New("the page has no <form>; if a script makes it, render the page or build the request with skitter.WithForm")
 	}
-	if in.Form.Len() == 0 {
-		return slices.MaxFunc(forms, func(a, b *form) int { return len(b.unknown(in)) - len(a.unknown(in)) }), nil
-	}
-	for _, f := range forms {
-		if same(f.Selection, in.Form) || slices.ContainsFunc(f.controls, func(c control) bool { return same(c.Selection, in.Form) }) {
-			return f, nil
+	if in.Form.Len() > 0 {
+		if forms = pointedTo(forms, in.Form); len(forms) == 0 {
+			return nil, fmt.Errorf("the chosen <%s> is neither in a form nor around one", in.Form.Name())
 		}
 	}
-	related := in.Form.First().XPath("ancestor::form[1] | descendant::form[1]")
-	if i := slices.IndexFunc(forms, func(f *form) bool { return same(f.Selection, related) }); i >= 0 {
-		return forms[i], nil
+	return slices.MinFunc(forms, func(a, b *form) int {
+		order := len(a.unknown(in)) - len(b.unknown(in))
+		if in.SignIn {
+			// A form for signing up may have the same names, but it asks for more.
+			order = cmp.Or(order, a.unanswered(in)-b.unanswered(in))
+		}
+		return order
+	}), nil
+}
+
+// pointedTo returns the forms that the matches are, belong to, stand in or enclose.
+func pointedTo(forms []*form, matches selector.Selection) (chosen []*form) {
+	byNode := map[tree.Node]*form{}
+	for _, f := range forms {
+		node, _ := f.Node()
+		byNode[node] = f
+		for _, c := range f.controls {
+			node, _ = c.Node()
+			byNode[node] = f
+		}
 	}
-	return nil, fmt.Errorf("the chosen <%s> is neither in a form nor around one", in.Form.Name())
+	taken := map[*form]bool{nil: true}
+	for match := range matches.All() {
+		node, _ := match.Node()
+		if byNode[node] == nil {
+			node, _ = match.XPath("ancestor::form[1] | descendant::form[1]").Node()
+		}
+		if f := byNode[node]; !taken[f] {
+			taken[f], chosen = true, append(chosen, f)
+		}
+	}
+	return chosen
+}
+
+// unanswered counts the fields for typing that in has no value for.
+func (f *form) unanswered(in Input) (n int) {
+	for _, c := range f.controls {
+		if slices.Contains([]string{"", "text", "email", "tel", "password"}, c.kind) && !in.Values.Has(c.name) {
+			n++
+		}
+	}
+	return n
 }
 
 func (f *form) names(files bool) []string {
@@ -128,6 +145,21 @@ func (f *form) unknown(in Input) []string {
 		_, found := slices.BinarySearch(names, name)
 		return found
 	})
+}
+
+// addUnknown moves the values that the form has no field for to in.Extra, unless their
+// names look like slips of the hand. It returns the names that it moved.
+func (f *form) addUnknown(in *Input) (moved []string) {
+	names, extra := f.names(false), url.Values{}
+	maps.Copy(extra, in.Extra)
+	in.Values, in.Extra = maps.Clone(in.Values), extra
+	for _, name := range f.unknown(*in) {
+		if suggest.Nearest(name, names) == "" {
+			in.Extra[name], moved = in.Values[name], append(moved, name)
+			delete(in.Values, name)
+		}
+	}
+	return moved
 }
 
 func (f *form) checkNames(in Input) error {
@@ -172,6 +204,9 @@ func (f *form) button(root selector.Selection, in Input) (selector.Selection, er
 			}
 		}
 		return matches, fmt.Errorf("none of the form's %d submit buttons matches %q", len(buttons), in.Click)
+	}
+	if i := slices.IndexFunc(buttons, func(c control) bool { return same(c.Selection, in.Button) }); i >= 0 {
+		return in.Button, nil
 	}
 	var first selector.Selection
 	for _, c := range buttons {

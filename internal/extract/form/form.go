@@ -32,6 +32,13 @@ type Input struct {
 	Values    url.Values
 	Extra     url.Values
 	Files     []File
+
+	// Button is pressed if it is one of the form's submit buttons, and Click is empty.
+	Button selector.Selection
+	// AddUnknown sends a value that the form has no field for, as a script might add it.
+	AddUnknown bool
+	// SignIn prefers a form for signing in to one for signing up.
+	SignIn bool
 }
 
 // A File is the content of one file control.
@@ -44,10 +51,13 @@ type File struct {
 
 // A Submission is the request that a form makes.
 type Submission struct {
-	Method      string
-	URL         string
-	ContentType string
-	Body        []byte
+	Method  string
+	URL     string
+	Header  http.Header
+	Referer string
+	Body    []byte
+	// Added has the names that AddUnknown sent, and Names the form's own.
+	Added, Names []string
 }
 
 // Submit fills in one of the page's forms and presses its button.
@@ -55,6 +65,10 @@ func Submit(page Page, in Input) (Submission, error) {
 	f, err := choose(formsOf(page.Root), in)
 	if err != nil {
 		return Submission{}, err
+	}
+	var added []string
+	if in.AddUnknown {
+		added = f.addUnknown(&in)
 	}
 	if err := f.checkNames(in); err != nil {
 		return Submission{}, err
@@ -86,24 +100,43 @@ func Submit(page Page, in Input) (Submission, error) {
 	if len(in.Files) > 0 && (method != "post" || enctype != multipartType) {
 		return Submission{}, errors.New("the form cannot carry files: it is not a POST with enctype " + multipartType)
 	}
-	return submission(action, method, enctype, encode(entries, enc))
+	s, err := submission(action, method, enctype, encode(entries, enc))
+	s.Added, s.Names = added, f.names(false)
+	s.comesFrom(page.URL)
+	return s, err
+}
+
+// comesFrom adds what sites check against request forgery.
+func (s *Submission) comesFrom(page string) {
+	if scheme := weburl.Scheme(page); scheme != "http" && scheme != "https" {
+		return
+	}
+	if s.Header != nil {
+		s.Header.Set("Origin", weburl.Origin(page))
+	}
+	if weburl.Origin(s.URL) == weburl.Origin(page) {
+		s.Referer = weburl.WithoutFragment(weburl.WithoutCredentials(page))
+	}
 }
 
 func submission(action, method, enctype string, entries []entry) (Submission, error) {
 	s := Submission{Method: http.MethodPost, URL: weburl.WithoutFragment(action)}
+	contentType := enctype
 	switch {
 	case method == "dialog":
 		return s, errors.New("the form only closes a dialog, and sends nothing")
 	case method != "post":
 		address, _, _ := strings.Cut(s.URL, "?")
 		s.Method, s.URL = http.MethodGet, address+"?"+string(urlEncoded(entries))
+		return s, nil
 	case enctype == multipartType:
-		s.Body, s.ContentType = multipartEncoded(entries)
+		s.Body, contentType = multipartEncoded(entries)
 	case enctype == "text/plain":
-		s.Body, s.ContentType = plainText(entries), enctype
+		s.Body = plainText(entries)
 	default:
-		s.Body, s.ContentType = urlEncoded(entries), URLEncodedType
+		s.Body, contentType = urlEncoded(entries), URLEncodedType
 	}
+	s.Header = http.Header{"Content-Type": {contentType}}
 	return s, nil
 }
 

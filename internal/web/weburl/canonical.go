@@ -8,8 +8,9 @@ import (
 
 // AppendCanonical appends the form of url that all spellings of one request
 // share. It has no fragment, spells each escape one way, and sorts the query's
-// parameters, which & or ; separates. The result is for comparing and hashing;
-// the URL to request is the one that the page wrote.
+// parameters, which & or ; separates, by name. The values of a repeated parameter
+// keep their order, since it may have meaning. The result is for comparing and
+// hashing; the URL to request is the one that the page wrote.
 func AppendCanonical(dst []byte, url string) []byte {
 	url, query, _ := strings.Cut(WithoutFragment(url), "?")
 	_, _, path := authority(url)
@@ -17,7 +18,15 @@ func AppendCanonical(dst []byte, url string) []byte {
 	if query == "" {
 		return dst
 	}
-	return appendCanonicalQuery(dst, query)
+	return appendCanonicalQuery(dst, query, false)
+}
+
+// WithSortedValues returns url with a canonical query in which the values of a
+// repeated parameter are sorted too.
+func WithSortedValues(url string) string {
+	bare := WithoutFragment(url)
+	start, query, _ := strings.Cut(bare, "?")
+	return string(appendCanonicalQuery([]byte(start), query, true)) + url[len(bare):]
 }
 
 func appendCanonicalPath(dst []byte, path string) []byte {
@@ -43,7 +52,7 @@ func appendCanonicalPath(dst []byte, path string) []byte {
 
 // appendCanonicalQuery respells the parameters in a scratch buffer, which for
 // an ordinary query stays on the stack, then appends them in order.
-func appendCanonicalQuery(dst []byte, query string) []byte {
+func appendCanonicalQuery(dst []byte, query string, sortValues bool) []byte {
 	type param struct{ start, equals, end int }
 	text, params := make([]byte, 0, 256), make([]param, 0, 16)
 	for query != "" {
@@ -65,7 +74,10 @@ func appendCanonicalQuery(dst []byte, query string) []byte {
 		if byName := bytes.Compare(text[a.start:a.equals], text[b.start:b.equals]); byName != 0 {
 			return byName
 		}
-		return bytes.Compare(text[a.equals:a.end], text[b.equals:b.end])
+		if sortValues {
+			return bytes.Compare(text[a.equals:a.end], text[b.equals:b.end])
+		}
+		return a.start - b.start
 	})
 	separator := byte('?')
 	for _, p := range params {

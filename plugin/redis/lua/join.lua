@@ -64,7 +64,8 @@ if input.member.version and not input.member.ended and othersRunAnotherVersion()
 
 local run = load(runsKey, input.run) or newRun()
 if redis.call('HEXISTS', key('members'), input.worker) == 0 then
-  redis.call('HSET', jobKey, 'format', input.format, 'id', job[1] or input.job, 'spider', input.spider,
+  local format = input.run <= latest and job[6] or input.format -- a run keeps the format that it began with
+  redis.call('HSET', jobKey, 'format', format, 'id', job[1] or input.job, 'spider', input.spider,
     'args', input.args, 'key', input.key, 'latest', math.max(latest, input.run))
   if input.former then retire(run, input.former) else retireSilent(run) end
   if input.reopens then run.status = 'running' end

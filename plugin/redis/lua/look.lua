@@ -9,7 +9,7 @@ local look = {
 if type(memory) == 'string' then
   look.eviction, look.forgetful = memory:match('maxmemory_policy:(%S+)'), memory:match('aof_enabled:0') and true
 end
-if look.format ~= input.format or look.deleting then return cjson.encode(look) end
+if not look.format or look.format > input.format or look.deleting then return cjson.encode(look) end
 input.run = input.run ~= 0 and input.run or look.latest
 look.run = load(prefix .. 'runs', input.run)
 for i, worker in ipairs(liveWorkers()) do

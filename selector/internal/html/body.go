@@ -229,6 +229,7 @@ func (p *parser) startForm() {
 	case p.form == tree.Root:
 		p.closeP()
 		p.form = p.insert()
+		p.draft.OpenForm(p.tok.attrs)
 	}
 }
 
@@ -294,4 +295,5 @@ func (p *parser) endForm() {
 		p.remove(at)
 	}
 	p.form = tree.Root
+	p.draft.CloseForm()
 }

@@ -77,6 +77,7 @@ func (p *parser) startInTable() bool {
 	case tag == tagForm:
 		if !p.inAnyTemplate() && p.form == tree.Root {
 			p.form = p.insertVoid()
+			p.draft.OpenForm(p.tok.attrs)
 		}
 	default:
 		p.fosterToken()
