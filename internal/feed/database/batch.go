@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/column"
 	"github.com/skitter/skitter/internal/feed/format"
@@ -89,25 +88,28 @@ func (b *batch) prepareTable(ctx context.Context) error {
 	if len(t.added) > 0 && t.filled() > maxColumns {
 		return feed.Refusef("the field %.80q brings the table past %d columns; choose some with the feed's fields", t.added[len(t.added)-1].name, maxColumns)
 	}
-	unindexed := false
+	keyed, unindexed := false, false
 	for _, k := range b.keys {
 		if k.index, err = b.indexOf(k.fields); err != nil {
 			return err
 		}
+		keyed = keyed || k.index != nil
 		unindexed = unindexed || k.index != nil && !t.isUnique(k.index)
 	}
-	t.need(jobColumn, t.KeyType)
-	t.need(runColumn, "integer")
-	t.need(startedColumn, t.TimeType)
-	for _, statement := range t.definitions() {
+	t.needRunColumns()
+	statements := t.definitions()
+	if unindexed {
+		statements = append(statements, t.keyIndex())
+	}
+	for _, statement := range statements {
 		if err := t.exec(ctx, statement); err != nil {
 			return err
 		}
 	}
-	if err := t.refreshJSONColumns(ctx); err != nil || !unindexed {
+	if err := t.refreshJSONColumns(ctx); err != nil || !keyed {
 		return err
 	}
-	return t.indexKey(ctx)
+	return t.allowUpserts(ctx)
 }
 
 // columnFor returns a field's column, which it plans to add or widens if need be.
@@ -116,11 +118,15 @@ func (b *batch) columnFor(ctx context.Context, field column.Field) (*tableColumn
 	if err := t.checkField(field.Name); err != nil {
 		return nil, err
 	}
+	// An older table may have no primary key, and a field of that name instead.
+	if c := t.find(field.Name); t.RowType != "" && strings.EqualFold(field.Name, rowColumn) && (c == nil || c.origin == "") {
+		return nil, feed.Refusef("the field %q cannot name a column: skitter fills that column itself; rename it with the feed's fields", field.Name)
+	}
 	needsText := b.sink.needsText[strings.ToLower(field.Name)]
 	if needsText && field.Type.Kind != column.JSON {
 		field.Type = column.Type{Kind: column.Text}
 	}
-	c := t.need(field.Name, t.TypeName(field.Type))
+	c := t.need(field.Name, t.typeFor(field.Type))
 	if i := slices.Index(b.fieldColumns, c); i >= 0 {
 		return nil, feed.Refusef("the fields %q and %q would share a column; rename one with the feed's fields", b.fields.Fields[i].Name, field.Name)
 	}
@@ -161,13 +167,8 @@ func (b *batch) indexOf(fields []string) (index []*tableColumn, err error) {
 	if len(fields) == 0 {
 		return nil, nil
 	}
-	t, chosen := b.table, b.sink.target.Feed.Fields
-	for _, name := range fields {
-		if i := slices.IndexFunc(chosen, func(f skitter.FeedField) bool { return f.Name == name }); i >= 0 {
-			name = cmp.Or(chosen[i].As, name)
-		}
-		index = append(index, t.find(name))
-	}
+	t := b.table
+	index = t.keyColumns(fields, b.sink.target.Feed.Fields)
 	unfilled := func(c *tableColumn) bool { return c == nil || c.origin == "" }
 	if !t.isUnique(index) || slices.ContainsFunc(index, unfilled) {
 		index = []*tableColumn{t.need(keyColumn, t.KeyType)}

@@ -13,6 +13,7 @@ type tableColumn struct {
 	sqlType string
 	domain
 	array  bool   // PostgreSQL's, of the domain's values
+	strict bool   // of a STRICT table in SQLite
 	origin origin // "" if items have never filled it
 }
 
@@ -99,7 +100,7 @@ func (c *tableColumn) setOrigin(o origin) {
 	if o == madeJSON && strings.EqualFold(c.sqlType, "longtext") {
 		c.class = document
 	}
-	if o == made && c.class == integer && c.size == 0 {
+	if o == made && c.class == integer && c.size == 0 && !c.strict {
 		c.class = number // in SQLite this is all that widening takes
 	}
 }

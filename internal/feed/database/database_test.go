@@ -39,9 +39,14 @@ func TestDatabases(t *testing.T) {
 			t.Run("format 1", s.testFormat1)
 			if s.server != nil {
 				t.Run("rights", s.testRights)
+				t.Run("the right to update", s.testUpdateRight)
 			}
 			switch kind {
+			case "sqlite":
+				t.Run("a STRICT table", s.testStrict)
 			case "postgres":
+				t.Run("publications", s.testPublications)
+				t.Run("keys that an index takes for one", s.testEqualKeys)
 				t.Run("durability", s.testDurability)
 			case "mariadb", "mysql":
 				t.Run("indexes that merge keys", s.testMergedKeys)
@@ -149,6 +154,56 @@ func (s *subject) testPrimaryKey(t *testing.T) {
 	defer s.exec(t, set+" = OFF")
 	feedtest.NewKeyedJob("sku", `{"sku":"a"}`, `{"note":"no key"}`).MustDeliver(t, s.feed("managed"))
 	s.want(t, "SELECT count(_row) FROM managed", "2")
+}
+
+func (s *subject) testStrict(t *testing.T) {
+	s.exec(t, "CREATE TABLE exacting (sku TEXT PRIMARY KEY, own INTEGER) STRICT")
+	feedtest.NewKeyedJob("sku", `{"sku":"a","own":true,"sold":true,"n":1,"later":null,"price":1.5}`).MustDeliver(t, s.feed("exacting"))
+	feedtest.NewKeyedJob("sku", `{"sku":"b","own":2,"sold":false,"n":2.5,"later":"007","price":2}`).MustDeliver(t, s.feed("exacting"))
+	s.want(t, "SELECT sku, own, sold, n, later, price FROM exacting ORDER BY sku", "a|1|1|1|NULL|1.5; b|2|0|2.5|007|2")
+}
+
+func (s *subject) testPublications(t *testing.T) {
+	// The first release made its tables so, with no primary key.
+	s.exec(t, `CREATE TABLE published_old (sku text, n bigint, _key text COLLATE "C" UNIQUE, _job text COLLATE "C", _run integer, _run_started timestamptz)`,
+		"CREATE PUBLICATION everything FOR ALL TABLES")
+	defer s.exec(t, "DROP PUBLICATION everything")
+	for _, table := range []string{"published_new", "published_old"} {
+		feedtest.NewKeyedJob("sku", `{"sku":"a","n":1}`).MustDeliver(t, s.feed(table))
+		feedtest.NewKeyedJob("sku", `{"sku":"a","n":2}`).MustDeliver(t, s.feed(table))
+		s.want(t, "SELECT sku, n FROM "+table, "a|2")
+	}
+	s.want(t, "SELECT relreplident, relnatts FROM pg_class WHERE relname IN ('published_new', 'published_old') ORDER BY relname", "d|7; f|6")
+}
+
+func (s *subject) testEqualKeys(t *testing.T) {
+	s.exec(t, "CREATE EXTENSION citext", "CREATE TABLE caseless (sku citext PRIMARY KEY, n int)")
+	feedtest.NewKeyedJob("sku", `{"sku":"ab","n":1}`, `{"sku":"c","n":2}`, `{"sku":"AB","n":3}`, `{"sku":"Ab","n":4}`, `{"sku":"d","n":5}`).MustDeliver(t, s.feed("caseless"))
+	s.want(t, "SELECT sku, n FROM caseless ORDER BY n", "c|2; ab|4; d|5")
+}
+
+// A right that only the first write would miss is asked for before the crawl.
+func (s *subject) testUpdateRight(t *testing.T) {
+	feedtest.NewKeyedJob("sku", `{"sku":"a"}`).MustDeliver(t, s.feed("guarded"))
+	s.exec(t, "CREATE USER adder"+s.pick("", " PASSWORD 's3cret'", " IDENTIFIED BY 's3cret'"))
+	scheme, _, _ := strings.Cut(s.url, "://")
+	_, address, _ := strings.Cut(s.url, "@")
+	to := skitter.Feed{URI: scheme + "://adder:s3cret@" + address + "?table=guarded"}
+	for _, table := range []string{"guarded", "skitter_cursors", "skitter_columns"} {
+		s.exec(t, "GRANT SELECT, INSERT ON "+table+" TO adder")
+	}
+	refusedAtStart := func(job *feedtest.Job, table string) {
+		t.Helper()
+		_, err := feed.Open(t.Context(), []skitter.Feed{to}, job.Run, job, feed.Options{})
+		feedtest.WantRefusal(t, err, "denied", table)
+	}
+	refusedAtStart(feedtest.NewJob(), "skitter_cursors")
+	s.exec(t, "GRANT UPDATE ON skitter_cursors TO adder")
+	feedtest.NewJob(`{"sku":"b"}`).MustDeliver(t, to)
+	refusedAtStart(feedtest.NewKeyedJob("sku"), "guarded")
+	s.exec(t, "GRANT UPDATE ON guarded TO adder")
+	feedtest.NewKeyedJob("sku", `{"sku":"a"}`).MustDeliver(t, to)
+	s.want(t, "SELECT count(*) FROM guarded", "2")
 }
 
 func (s *subject) testDurability(t *testing.T) {

@@ -47,6 +47,8 @@ type Dialect struct {
 	// parameter names. Uniques selects the index and column of each part of a
 	// unique index. Unsafe, if any, selects a reason not to write to the table.
 	Columns, Uniques, Unsafe string
+	// BeforeUpsert, if any, selects statements without which the table's rows cannot be updated.
+	BeforeUpsert string
 
 	// TypeName returns the type of a new column.
 	TypeName func(column.Type) string
@@ -99,16 +101,17 @@ func (d *Dialect) checkName(name string) error {
 	return nil
 }
 
-// The classes of SQLSTATE that a retry cannot fix: wrong data, constraints,
-// logins, names, rights and limits.
-var permanentStates = []string{"01", "0A", "21", "22", "23", "28", "2B", "3D", "3F", "42", "54"}
+// The SQLSTATEs, or their classes, that a retry cannot fix: wrong data, constraints,
+// logins, names, rights, limits, and a table that is not set up for the statement.
+var permanentStates = []string{"01", "0A", "21", "22", "23", "28", "2B", "3D", "3F", "42", "54", "55000"}
 
 // classify makes a refusal of an error that is not worth retrying.
 func (d *Dialect) classify(err error) error {
 	if err == nil {
 		return nil
 	}
-	if state := d.State(err); len(state) >= 2 && slices.Contains(permanentStates, state[:2]) {
+	state := d.State(err)
+	if slices.ContainsFunc(permanentStates, func(prefix string) bool { return strings.HasPrefix(state, prefix) }) {
 		return feed.Refusef("%w", err)
 	}
 	return err

@@ -143,19 +143,16 @@ func (in *inserter) withoutNUL(value []byte, item feed.Item, c *tableColumn) []b
 	return []byte(replaced)
 }
 
-func (in *inserter) statement(k *upsertGroup) string {
+func (in *inserter) statement(k *upsertGroup, rows int) string {
 	t, columns := in.table, in.columns
 	if k.usesKeyColumn() {
 		columns = append(slices.Clip(columns), t.quote(k.index[0].name))
 	}
-	statement := "INSERT INTO " + t.quoteTable(t.table) + " (" + strings.Join(columns, ", ") + ") VALUES " + t.tuples(k.rows, len(columns))
+	statement := "INSERT INTO " + t.quoteTable(t.table) + " (" + strings.Join(columns, ", ") + ") VALUES " + t.tuples(rows, len(columns))
 	if k.index == nil {
 		return statement
 	}
-	var key []string
-	for _, c := range k.index {
-		key = append(key, t.quote(c.name))
-	}
+	key := t.quoteAll(k.index)
 	if k.partial {
 		return statement + t.unlessPresent(key)
 	}
@@ -167,7 +164,7 @@ func (in *inserter) flush(ctx context.Context, k *upsertGroup) (err error) {
 		return nil
 	}
 	if in.table.local && k.prepared == nil {
-		if k.prepared, err = in.table.conn.PrepareContext(ctx, in.statement(k)); err != nil {
+		if k.prepared, err = in.table.conn.PrepareContext(ctx, in.statement(k, 1)); err != nil {
 			return err
 		}
 	}
@@ -175,7 +172,7 @@ func (in *inserter) flush(ctx context.Context, k *upsertGroup) (err error) {
 		// Watching ctx would cost a goroutine a row, and reading the items does.
 		_, err = k.prepared.ExecContext(context.WithoutCancel(ctx), k.args...)
 	} else {
-		err = in.table.exec(ctx, in.statement(k), k.args...)
+		err = in.execute(ctx, k, k.args, k.rows)
 	}
 	if err == nil && k.index != nil && in.table.mayMerge() {
 		err = in.checkUnmerged(ctx, k)
@@ -188,6 +185,36 @@ func (in *inserter) flush(ctx context.Context, k *upsertGroup) (err error) {
 	}
 	k.args, k.rows, k.bytes = k.args[:0], 0, 0
 	return nil
+}
+
+// execute sends some rows in one statement. PostgreSQL refuses that if its owner's index
+// takes two of them for the same, as citext does with "a" and "A". They are then sent
+// in halves, so that the later replaces the earlier as it would across statements.
+func (in *inserter) execute(ctx context.Context, k *upsertGroup, args []any, rows int) error {
+	t := in.table
+	if rows == 1 || k.index == nil || k.usesKeyColumn() || t.OnDuplicateKey {
+		return t.exec(ctx, in.statement(k, rows), args...)
+	}
+	err := t.exec(ctx, "SAVEPOINT rows")
+	if err == nil {
+		err = t.exec(ctx, in.statement(k, rows), args...)
+	}
+	if err == nil {
+		return t.exec(ctx, "RELEASE rows")
+	}
+	const cardinalityViolation = "21000"
+	if t.State(err) != cardinalityViolation {
+		return err
+	}
+	half := rows / 2
+	cut := half * (len(args) / rows)
+	if err := t.exec(ctx, "ROLLBACK TO rows; RELEASE rows"); err != nil {
+		return err
+	}
+	if err := in.execute(ctx, k, args[:cut], half); err != nil {
+		return err
+	}
+	return in.execute(ctx, k, args[cut:], rows-half)
 }
 
 func (in *inserter) close() {

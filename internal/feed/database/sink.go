@@ -79,7 +79,7 @@ func (s *sink) Cursor(ctx context.Context) (int64, error) {
 				return err
 			}
 		}
-		if err := t.checkRights(ctx, definitions); err != nil {
+		if err := t.checkRights(ctx, definitions, s.target); err != nil {
 			return err
 		}
 		return errRollback

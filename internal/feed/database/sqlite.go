@@ -15,6 +15,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/base/userfile"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/feed/column"
 )
@@ -51,11 +52,7 @@ func sqlitePath(u *url.URL) (string, error) {
 	if len(path) > 2 && path[0] == '/' && path[2] == ':' {
 		path = path[1:] // sqlite:///C:/shop.db
 	}
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
-	return filepath.Abs(path)
+	return filepath.Abs(userfile.ExpandHome(path))
 }
 
 func openSQLite(u *url.URL) (*sql.DB, error) {

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/feed/column"
 )
 
 // The columns that skitter fills itself.
@@ -29,6 +32,7 @@ type table struct {
 	columns []*tableColumn
 	uniques [][]*tableColumn
 	added   []*tableColumn // columns that it is yet to gain
+	strict  bool           // SQLite's STRICT
 }
 
 func describe(ctx context.Context, m metadata) (*table, error) {
@@ -37,8 +41,15 @@ func describe(ctx context.Context, m metadata) (*table, error) {
 	if err != nil || len(columns) == 0 {
 		return t, err
 	}
-	for _, c := range columns {
-		t.columns = append(t.columns, m.newColumn(c[0], c[1]))
+	if m.local {
+		if err := m.conn.QueryRowContext(ctx, "SELECT strict FROM pragma_table_list(?)", m.table.name).Scan(&t.strict); err != nil {
+			return nil, err
+		}
+	}
+	for _, described := range columns {
+		c := m.newColumn(described[0], described[1])
+		c.strict = t.strict
+		t.columns = append(t.columns, c)
 	}
 	if m.Unsafe != "" {
 		if reasons, err := m.queryTable(ctx, m.Unsafe, m.table); err != nil {
@@ -102,6 +113,14 @@ func (t *table) need(name, sqlType string) *tableColumn {
 	return c
 }
 
+// typeFor returns the type of a new column.
+func (t *table) typeFor(values column.Type) string {
+	if name := t.TypeName(values); !t.strict || name == "TEXT" || name == "REAL" {
+		return name
+	}
+	return "ANY" // a STRICT table has no BOOLEAN, and its INTEGER could not take 2.5 later
+}
+
 // definitions returns the statements that add the planned columns.
 func (t *table) definitions() (statements []string) {
 	name := t.quoteTable(t.table)
@@ -140,48 +159,58 @@ func (t *table) refreshJSONColumns(ctx context.Context) error {
 	return err
 }
 
-// indexKey makes keyColumn unique.
-func (t *table) indexKey(ctx context.Context) error {
+// keyIndex returns the statement that makes keyColumn unique.
+func (t *table) keyIndex() string {
 	statement := "ALTER TABLE " + t.quoteTable(t.table) + " ADD UNIQUE"
 	if t.local {
 		// An index keeps its name when its table is renamed, so each needs a new one.
 		statement = "CREATE UNIQUE INDEX " + t.quote(t.table.name+keyColumn+"_"+rand.Text()[:8]) + " ON " + t.quoteTable(t.table)
 	}
-	return t.exec(ctx, statement+" ("+t.quote(keyColumn)+")")
+	return statement + " (" + t.quote(keyColumn) + ")"
 }
 
-// checkRights tries the given definitions and the statements that a write needs.
-// The caller must roll the transaction back.
-func (t *table) checkRights(ctx context.Context, definitions []string) error {
-	run := t.need(runColumn, "integer")
-	for _, statement := range append(definitions, t.definitions()...) {
-		if err := t.try(ctx, statement); err != nil {
-			return fmt.Errorf("preparing the table: %w", err)
-		}
-	}
-	if t.CommitsDDL && len(t.added) > 0 {
+// allowUpserts changes what would keep the table's rows from being updated.
+func (t *table) allowUpserts(ctx context.Context) error {
+	if t.BeforeUpsert == "" {
 		return nil
 	}
-	return t.try(ctx, "INSERT INTO "+t.quoteTable(t.table)+" ("+t.quote(run.name)+") SELECT 0 LIMIT 0")
+	statements, err := t.queryTable(ctx, t.BeforeUpsert, t.table)
+	for _, s := range statements {
+		if err := t.exec(ctx, s[0]); err != nil {
+			return fmt.Errorf("%s; have its owner run %s: %w", s[1], s[0], err)
+		}
+	}
+	return err
 }
 
-// try runs a statement, or in MySQL only prepares it, which also checks the rights. Running
-// it there would commit DDL, and MariaDB wants every NOT NULL column even in an empty insert.
-func (t *table) try(ctx context.Context, statement string) error {
-	if !t.CommitsDDL {
-		return t.exec(ctx, statement)
+// keyColumns returns the columns of a key's fields, with nil for one that is absent.
+func (t *table) keyColumns(fields []string, chosen []skitter.FeedField) (columns []*tableColumn) {
+	for _, name := range fields {
+		if i := slices.IndexFunc(chosen, func(f skitter.FeedField) bool { return f.Name == name }); i >= 0 {
+			name = cmp.Or(chosen[i].As, name)
+		}
+		columns = append(columns, t.find(name))
 	}
-	prepared, err := t.conn.PrepareContext(ctx, statement)
-	if err != nil {
-		return err
+	return columns
+}
+
+// needRunColumns plans the columns that say which run wrote a row.
+func (t *table) needRunColumns() {
+	t.need(jobColumn, t.KeyType)
+	t.need(runColumn, "integer")
+	t.need(startedColumn, t.TimeType)
+}
+
+func (t *table) quoteAll(columns []*tableColumn) (names []string) {
+	for _, c := range columns {
+		names = append(names, t.quote(c.name))
 	}
-	return prepared.Close()
+	return names
 }
 
 func (d *Dialect) checkField(name string) error {
 	err := d.checkName(name)
-	if slices.Contains([]string{keyColumn, jobColumn, runColumn, startedColumn}, strings.ToLower(name)) ||
-		d.RowType != "" && strings.EqualFold(name, rowColumn) {
+	if slices.Contains([]string{keyColumn, jobColumn, runColumn, startedColumn}, strings.ToLower(name)) {
 		err = errors.New("skitter fills that column itself")
 	}
 	if err != nil {
