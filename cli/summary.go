@@ -14,6 +14,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/base/console"
+	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/settings"
 )
@@ -51,7 +52,11 @@ func writeSummary(w io.Writer, r *crawl.Result, err error, stored bool) {
 	row("requests", fateCounts(r))
 	row("files", fileCounts(r))
 	row("changes", changeCounts(r))
-	writeRows(w, "feeds", unpublishedLines(r, stored))
+	feeds := unpublishedLines(r, stored)
+	if r.Stats[feed.GuardedStat] != nil {
+		feeds = append(feeds, feed.GuardedNote)
+	}
+	writeRows(w, "feeds", feeds)
 	writeRows(w, "warnings", warningLines(r.Checks))
 	label := "problems"
 	for _, p := range r.Problems[:min(len(r.Problems), problemsShown)] {

@@ -43,6 +43,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 		return errors.Join(err, e.store.Close())
 	}
 	p.FeedOptions.Live = e.keepAlive // it has no end to wait for
+	p.FeedOptions.Guarded = func(string) { p.Stats.Inc(feed.GuardedStat, 1) }
 	p.FeedOptions.Stored = func(stored feed.Stored) {
 		p.Stats.Inc("feedexport/success_count/"+stored.Scheme, 1)
 		skitter.Send(p.Signals, skitter.FeedStored{Crawler: e, URI: stored.URI, Items: int64(stored.Items)})

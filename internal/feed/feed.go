@@ -88,7 +88,16 @@ type Options struct {
 	// Stored is told of each file or object once it is complete. It may be
 	// called concurrently.
 	Stored func(Stored)
+	// Guarded is called on Close for each CSV feed in which a cell got an apostrophe.
+	// By default it logs a warning.
+	Guarded func(feed string)
 }
+
+// GuardedNote tells the user why a CSV feed's cells differ from the items.
+const GuardedNote = "CSV cells that start with =, +, - or @ got an apostrophe, so that no spreadsheet runs them; the feed's raw_values option leaves them as they are"
+
+// GuardedStat counts the feeds that GuardedNote is about.
+const GuardedStat = "feedexport/guarded_count"
 
 // Stored describes a complete file or object.
 type Stored struct {
@@ -111,6 +120,10 @@ func (o Options) withDefaults() Options {
 	o.Live = o.Live || o.Settings.String("FEED_PUBLISH") == "live"
 	if o.FS == nil {
 		o.FS = disk.OS{}
+	}
+	if o.Guarded == nil {
+		log := o.Logger
+		o.Guarded = func(feed string) { log.Warn(GuardedNote, "feed", feed) }
 	}
 	if o.Stored == nil {
 		o.Stored = func(Stored) {}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/base/userfile"
 	"github.com/skitter/skitter/internal/feed/format"
 	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
@@ -130,13 +131,7 @@ func (p *plan) locateFile() error {
 		p.target = path
 	}
 	p.scheme = "file"
-	if rest, ok := strings.CutPrefix(p.target, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return errkind.Invalid.Wrap(err)
-		}
-		p.target = filepath.Join(home, rest)
-	}
+	p.target = userfile.ExpandHome(p.target)
 	info, err := os.Stat(p.target)
 	switch {
 	case err == nil && info.IsDir(), p.target == "", os.IsPathSeparator(p.target[len(p.target)-1]):

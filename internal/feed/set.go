@@ -156,6 +156,9 @@ func (s *Set) Close(ctx context.Context, outcome Outcome) error {
 		for _, p := range s.pumps {
 			s.err = errors.Join(s.err, p.err)
 			s.account(ctx, p)
+			if p.codec != nil && p.codec.Guarded() {
+				p.opts.Guarded(redact(p.target))
+			}
 		}
 	})
 	return s.err

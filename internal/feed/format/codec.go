@@ -86,6 +86,10 @@ func New(f skitter.Feed) (*Codec, error) {
 // Footer returns the bytes that end a file.
 func (c *Codec) Footer() []byte { return c.footer }
 
+// Guarded reports whether a CSV cell has been given an apostrophe, to keep a
+// spreadsheet from running it. It may be called at any time.
+func (c *Codec) Guarded() bool { return c.table != nil && c.table.guarded.Load() }
+
 // LearnsColumns reports whether an item may add a column to the header.
 func (c *Codec) LearnsColumns() bool { return c.table != nil && c.table.fixed == nil }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/skitter/skitter"
@@ -28,6 +29,7 @@ type table struct {
 	index, loose map[string]int // by name; by an adopted one's folded name
 	cells        [][]byte
 	scratch      []byte
+	guarded      atomic.Bool // some text has been given an apostrophe
 }
 
 func newTable(f skitter.Feed) (*table, error) {
@@ -118,6 +120,7 @@ func (t *table) guard(text []byte) []byte {
 	default:
 		return text
 	}
+	t.guarded.Store(true)
 	return append([]byte{'\''}, text...)
 }
 
