@@ -15,8 +15,8 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter/internal/base/suggest"
-	"github.com/skitter/skitter/internal/extract/allowance"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -69,9 +69,9 @@ func (b *Binding) Start(ctx context.Context, crawler Crawler, begin func(*Start)
 // outermost; with a failure it runs the errback. The page's output counts only
 // if the error is nil. After [Page.Retry] the error is that [*Retry].
 func (b *Binding) Call(ctx context.Context, crawler Crawler, resp *Response, failure error, middlewares ...SpiderMiddleware) (*Page, error) {
-	meter := allowance.New(crawler.Settings().Int(allowance.Setting))
-	notes := &clue.Notes{Context: allowance.With(ctx, meter)}
-	p := &Page{Response: resp, Failure: failure, scope: scope{ctx: notes, crawler: crawler, binding: b, notes: notes, meter: meter}}
+	meter := outputlimit.New(crawler.Settings().Int(outputlimit.Setting))
+	notes := &matchlog.Notes{}
+	p := &Page{Response: resp, Failure: failure, scope: scope{ctx: ctx, crawler: crawler, binding: b, notes: notes, meter: meter}}
 	p.State = &State{page: p}
 	resp.readBy(&p.scope)
 	name := resp.Request.CallbackName

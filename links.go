@@ -3,7 +3,7 @@ package skitter
 import (
 	"strings"
 
-	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -43,7 +43,7 @@ func (r *Response) links(matches selector.Selection, keepFragments bool) []strin
 		}
 		if _, repeat := resolved[link]; !repeat {
 			resolved[link] = struct{}{}
-			size += allowance.Entry + len(link)
+			size += outputlimit.Entry + len(link)
 			if meter.Admit(size) != nil {
 				return nil // the page fails
 			}

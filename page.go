@@ -1,12 +1,14 @@
 package skitter
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 
-	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/matchlog"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
@@ -47,6 +49,19 @@ func (p *Page) Output() *Output {
 	return &p.output
 }
 
+// SetContext replaces the context of the callback and its fetches, as to add a deadline
+// or a tracing span. It is for a [SpiderMiddleware], before or after it calls the next
+// one, and ctx must derive from the page's Context.
+func (p *Page) SetContext(ctx context.Context) { p.ctx = ctx }
+
+// OutputMeter returns the count of what the page has yielded, against SCRAPER_MAX_OUTPUT_SIZE.
+// It is for skitter's own spiders and components: its type may change in any release.
+func (p *Page) OutputMeter() *outputlimit.Meter { return p.meter }
+
+// MatchNotes returns the record of which selectors filled the page's fields, and which
+// found nothing. It is for skitter's own spiders and checks: its type may change in any release.
+func (p *Page) MatchNotes() *matchlog.Notes { return p.notes }
+
 // Emit adds item to the page's output. An item is a struct, a map or a [*Record] that
 // encodes as a JSON object. Feeds see it only after the page commits, and never if the
 // callback fails.
@@ -54,7 +69,7 @@ func (p *Page) Output() *Output {
 // A map or pointer is read after the callback has returned, so emitting the same one twice
 // fails the page. Yielding more than SCRAPER_MAX_OUTPUT_SIZE also fails it.
 func (p *Page) Emit(item any) {
-	if p.meter.Spend(allowance.Entry) != nil {
+	if p.meter.Spend(outputlimit.Entry) != nil {
 		return
 	}
 	p.lock.Lock()
@@ -93,7 +108,7 @@ func (p *Page) Drop(err error) {
 	if err == nil {
 		err = errors.New("dropped by the callback")
 	}
-	if p.meter.Spend(allowance.Entry) != nil {
+	if p.meter.Spend(outputlimit.Entry) != nil {
 		return
 	}
 	p.lock.Lock()
@@ -164,7 +179,7 @@ func (p *Page) send(r *Request) error {
 		return err
 	}
 	p.adopt(r)
-	if err := p.meter.Spend(allowance.Entry + len(r.URL) + len(r.Body) + len(r.Data)); err != nil {
+	if err := p.meter.Spend(outputlimit.Entry + len(r.URL) + len(r.Body) + len(r.Data)); err != nil {
 		return err
 	}
 	p.lock.Lock()

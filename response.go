@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/skitter/skitter/internal/extract/allowance"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/web/charset"
 	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
@@ -51,8 +51,8 @@ type Response struct {
 type reader interface {
 	fail(err error)
 	miss()
-	noted() *clue.Notes
-	metered() *allowance.Meter
+	noted() *matchlog.Notes
+	metered() *outputlimit.Meter
 	warnInvalidText(url, charset string)
 }
 
@@ -222,7 +222,7 @@ func (r *Response) trouble(err error) {
 	}
 }
 
-func (r *Response) readersMeter() *allowance.Meter {
+func (r *Response) readersMeter() *outputlimit.Meter {
 	if r.reader == nil {
 		return nil
 	}

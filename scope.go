@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/skitter/skitter/internal/extract/allowance"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -20,8 +20,8 @@ type scope struct {
 	lock   sync.Mutex
 	err    error // the first mistake, such as a bad query; it fails the page even if the spider ignores it
 	missed atomic.Bool
-	notes  *clue.Notes      // nil but for a page
-	meter  *allowance.Meter // likewise
+	notes  *matchlog.Notes    // nil but for a page
+	meter  *outputlimit.Meter // likewise
 }
 
 // Context returns a context that is cancelled if the crawl is aborted or its own context
@@ -50,9 +50,9 @@ func (s *scope) fail(err error) {
 	}
 }
 
-func (s *scope) noted() *clue.Notes { return s.notes }
+func (s *scope) noted() *matchlog.Notes { return s.notes }
 
-func (s *scope) metered() *allowance.Meter { return s.meter }
+func (s *scope) metered() *outputlimit.Meter { return s.meter }
 
 func (s *scope) miss() { s.missed.Store(true) }
 

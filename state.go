@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 )
 
 // Every job store accepts a write of this size. A key has room for the longest URL.
@@ -97,7 +97,7 @@ func (s *State) write(change StateChange) {
 		s.page.fail(err)
 		return
 	}
-	if s.page.meter.Spend(allowance.Entry+len(change.Key)+len(change.Value)) != nil {
+	if s.page.meter.Spend(outputlimit.Entry+len(change.Key)+len(change.Value)) != nil {
 		return
 	}
 	s.page.lock.Lock()

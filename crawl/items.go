@@ -11,7 +11,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/plainjson"
 	"github.com/skitter/skitter/internal/engine"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/feed"
 )
 
@@ -106,7 +106,7 @@ func structName(t reflect.Type) string {
 // deliver returns how many of the items are dealt with, and whether to go on.
 func (d *decoder[T]) deliver(items []skitter.FeedItem) (n int, more bool) {
 	for i, stored := range items {
-		if d.want != "" && stored.Type != d.want && stored.Type != clue.Untyped {
+		if d.want != "" && stored.Type != d.want && stored.Type != matchlog.Untyped {
 			d.other = stored.Type
 			continue
 		}

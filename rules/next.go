@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/selector"
 )
@@ -40,7 +39,7 @@ func (nx *next) turn(p *skitter.Page, doc *document, matches field.Value, bag re
 	case matches.Len() > 0:
 		found := digest(matches)
 		if bag.Paged && found == bag.Previous {
-			clue.From(p.Context()).Confirmed = true
+			p.MatchNotes().Confirmed = true
 			return true, nil
 		}
 		if bag.Skipped != nil {
@@ -76,7 +75,7 @@ func (nx *next) foundNothing(p *skitter.Page, bag requestData, isCertain bool) e
 	if bag.Gap {
 		return &unexpectedPage{fmt.Sprintf("this page of the list has no match (HTTP %d), although the page after it has", p.Status)}
 	}
-	clue.From(p.Context()).PastTheEnd = true
+	p.MatchNotes().PastTheEnd = true
 	if isCertain || bag.Skipped != nil {
 		return nil
 	}

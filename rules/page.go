@@ -7,9 +7,8 @@ import (
 	"slices"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/allowance"
-	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/extract/field"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 )
 
 // A page is one kind of page.
@@ -27,7 +26,7 @@ type page struct {
 	render      *rendering
 	contracts   []contract
 
-	reading  clue.Reading
+	reading  matchlog.Reading
 	eachName string // for the checks
 }
 
@@ -37,7 +36,7 @@ func (pg *page) handle(p *skitter.Page) error {
 	if err != nil {
 		return err
 	}
-	meter := allowance.From(p.Context())
+	meter := p.OutputMeter()
 	if err = pg.read(p, bag); err != nil || meter.Err() != nil {
 		err = cmp.Or(meter.Err(), err)
 		meter.Reset() // so that a carried item can still go on
@@ -66,7 +65,7 @@ func (pg *page) read(p *skitter.Page, bag requestData) error {
 		return pg.next.foundNothing(p, bag, false)
 	}
 	doc := newDocument(p.Response, pg.format)
-	doc.env.Meter, doc.env.Notes, doc.env.Args = allowance.From(p.Context()), clue.From(p.Context()), pg.program.publicArguments
+	doc.env.Meter, doc.env.Notes, doc.env.Args = p.OutputMeter(), p.MatchNotes(), pg.program.publicArguments
 	if doc.format == "csv" && pg.format == "" && pg.wantsMarkup() {
 		doc.format = "html" // a link has led to a download
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
-	"github.com/skitter/skitter/internal/extract/allowance"
 	"github.com/skitter/skitter/internal/extract/field"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -53,9 +53,9 @@ func (pg *page) links(from *skitter.Page, matches field.Value) (links []string) 
 			continue
 		}
 		for _, link := range found {
-			size += allowance.Entry + len(link)
+			size += outputlimit.Entry + len(link)
 		}
-		if allowance.From(from.Context()).Admit(size) != nil {
+		if from.OutputMeter().Admit(size) != nil {
 			return nil // the page fails
 		}
 		links = append(links, found...)

@@ -45,8 +45,8 @@ func TestSchemaHasTheLoadersKeysAndWords(t *testing.T) {
 			t.Errorf("%s has the keys %v in the schema, and %v in the loader", s.name, got, s.keys)
 		}
 		for key, property := range properties {
-			if shared, ok := strings.CutPrefix(property.Ref, "#/$defs/query/properties/"); ok {
-				property = root.Defs["query"].Properties[shared]
+			if owner, shared, ok := strings.Cut(strings.TrimPrefix(property.Ref, "#/$defs/"), "/properties/"); ok {
+				property = root.Defs[owner].Properties[shared]
 			}
 			if property.Description == "" {
 				t.Errorf("%s: %s has no description", s.name, key)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
@@ -64,16 +64,16 @@ var ignoredExtensions = strings.Fields(`
 // returns links to other files. It fails if e has an invalid query or domain, or if the
 // links take over 512 MiB.
 func (e LinkExtractor) Extract(page *skitter.Response) ([]Link, error) {
-	meter := allowance.New(allowance.Default)
+	meter := outputlimit.New(outputlimit.Default)
 	links, err := e.extract(page, meter)
 	if meter.Err() != nil { // no setting raises this one
-		err = fmt.Errorf("the page's links take over %d MiB; choose fewer", allowance.Default>>20)
+		err = fmt.Errorf("the page's links take over %d MiB; choose fewer", outputlimit.Default>>20)
 	}
 	return links, err
 }
 
 // extract fails the meter if the links would not fit it.
-func (e LinkExtractor) extract(page *skitter.Response, meter *allowance.Meter) ([]Link, error) {
+func (e LinkExtractor) extract(page *skitter.Response, meter *outputlimit.Meter) ([]Link, error) {
 	var err error
 	if e.AllowDomains, err = normalized(e.AllowDomains); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (e LinkExtractor) extract(page *skitter.Response, meter *allowance.Meter) (
 			if !allowed(link.Text, e.RestrictText, nil) {
 				continue
 			}
-			size += allowance.Entry + len(link.URL) + len(link.Text)
+			size += outputlimit.Entry + len(link.URL) + len(link.Text)
 			if err := meter.Admit(size); err != nil {
 				return nil, err
 			}

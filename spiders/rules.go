@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/allowance"
 )
 
 // LinkRules say which callback each of a page's links goes to. A link belongs to the first
@@ -33,7 +32,7 @@ func (rules LinkRules) Follow(p *skitter.Page) error {
 	}
 	taken := map[string]bool{}
 	for i, rule := range rules {
-		links, err := rule.Links.extract(p.Response, allowance.From(p.Context()))
+		links, err := rule.Links.extract(p.Response, p.OutputMeter())
 		if err != nil {
 			return fmt.Errorf("link rule %d: %w", i+1, err)
 		}

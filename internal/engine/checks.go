@@ -9,7 +9,6 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
-	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/history/report"
@@ -79,7 +78,7 @@ func (e *Engine) accept(ending job.Ending) job.Ending {
 func noteEmptyKey(page *skitter.Page, err error) {
 	if empty, ok := errors.AsType[*item.EmptyKeyError](err); ok {
 		for _, field := range empty.Fields {
-			clue.From(page.Context()).Refused(empty.Type, field)
+			page.MatchNotes().Refused(empty.Type, field)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/engine/retry"
-	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/job/frontier"
 	"github.com/skitter/skitter/internal/web/download"
@@ -38,7 +38,7 @@ func Settings() []settings.Definition {
 		{Name: "DOWNLOAD_SLOTS", Default: map[string]any{}, Help: "Exceptions by host or slot name, each with concurrency, delay and randomize_delay."},
 		{Name: "SCHEDULER_ORDER", Default: "fifo", Choices: []string{"fifo", "lifo"}, Help: "Which of equal priorities goes first: the oldest (breadth first) or the newest (depth first)."},
 		{Name: "SCRAPER_SLOT_MAX_ACTIVE_SIZE", Default: 128 << 20, Help: "Bytes of bodies in hand at once, past which downloads wait; 0 is no limit."},
-		{Name: allowance.Setting, Default: allowance.Default, Help: "Bytes of items, requests and state that one page may yield, past which it is a callback error; 0 is no limit."},
+		{Name: outputlimit.Setting, Default: outputlimit.Default, Help: "Bytes of items, requests and state that one page may yield, past which it is a callback error; 0 is no limit."},
 		{Name: "DUPEFILTER_DEBUG", Default: false, Help: "Log each request that is dropped as already seen."},
 
 		{Name: "DOWNLOAD_TIMEOUT", Default: 3 * time.Minute, Help: "The time for one whole download; 0 is no limit."},

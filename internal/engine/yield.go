@@ -6,7 +6,6 @@ import (
 	"log/slog"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/allowance"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
@@ -32,7 +31,7 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 	}
 	output := page.Output()
 	var out yield
-	meter, size := allowance.From(page.Context()), 0
+	meter, size := page.OutputMeter(), 0
 	for _, value := range output.Items {
 		value, item, err := v.refine(page, value)
 		if _, postponed := errors.AsType[*skitter.Postpone](err); postponed {

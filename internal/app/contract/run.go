@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/feed/format"
 	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job/item"
@@ -31,8 +31,6 @@ type run struct {
 	// visits are keyed by their request's DeltaKey. A trial has no other use for that
 	// field, and it survives redirects and retries.
 	visits map[string]*visit
-	// fetches has, for each callback that is running, the *fetching of its *clue.Notes.
-	fetches sync.Map
 }
 
 // A visit is one page of a contract: its own, or one that it follows.
@@ -57,6 +55,9 @@ type scraped struct {
 	filled    map[string]bool
 	selectors map[string]string
 }
+
+// fetchingKey finds the *fetching of the callback that a download belongs to.
+type fetchingKey struct{}
 
 type fetching struct {
 	*attempt
@@ -94,13 +95,14 @@ func (t *run) visitOf(r *skitter.Request) *visit {
 
 // Call notes what a page yields, and lets only those requests go that its contract follows.
 func (t *run) Call(p *skitter.Page, next skitter.Callback) error {
-	v, notes := t.visitOf(p.Request), clue.From(p.Context())
+	v, notes := t.visitOf(p.Request), p.MatchNotes()
 	if v == nil { // a component has sent it
 		return nil
 	}
 	fetched := &fetching{attempt: v.attempt}
-	t.fetches.Store(notes, fetched)
-	defer t.fetches.Delete(notes)
+	outer := p.Context()
+	p.SetContext(context.WithValue(outer, fetchingKey{}, fetched))
+	defer p.SetContext(outer)
 	if err := next(p); err != nil {
 		return err
 	}
@@ -126,7 +128,7 @@ func (t *run) Call(p *skitter.Page, next skitter.Callback) error {
 	return nil
 }
 
-func read(p *skitter.Page, notes *clue.Notes) (out outcome) {
+func read(p *skitter.Page, notes *matchlog.Notes) (out outcome) {
 	output := p.Output()
 	invalid := slices.Clone(output.Invalid)
 	config := p.Crawler().Config()
@@ -146,7 +148,7 @@ func read(p *skitter.Page, notes *clue.Notes) (out outcome) {
 		}
 		s := scraped{json: encoded.JSON, filled: map[string]bool{}, selectors: selectors}
 		for name, value := range format.Members(encoded.JSON) {
-			i := slices.IndexFunc(misses, func(m clue.Miss) bool {
+			i := slices.IndexFunc(misses, func(m matchlog.Miss) bool {
 				return m.Type == encoded.Type && m.Field == string(name) && m.StandIn != nil && string(format.Text(m.StandIn)) == string(format.Text(value))
 			})
 			s.filled[string(name)] = i < 0 && !checks.IsEmpty(value)
@@ -190,8 +192,8 @@ func (t *run) Download(ctx context.Context, r *skitter.Request, next skitter.Dow
 	}
 	var a *attempt
 	var into *[]*recordedPage
-	if f, ok := t.fetches.Load(clue.From(ctx)); ok {
-		a, into = f.(*fetching).attempt, &f.(*fetching).exchanges
+	if f, ok := ctx.Value(fetchingKey{}).(*fetching); ok {
+		a, into = f.attempt, &f.exchanges
 	} else if v := t.visitOf(r); v != nil {
 		a, into = v.attempt, &v.exchanges
 	}

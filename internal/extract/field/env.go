@@ -4,8 +4,8 @@ import (
 	"iter"
 	"net/http"
 
-	"github.com/skitter/skitter/internal/extract/allowance"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -29,8 +29,8 @@ type Env struct {
 	// Depth is the number of objects that enclose the field being read.
 	Depth int
 
-	Meter *allowance.Meter // or nil
-	Notes *clue.Notes      // or nil
+	Meter *outputlimit.Meter // or nil
+	Notes *matchlog.Notes    // or nil
 
 	// fromPage has what the chains that start at the page found, which is the same for every item.
 	fromPage map[*Chain]result

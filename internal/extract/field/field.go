@@ -16,7 +16,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -30,7 +30,7 @@ type Field struct {
 	// Hidden fields are there for later fields to read, and are left out of the item.
 	Hidden bool
 	// Info is what the checks are told of the field, or nil if they do not count it.
-	Info *clue.Field
+	Info *matchlog.Field
 }
 
 // A Mistake is an error in the rules, as opposed to the page. No default hides it.
@@ -105,9 +105,9 @@ func (f *Field) replaceMissing(env *Env, found Value, value, earlier any) (any, 
 
 // Describe returns what the checks should be told of the field, under its name in the
 // item's JSON. The caller completes it and stores it in Info.
-func (f *Field) Describe(name string) *clue.Field {
+func (f *Field) Describe(name string) *matchlog.Field {
 	source := f.Chain.Source()
-	info := &clue.Field{Name: name, Selector: source.Text, FromPage: f.Chain.FromPage}
+	info := &matchlog.Field{Name: name, Selector: source.Text, FromPage: f.Chain.FromPage}
 	if source.Query == nil {
 		info.Selector = source.Rule()
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter/internal/base/plainjson"
-	"github.com/skitter/skitter/internal/extract/allowance"
+	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -162,7 +162,7 @@ func (v Value) Time() time.Time {
 }
 
 // spend is Data, counted towards the page's output. It stops early in a list that is too large.
-func (v Value) spend(meter *allowance.Meter) (data any, err error) {
+func (v Value) spend(meter *outputlimit.Meter) (data any, err error) {
 	switch v.form {
 	case matchForm:
 		data = natural(v.match)
@@ -288,7 +288,7 @@ func SizeOf(data any) (size int) {
 			size += SizeOf(member)
 		}
 	}
-	return max(size, allowance.Value)
+	return max(size, outputlimit.Value)
 }
 
 // JSON returns the compact JSON of data, with <, > and & unescaped, or nil if it has none.

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/extract/field"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -16,7 +16,7 @@ import (
 type plan struct {
 	members   []*member
 	itemType  string
-	described []*clue.Field
+	described []*matchlog.Field
 }
 
 // A member is a field of a struct that Scan fills.
@@ -48,7 +48,7 @@ func (pl planner) plan(t reflect.Type) (*plan, error) {
 	if p := pl.begun[t]; p != nil {
 		return p, nil
 	}
-	p := &plan{itemType: cmp.Or(t.Name(), clue.Untyped)}
+	p := &plan{itemType: cmp.Or(t.Name(), matchlog.Untyped)}
 	pl.begun[t] = p
 	for declared := range t.Fields() {
 		m, err := pl.member(declared)
@@ -156,7 +156,7 @@ func spreadArray(memberType reflect.Type) field.Step {
 
 // describe prepares what the checks are told of the member, whose type is t.
 func (m *member) describe(name string, t reflect.Type) {
-	m.Info = &clue.Field{Name: name}
+	m.Info = &matchlog.Field{Name: name}
 	defer func() { _ = recover() }() // a type's MarshalJSON need not expect its zero value
 	m.Info = m.Describe(name)
 	// A zero that is not null or blank could be taken for a value that was found.

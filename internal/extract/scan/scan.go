@@ -9,8 +9,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/extract/field"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -97,7 +97,7 @@ func (p *plan) fill(env *field.Env, scope field.Value, into reflect.Value, isEmb
 	if !isEmbedded {
 		env.ItemType = p.itemType
 	}
-	env.Notes.Read(clue.Reading{Type: env.ItemType, Fields: p.described, InMatch: !scope.IsPage()})
+	env.Notes.Read(matchlog.Reading{Type: env.ItemType, Fields: p.described, InMatch: !scope.IsPage()})
 	for _, m := range p.members {
 		if err := m.fill(env, scope, into.Field(m.index)); errors.Is(err, errTooDeep) {
 			return errTooDeep // without the hundred names of the fields around it

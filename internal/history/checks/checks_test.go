@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/settings"
 )
@@ -94,7 +94,7 @@ func (r run) Counts() map[string]int64     { return r }
 
 var somePage = &skitter.Page{Response: &skitter.Response{URL: "https://shop.example/?token=hush", Request: &skitter.Request{Method: "GET"}}}
 
-func (r run) add(t *tally, notes *clue.Notes, itemType, object string) {
+func (r run) add(t *tally, notes *matchlog.Notes, itemType, object string) {
 	c := job.Commit{Outcome: &job.Outcome{}, Items: []job.Item{{Type: itemType, JSON: []byte(object)}}}
 	t.page(somePage, notes, &c)
 	for _, key := range append(c.Counts, c.Items[0].Counts...) {
@@ -104,10 +104,10 @@ func (r run) add(t *tally, notes *clue.Notes, itemType, object string) {
 
 // scrape returns a run of 20 like items, read by rules for the named fields.
 func scrape(was *baseline, itemType, object string, rules ...string) (*Record, run) {
-	record, counts, notes := &Record{Baseline: was}, run{}, &clue.Notes{}
-	reading := clue.Reading{Type: itemType}
+	record, counts, notes := &Record{Baseline: was}, run{}, &matchlog.Notes{}
+	reading := matchlog.Reading{Type: itemType}
 	for _, name := range rules {
-		reading.Fields = append(reading.Fields, &clue.Field{Name: name, Selector: "." + name})
+		reading.Fields = append(reading.Fields, &matchlog.Field{Name: name, Selector: "." + name})
 	}
 	notes.Read(reading)
 	for tally := newTally(record); counts[typeKey(itemType)] < 20; {
@@ -149,7 +149,7 @@ func TestARecordIsBoundedAndKeepsNoSecret(t *testing.T) {
 	}
 	counts := run{}
 	for i := range 5000 {
-		counts.add(w.tally, &clue.Notes{}, fmt.Sprint("type", i%200), fmt.Sprintf(`{"field%d":"%01000d"}`, i, i))
+		counts.add(w.tally, &matchlog.Notes{}, fmt.Sprint("type", i%200), fmt.Sprintf(`{"field%d":"%01000d"}`, i, i))
 		w.mark(w.began.Add(time.Duration(i) * time.Second))
 	}
 	r := w.Record()

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/feed/format"
 	"github.com/skitter/skitter/internal/history/coverage"
 	"github.com/skitter/skitter/internal/job"
@@ -45,7 +45,7 @@ type pageView struct {
 // Inspect returns why a page must count as failed, or nil. If the page gave nothing and
 // that is only odd, it says so in c's outcome, for the end of the run to judge by the cost.
 func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
-	notes := clue.From(page.Context())
+	notes := page.MatchNotes()
 	if !w.enabled || c.Outcome.Fate != skitter.FateDone || len(c.Drops) > 0 || page.Status/100 != 2 && !notes.PastTheEnd {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (w *Watch) GiveUp(h *Hollow) (counts []string) {
 		into.Rejected = cmp.Or(into.Rejected, &profile{})
 		into = into.Rejected
 	}
-	if clue.From(v.page.Context()).PastTheEnd {
+	if v.page.MatchNotes().PastTheEnd {
 		into.learnEnd(*v)
 		return nil
 	}
@@ -168,7 +168,7 @@ func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string) {
 }
 
 // view lists what a callback looked for on its page, and what it found.
-func (t *tally) view(page *skitter.Page, notes *clue.Notes, c *job.Commit) pageView {
+func (t *tally) view(page *skitter.Page, notes *matchlog.Notes, c *job.Commit) pageView {
 	v := pageView{page: page, parts: make([]part, 0, 8)}
 	v.hasOutput = len(c.Items) > 0
 	for i := range c.Links {
@@ -179,7 +179,7 @@ func (t *tally) view(page *skitter.Page, notes *clue.Notes, c *job.Commit) pageV
 	for _, try := range notes.Tries {
 		v.parts = append(v.parts, part{name: try.Rule, found: try.Matched})
 	}
-	v.oneItem = len(c.Items) == 1 && !slices.ContainsFunc(notes.Readings, func(r clue.Reading) bool { return r.InMatch })
+	v.oneItem = len(c.Items) == 1 && !slices.ContainsFunc(notes.Readings, func(r matchlog.Reading) bool { return r.InMatch })
 	if !v.oneItem {
 		return v
 	}
@@ -192,7 +192,7 @@ func (t *tally) view(page *skitter.Page, notes *clue.Notes, c *job.Commit) pageV
 		if f == nil || !isTelling(f, notes) || len(value) == len(page.URL)+2 && string(value[1:len(value)-1]) == page.URL {
 			continue
 		}
-		stoodIn := slices.ContainsFunc(notes.Misses, func(m clue.Miss) bool { return m.Field == f.Name })
+		stoodIn := slices.ContainsFunc(notes.Misses, func(m matchlog.Miss) bool { return m.Field == f.Name })
 		v.parts = append(v.parts, part{name: f.Name, found: !IsEmpty(value) && !stoodIn, field: f})
 	}
 	return v
@@ -200,8 +200,8 @@ func (t *tally) view(page *skitter.Page, notes *clue.Notes, c *job.Commit) pageV
 
 // isTelling reports whether a field was read from this page and has no default. Without
 // rules to go by, as in a callback that fills a map, every field is.
-func isTelling(f *fieldTally, notes *clue.Notes) bool {
-	return len(notes.Readings) == 0 || slices.ContainsFunc(notes.Readings, func(r clue.Reading) bool {
-		return slices.ContainsFunc(r.Fields, func(rule *clue.Field) bool { return rule.Telling && rule.Name == f.Name })
+func isTelling(f *fieldTally, notes *matchlog.Notes) bool {
+	return len(notes.Readings) == 0 || slices.ContainsFunc(notes.Readings, func(r matchlog.Reading) bool {
+		return slices.ContainsFunc(r.Fields, func(rule *matchlog.Field) bool { return rule.Telling && rule.Name == f.Name })
 	})
 }

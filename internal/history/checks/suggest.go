@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/extract/locate"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/feed/format"
 	"github.com/skitter/skitter/selector"
 )
@@ -51,7 +51,7 @@ func (w *Watch) suggest(ctx context.Context, fetch Fetcher) {
 // relocate returns the selector that holds most of the field's old values, if
 // there is one. A field with no rule is looked for as it stands in the item.
 func (f *fieldTally) relocate(old []Sample, page func(*skitter.Request) selector.Selection) string {
-	rule := cmp.Or(f.rule, &clue.Field{})
+	rule := cmp.Or(f.rule, &matchlog.Field{})
 	if f.Selector != "" && rule.Read == nil { // or only another process has met the rule
 		return ""
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/feed/format"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/web/weburl"
@@ -44,8 +44,8 @@ type fieldTally struct {
 	*fieldNotes
 	filled, empty, invalid, failed string // the keys of its counts
 	samples                        int    // that have it filled
-	rule                           *clue.Field
-	reading                        clue.Reading // that the rule is part of
+	rule                           *matchlog.Field
+	reading                        matchlog.Reading // that the rule is part of
 }
 
 type ruleTally struct {
@@ -112,7 +112,7 @@ func (t *tally) fieldOf(of *typeTally, name []byte) *fieldTally {
 func isName(text string) bool { return len(text) <= maxName && strings.ToValidUTF8(text, "") == text }
 
 // page adds a page's counts to its commit.
-func (t *tally) page(page *skitter.Page, notes *clue.Notes, c *job.Commit) {
+func (t *tally) page(page *skitter.Page, notes *matchlog.Notes, c *job.Commit) {
 	for _, reading := range notes.Readings {
 		t.learn(reading)
 	}
@@ -158,7 +158,7 @@ func (s *standIn) explains(value []byte) bool {
 	return true
 }
 
-func (t *tally) learn(reading clue.Reading) {
+func (t *tally) learn(reading matchlog.Reading) {
 	of := t.itemType(reading.Type)
 	for i, rule := range reading.Fields {
 		f := t.field(of, rule.Name)
@@ -206,7 +206,7 @@ func (t *tally) item(page *skitter.Page, item *job.Item, standIns map[*fieldTall
 	}
 }
 
-func (t *tally) try(page *skitter.Page, try clue.Try, c *job.Commit) {
+func (t *tally) try(page *skitter.Page, try matchlog.Try, c *job.Commit) {
 	rule := t.rules[try.Rule]
 	if rule == nil {
 		if len(t.rules) >= maxRules {

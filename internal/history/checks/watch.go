@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/extract/clue"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/settings"
 )
@@ -88,7 +87,7 @@ func Open(run Run) (*Watch, error) {
 // Page adds to a page's commit the counts of what it has filled and missed.
 func (w *Watch) Page(page *skitter.Page, c *job.Commit) {
 	if w.enabled {
-		notes := clue.From(page.Context())
+		notes := page.MatchNotes()
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.tally.page(page, notes, c)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/plainjson"
-	"github.com/skitter/skitter/internal/extract/clue"
+	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -79,7 +79,7 @@ func TypeName(value any) string {
 		name = indirect(reflect.TypeOf(value)).Name()
 	}
 	if name == "" {
-		return clue.Untyped
+		return matchlog.Untyped
 	}
 	return name
 }

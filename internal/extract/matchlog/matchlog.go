@@ -1,9 +1,9 @@
-// Package clue is how rules and Scan tell the checks what only they can know: which
-// selector fills a field, and which found nothing.
-package clue
+// Package matchlog records how a page was read: which selector fills each field, and which
+// selectors found nothing. Rule files and Scan write the notes, and the checks and contracts
+// read them once the callback has returned. It touches nothing else.
+package matchlog
 
 import (
-	"context"
 	"sync"
 
 	"github.com/skitter/skitter/selector"
@@ -56,11 +56,9 @@ type Try struct {
 	Matched bool
 }
 
-// Notes are one page's, and the context in which its callback runs. The methods may
-// be called concurrently, and on nil; the fields are for when it has returned.
+// Notes are the record of one page. The methods may be called concurrently, and on nil.
+// The fields may be read only after the page's callback has returned.
 type Notes struct {
-	context.Context
-
 	Readings []Reading
 	Misses   []Miss
 	Tries    []Try
@@ -69,22 +67,6 @@ type Notes struct {
 	// PastTheEnd says that the page's number was guessed and that it has no match.
 	PastTheEnd bool
 	mu         sync.Mutex
-}
-
-type key struct{}
-
-// From returns the notes of the page whose context ctx is, or nil.
-func From(ctx context.Context) *Notes {
-	notes, _ := ctx.Value(key{}).(*Notes)
-	return notes
-}
-
-// Value implements [context.Context].
-func (n *Notes) Value(name any) any {
-	if name == (key{}) {
-		return n
-	}
-	return n.Context.Value(name)
 }
 
 // Read notes a reading, unless the page has had it already.

@@ -1,10 +1,9 @@
-// Package allowance bounds what one page yields. The limit on a body does not:
+// Package outputlimit bounds what one page yields. The limit on a body does not:
 // matches that lie inside one another, a text that every item repeats, or a long
 // base URL each make gigabytes of a small page.
-package allowance
+package outputlimit
 
 import (
-	"context"
 	"fmt"
 	"sync/atomic"
 )
@@ -34,17 +33,6 @@ func New(limit int) *Meter {
 		return nil
 	}
 	return &Meter{limit: int64(limit)}
-}
-
-type key struct{}
-
-// With returns a context that carries m.
-func With(ctx context.Context, m *Meter) context.Context { return context.WithValue(ctx, key{}, m) }
-
-// From returns the meter of the page whose context ctx is, or nil.
-func From(ctx context.Context) *Meter {
-	m, _ := ctx.Value(key{}).(*Meter)
-	return m
 }
 
 // Spend counts size bytes. Once it has failed, it always does.
