@@ -12,7 +12,7 @@ import (
 	"github.com/skitter/skitter/internal/web/keyboard"
 )
 
-// act performs one action, and lets the page react unless the next one waits.
+// act performs one action. It then lets the page react, unless the next action is a wait.
 func (p *page) act(ctx context.Context, a skitter.Action, rest []skitter.Action) error {
 	var what string
 	var do func(context.Context) error
@@ -45,13 +45,13 @@ func (p *page) act(ctx context.Context, a skitter.Action, rest []skitter.Action)
 	default:
 		what, do = "waiting for a quiet network", func(ctx context.Context) error { return p.waitQuiet(ctx, time.Time{}) }
 	}
-	if err := p.step(ctx, what, do); err != nil || !needsSettling(a, rest) {
+	if err := p.step(ctx, what, do); err != nil || !needsDefaultWait(a, rest) {
 		return err
 	}
-	return p.step(ctx, "after "+what, p.settle)
+	return p.step(ctx, "after "+what, p.defaultWait)
 }
 
-func needsSettling(a skitter.Action, rest []skitter.Action) bool {
+func needsDefaultWait(a skitter.Action, rest []skitter.Action) bool {
 	if isWait(a) || a.As != "" {
 		return false
 	}
@@ -62,7 +62,7 @@ func isWait(a skitter.Action) bool {
 	return a.WaitFor != "" || a.WaitUntil != "" || a.WaitQuiet || a.Sleep > 0
 }
 
-// repeat does rounds until one cannot be done or brings nothing more.
+// repeat runs round again and again, until it cannot be done or the page stops growing.
 func (p *page) repeat(ctx context.Context, what string, limit int, round func(context.Context) (bool, error)) error {
 	for n, more := 0, true; more && (limit == 0 || n < limit); n++ {
 		err := p.step(ctx, what, func(ctx context.Context) (err error) {
@@ -73,7 +73,7 @@ func (p *page) repeat(ctx context.Context, what string, limit int, round func(co
 			if more, err = round(ctx); err != nil || !more {
 				return err
 			}
-			if err := p.settle(ctx); err != nil {
+			if err := p.defaultWait(ctx); err != nil {
 				return err
 			}
 			err = p.inspect(ctx, "extent", "", "", &after)
@@ -89,10 +89,11 @@ func (p *page) repeat(ctx context.Context, what string, limit int, round func(co
 	return nil
 }
 
-// clickIfThere looks twice, because a button is often away while its page loads.
+// clickIfThere looks for the element twice, because a button often disappears while its
+// page loads.
 func (p *page) clickIfThere(ctx context.Context, selector string) (there bool, err error) {
 	if err = p.inspect(ctx, "usable", selector, "", &there); err == nil && !there {
-		if err = p.settle(ctx); err == nil {
+		if err = p.defaultWait(ctx); err == nil {
 			err = p.inspect(ctx, "usable", selector, "", &there)
 		}
 	}
@@ -151,7 +152,7 @@ func (p *page) runScript(ctx context.Context, script, finish string) (answer eva
 	expression := fmt.Sprintf(`(async (v) => (%s)(await (typeof v === "function" ? v() : v)))((0, eval)(%s))`, finish, source)
 	err = p.tab.Call(ctx, "Runtime.evaluate", params{"expression": expression, "returnByValue": true, "awaitPromise": true}, &answer)
 	if thrown := answer.thrown(); strings.HasPrefix(thrown, "SyntaxError") {
-		err = &mistake{thrown}
+		err = &permanentError{thrown}
 	}
 	return answer, err
 }
@@ -172,11 +173,11 @@ func (p *page) evaluate(ctx context.Context, script, name string) error {
 		return err
 	}
 	var value string
-	if json.Unmarshal(answer.Result.Value, &value) == nil && (value == "" || len(value) > p.maxSize) { // the page counted characters
+	if json.Unmarshal(answer.Result.Value, &value) == nil && (value == "" || len(value) > p.maxSize) { // the page's own check counted characters, not bytes
 		return tooLarge("the script's value")
 	}
 	if !json.Valid([]byte(value)) {
-		return &mistake{"its value is not JSON"}
+		return &permanentError{"its value is not JSON"}
 	}
 	if p.values == nil {
 		p.values = map[string]json.RawMessage{}
@@ -185,7 +186,7 @@ func (p *page) evaluate(ctx context.Context, script, name string) error {
 	return nil
 }
 
-// waitUntil takes an exception for false: what the script reads may be yet to come.
+// waitUntil treats an exception as false, since what the script reads may not exist yet.
 func (p *page) waitUntil(ctx context.Context, script string) error {
 	var thrown string
 	err := poll(ctx, func() (bool, error) {

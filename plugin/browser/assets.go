@@ -16,8 +16,8 @@ const (
 	assetLifetime = 10 * time.Minute
 )
 
-// assets spares a site from serving the same scripts and styles for every page,
-// since each tab begins with an empty cache. When full or old it starts afresh.
+// assets caches scripts and styles across pages, since each tab begins with an empty
+// cache. It is emptied when it is full or old.
 type assets struct {
 	mu      sync.Mutex
 	entries map[assetKey]*asset
@@ -25,8 +25,8 @@ type assets struct {
 	since   time.Time
 }
 
-// An assetKey has all that may change the answer, or the right to it. The zero
-// value is for what must not be shared.
+// An assetKey has everything that may change the response, or the right to see it. The
+// zero value marks a request that must not be cached.
 type assetKey struct {
 	url, session, origin, agent, authorization string
 	ignoresRobots, offsite                     bool
@@ -37,7 +37,7 @@ type asset struct {
 	resp  *skitter.Response // nil if it cannot be shared
 }
 
-func (p *page) assetKey(s *stopped) assetKey {
+func (p *page) assetKey(s *pausedRequest) assetKey {
 	if !s.isAsset() || s.Request.Method != http.MethodGet || p.request.DontCache {
 		return assetKey{}
 	}
@@ -84,7 +84,8 @@ func (a *assets) claim(key assetKey) (entry *asset, first bool) {
 	if a.size > maxAssetBytes || time.Since(a.since) > assetLifetime {
 		a.entries, a.size, a.since = map[assetKey]*asset{}, 0, time.Now()
 	}
-	if entry = a.entries[key]; entry != nil {
+	entry = a.entries[key]
+	if entry != nil {
 		return entry, false
 	}
 	entry = &asset{ready: make(chan struct{})}
@@ -92,7 +93,8 @@ func (a *assets) claim(key assetKey) (entry *asset, first bool) {
 	return entry, true
 }
 
-// isShareable wants a sign that resp is a file, and not made for the one page.
+// isShareable reports whether resp looks like a static file, and not one made for this
+// page.
 func isShareable(resp *skitter.Response) bool {
 	control := strings.ToLower(strings.Join(resp.Header["Cache-Control"], ","))
 	vary := strings.ToLower(strings.Join(resp.Header["Vary"], ","))

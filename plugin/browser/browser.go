@@ -20,7 +20,7 @@ import (
 
 func init() { render.Register(open) }
 
-// renderer is one crawl's use of the browser.
+// A renderer renders the pages of one crawl.
 type renderer struct {
 	config
 	crawler  skitter.Crawler
@@ -43,21 +43,21 @@ func (r *renderer) Render(ctx context.Context, source render.Page) (*skitter.Res
 	if err := source.Document.Request.Render.Check(); err != nil {
 		return nil, download.BrowserError(err, false)
 	}
-	if len(source.Document.Body) > maxBody { // it would cut off the browser, with every page in it
+	if len(source.Document.Body) > maxBody { // a larger message would end the connection, and every page on it
 		return nil, tooLarge("the document")
 	}
 	p := newPage(r, source)
-	place, err := r.pool.acquire(ctx)
+	lease, err := r.pool.acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	p.tab = place.tab
+	p.tab = lease.tab
 	resp, err := p.render(ctx)
 	if err == nil {
-		r.pool.release(place, p.onlyOrigin())
+		r.pool.release(lease, p.onlyOrigin())
 	} else {
-		r.pool.release(place, "")
+		r.pool.release(lease, "")
 	}
 	stats := r.crawler.Stats()
 	stats.Inc("render/milliseconds", time.Since(began).Milliseconds())
@@ -75,14 +75,14 @@ func (r *renderer) Render(ctx context.Context, source render.Page) (*skitter.Res
 		return nil, refusal
 	}
 	stats.Inc("render/error_count", 1)
-	_, lasting := errors.AsType[*mistake](err)
+	_, lasting := errors.AsType[*permanentError](err)
 	return nil, download.BrowserError(p.explain(err), !lasting)
 }
 
-// A mistake is a failure that trying again cannot mend.
-type mistake struct{ text string }
+// A permanentError is a failure that a retry cannot fix.
+type permanentError struct{ text string }
 
-func (m *mistake) Error() string { return m.text }
+func (m *permanentError) Error() string { return m.text }
 
 func tooLarge(what string) error {
 	return &skitter.Refusal{Fate: skitter.FateTooLarge, Reason: fmt.Sprintf("%s is larger than DOWNLOAD_MAXSIZE, or than the browser's limit of %d MiB", what, maxBody>>20)}

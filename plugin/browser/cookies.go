@@ -19,8 +19,8 @@ import (
 // maxCookies is how many a tab is given, those of the page's own site first.
 const maxCookies = 500
 
-// A cookieBridge gives a tab the session's cookies, and the session what the page
-// changed. Only changes go back, so that pages side by side undo nothing.
+// A cookieBridge copies the session's cookies into a tab, and the page's changes back.
+// Only changes go back, so that pages rendered at the same time do not undo each other's.
 type cookieBridge struct {
 	jar    skitter.CookieJar // nil if the request keeps no cookies
 	loaded map[cookieKey]cookie
@@ -51,7 +51,7 @@ func newCookieBridge(jar skitter.CookieJar) *cookieBridge {
 	return &cookieBridge{jar: jar, stored: map[string]bool{}}
 }
 
-// store puts a response's cookies in the jar at once, whatever becomes of the page.
+// store puts a response's cookies in the jar at once, even if the page later fails.
 func (b *cookieBridge) store(resp *skitter.Response) {
 	if b.jar == nil {
 		return
@@ -78,7 +78,7 @@ func (b *cookieBridge) load(ctx context.Context, t *tab, url string, sent []stri
 	}
 	if _, refused := errors.AsType[*devtools.Error](set(cookies...)); refused {
 		for _, c := range cookies {
-			_ = set(c) // the jar keeps some that a browser will not
+			_ = set(c) // the jar holds some cookies that a browser refuses
 		}
 	}
 	b.loaded, err = readCookies(ctx, t)
@@ -160,7 +160,7 @@ func (b *cookieBridge) set(c cookie) {
 			converted.SameSite = mode
 		}
 	}
-	_ = b.jar.Set("", converted) // it takes whatever a browser does
+	_ = b.jar.Set("", converted) // the jar accepts every cookie that a browser does
 }
 
 func readCookies(ctx context.Context, t *tab) (map[cookieKey]cookie, error) {

@@ -15,10 +15,11 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// localOrigin stands in for a local file's own, from which a page could read other files.
+// localOrigin is the origin at which a local file is shown. From a file: origin, a page
+// could read other files.
 const localOrigin = "https://local.invalid"
 
-// A page is one request's time in the browser.
+// A page is the rendering of one request.
 type page struct {
 	*renderer
 	source  render.Page
@@ -31,7 +32,7 @@ type page struct {
 	tab     *tab
 	watch   watch
 	cookies *cookieBridge
-	world   int // the scripts' context in which ours run; 0 before there is one
+	world   int // the isolated script context in which our scripts run; 0 until it exists
 	values  map[string]json.RawMessage
 	loading chan struct{}
 
@@ -66,7 +67,7 @@ func newPage(r *renderer, source render.Page) *page {
 func (p *page) render(ctx context.Context) (resp *skitter.Response, err error) {
 	if limit := p.request.Timeout; limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, &mistake{fmt.Sprintf("the page was not done within DOWNLOAD_TIMEOUT (%v)", limit)})
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, &permanentError{fmt.Sprintf("the page was not done within DOWNLOAD_TIMEOUT (%v)", limit)})
 		defer cancel()
 	}
 	p.watch.ctx, p.watch.fail = context.WithCancelCause(ctx)
@@ -76,7 +77,7 @@ func (p *page) render(ctx context.Context) (resp *skitter.Response, err error) {
 	}
 	p.watch.end()
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), frozenAfter)
 	defer cancel()
 	if lost := p.cookies.save(ctx, p.tab); lost != nil && err == nil {
 		return nil, fmt.Errorf("reading the page's cookies: %w", lost)
@@ -84,10 +85,10 @@ func (p *page) render(ctx context.Context) (resp *skitter.Response, err error) {
 	return resp, err
 }
 
-// onlyOrigin returns the one origin at which the page can have left anything, or
-// "". After a click or a key, it may also have opened windows.
+// onlyOrigin returns the origin at which the page may have stored something, or "" if
+// there may be several. A click or a key may have opened other windows.
 func (p *page) onlyOrigin() string {
-	if p.strayed || len(p.options.Actions) > 0 {
+	if p.leftOrigin || len(p.options.Actions) > 0 {
 		return ""
 	}
 	return weburl.Origin(p.address)
@@ -118,7 +119,7 @@ func (p *page) run(ctx context.Context) (resp *skitter.Response, err error) {
 
 func (p *page) stepTime() time.Duration { return cmp.Or(p.options.Timeout, p.timeout) }
 
-// step gives do the time for one step.
+// step runs do within the time limit of one step.
 func (p *page) step(ctx context.Context, what string, do func(context.Context) error) error {
 	p.mu.Lock()
 	p.hops = 0
@@ -142,7 +143,7 @@ func (p *page) prepare(ctx context.Context) error {
 	}
 	p.watch.listen(p.tab.Session, p.onEvent)
 	err := callAll(ctx, p.tab.Session,
-		call{"Inspector.enable", nil}, // tells of a crash while the tab was idle
+		call{"Inspector.enable", nil}, // reports a crash that happened while the tab was idle
 		call{"Emulation.setUserAgentOverride", params{"userAgent": p.request.Header.Get("User-Agent")}},
 	)
 	if err != nil {
@@ -162,10 +163,11 @@ func (p *page) load(ctx context.Context) error {
 	if p.options.WaitFor != "" {
 		return p.waitFor(ctx, p.options.WaitFor)
 	}
-	return p.settle(ctx)
+	return p.defaultWait(ctx)
 }
 
-// explain adds the likeliest cause of a failure: something that the page lacked.
+// explain adds the likeliest cause of a failure: a script or data that the page could not
+// load.
 func (p *page) explain(err error) error {
 	lacked := cmp.Or(p.failed, p.refused)
 	if lacked == "" {

@@ -14,23 +14,25 @@ import (
 
 const (
 	startTimeout = time.Minute
-	// patience is how long a browser may take over a trifle before it counts as frozen.
-	patience = 10 * time.Second
+	// frozenAfter is how long a browser may take over a trivial call before it counts as
+	// frozen.
+	frozenAfter = 10 * time.Second
 )
 
-// A pool lends tabs. It starts a browser when first asked, and another
-// when that has died, frozen or done its share of pages.
+// A pool lends tabs. It starts a browser when first asked, and another when that one has
+// died, frozen or rendered BROWSER_RECYCLE_PAGES pages.
 type pool struct {
 	config  config
 	crawler skitter.Crawler
-	places  chan struct{}
+	slots   chan struct{}
 
-	turn    chan struct{} // a lock on the rest, which a context can give up on
+	lock    chan struct{} // guards the fields below; a channel, so that waiting for it can be cancelled
 	current *instance
 	failure error // why no browser can be had
 }
 
-// An instance is one browser, which ends with its last page once it is not current.
+// An instance is one browser. Once it has been replaced, it is stopped when its last page
+// ends.
 type instance struct {
 	conn         *devtools.Conn
 	process      *chromium.Process // nil for BROWSER_URL
@@ -38,14 +40,14 @@ type instance struct {
 	served, open int
 }
 
-// A place is one page's tab, which it may have to open.
-type place struct {
+// A lease is a tab lent to one page. The tab may not have been opened yet.
+type lease struct {
 	browser *instance
 	tab     *tab
 }
 
 func newPool(config config, crawler skitter.Crawler) *pool {
-	return &pool{config: config, crawler: crawler, places: make(chan struct{}, config.tabs), turn: make(chan struct{}, 1)}
+	return &pool{config: config, crawler: crawler, slots: make(chan struct{}, config.tabs), lock: make(chan struct{}, 1)}
 }
 
 func take(ctx context.Context, tokens chan<- struct{}) error {
@@ -57,36 +59,36 @@ func take(ctx context.Context, tokens chan<- struct{}) error {
 	}
 }
 
-func (p *pool) acquire(ctx context.Context) (_ place, err error) {
-	if err := take(ctx, p.places); err != nil {
-		return place{}, err
+func (p *pool) acquire(ctx context.Context) (_ lease, err error) {
+	if err := take(ctx, p.slots); err != nil {
+		return lease{}, err
 	}
 	defer func() {
 		if err != nil {
-			<-p.places
+			<-p.slots
 		}
 	}()
-	if err := take(ctx, p.turn); err != nil {
-		return place{}, err
+	if err := take(ctx, p.lock); err != nil {
+		return lease{}, err
 	}
-	defer func() { <-p.turn }()
+	defer func() { <-p.lock }()
 	if b := p.current; b != nil && (b.isGone() || p.config.recycle > 0 && b.served >= p.config.recycle) {
 		p.current = nil
-		p.reap(b)
+		p.stopIfUnused(b)
 	}
 	if p.current == nil && p.failure == nil {
 		p.current, err = p.start(ctx)
-		if errors.Is(err, devtools.ErrGone) { // once may be bad luck
+		if errors.Is(err, devtools.ErrGone) { // a browser sometimes dies while starting, so try once more
 			p.current, err = p.start(ctx)
 		}
 		if err != nil && ctx.Err() != nil {
-			return place{}, ctx.Err()
+			return lease{}, ctx.Err()
 		} else if err != nil {
 			p.failure = fmt.Errorf("%w: %w", render.ErrUnavailable, err)
 		}
 	}
 	if p.failure != nil {
-		return place{}, p.failure
+		return lease{}, p.failure
 	}
 	b := p.current
 	b.served++
@@ -96,22 +98,23 @@ func (p *pool) acquire(ctx context.Context) (_ place, err error) {
 		t, b.idle = b.idle[last], b.idle[:last]
 	}
 	t.pages++
-	return place{b, t}, nil
+	return lease{b, t}, nil
 }
 
-// release keeps the tab if wiping origin is enough to clean it; "" says that it is not.
-func (p *pool) release(place place, origin string) {
-	b, t := place.browser, place.tab
+// release returns a tab. It is reused if clearing the storage of origin is enough to clean
+// it. An empty origin means that it is not.
+func (p *pool) release(lease lease, origin string) {
+	b, t := lease.browser, lease.tab
 	succeeds := func(do func(context.Context) error) bool {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), frozenAfter)
 		defer cancel()
 		return do(ctx) == nil
 	}
 	kept := origin != "" && t.pages < maxTabPages && succeeds(func(ctx context.Context) error { return t.wipe(ctx, origin) })
 	healthy := kept || succeeds(t.close)
 
-	p.turn <- struct{}{}
-	defer func() { <-p.turn; <-p.places }()
+	p.lock <- struct{}{}
+	defer func() { <-p.lock; <-p.slots }()
 	if kept {
 		b.idle = append(b.idle, t)
 	}
@@ -119,10 +122,10 @@ func (p *pool) release(place place, origin string) {
 		p.current = nil
 	}
 	b.open--
-	p.reap(b)
+	p.stopIfUnused(b)
 }
 
-func (p *pool) reap(b *instance) {
+func (p *pool) stopIfUnused(b *instance) {
 	if b == p.current || b.open > 0 {
 		return
 	}
@@ -131,10 +134,10 @@ func (p *pool) reap(b *instance) {
 	}
 }
 
-// close leaves a browser that still has pages to the last of them.
+// close stops the browser, or leaves that to its last page if some are still open.
 func (p *pool) close() error {
-	p.turn <- struct{}{}
-	defer func() { <-p.turn }()
+	p.lock <- struct{}{}
+	defer func() { <-p.lock }()
 	b := p.current
 	p.current, p.failure = nil, errors.New("the crawl has ended")
 	if b == nil || b.open > 0 {
@@ -153,8 +156,8 @@ func (p *pool) start(ctx context.Context) (*instance, error) {
 	var version struct{ Product string }
 	if err := b.conn.Browser().Call(ctx, "Browser.getVersion", nil, &version); err != nil {
 		_ = b.stop()
-		if b.process != nil && b.process.LastWords() != "" {
-			err = fmt.Errorf("%w, saying: %s", err, b.process.LastWords())
+		if b.process != nil && b.process.StderrTail() != "" {
+			err = fmt.Errorf("%w, saying: %s", err, b.process.StderrTail())
 		}
 		return nil, fmt.Errorf("%s did not start: %w", name, err)
 	}

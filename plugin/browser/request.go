@@ -13,8 +13,8 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// stopped is a request that the browser waits for us to answer.
-type stopped struct {
+// A pausedRequest is a request that the browser has paused for us to answer.
+type pausedRequest struct {
 	RequestID, FrameID, ResourceType string
 	Request                          struct {
 		URL, Method     string
@@ -30,13 +30,14 @@ type stopped struct {
 
 type bodyPart struct{ Bytes []byte }
 
-// withholdsBody reports whether the browser has kept some of the body to itself.
-func (s *stopped) withholdsBody() bool {
+// withholdsBody reports whether the browser left part of the request's body out of its
+// event.
+func (s *pausedRequest) withholdsBody() bool {
 	parts := s.Request.PostDataEntries
 	return s.Request.HasPostData && len(parts) == 0 || slices.ContainsFunc(parts, func(part bodyPart) bool { return part.Bytes == nil })
 }
 
-func (s *stopped) header() http.Header {
+func (s *pausedRequest) header() http.Header {
 	header := make(http.Header, len(s.Request.Headers))
 	for name, value := range s.Request.Headers {
 		header.Set(name, value)
@@ -44,27 +45,27 @@ func (s *stopped) header() http.Header {
 	return header
 }
 
-func (s *stopped) isAsset() bool {
+func (s *pausedRequest) isAsset() bool {
 	return slices.Contains([]string{"Script", "Stylesheet", "Image", "Font"}, s.ResourceType)
 }
 
 var (
 	// identityHeaders go with all of a page's requests, in place of the browser's.
 	identityHeaders = []string{"User-Agent", "Accept-Language", "Proxy-Authorization"}
-	// documentHeaders belong to the first request alone. Its others may be
-	// secrets, and go to its own origin.
+	// documentHeaders are sent only with the page's first request. That request's other
+	// headers may be secrets, and are sent only to its own origin.
 	documentHeaders = []string{
 		"Accept", "Accept-Encoding", "Cookie", "Host", "Origin", "Range", "Referer", "Idempotency-Key",
 		"Content-Type", "Content-Length", "Content-Encoding",
 	}
-	// wireHeaders describe a transfer that is over by the time the browser is answered.
+	// wireHeaders describe our own download, so they are not passed on to the browser.
 	wireHeaders = []string{"Content-Length", "Content-Encoding", "Transfer-Encoding", "Connection", "Alt-Svc"}
 )
 
-// translate makes a request of the crawl's that goes the way the page's own did.
-// The browser follows its redirects, so that each hop is stopped in its turn, and
-// chooses its cookies.
-func (p *page) translate(s *stopped) *skitter.Request {
+// translate turns the browser's request into a skitter request with the page's options.
+// The browser chooses the cookies and follows the redirects, so each hop is paused
+// separately.
+func (p *page) translate(s *pausedRequest) *skitter.Request {
 	own, url := p.request, s.Request.URL
 	r := &skitter.Request{
 		URL: url, Method: s.Request.Method, Header: s.header(), Session: own.Session, Depth: own.Depth, PartOf: own.URL,
@@ -79,7 +80,7 @@ func (p *page) translate(s *stopped) *skitter.Request {
 		r.Body = append(r.Body, entry.Bytes...)
 	}
 	for name := range r.Header {
-		if name == "Accept-Encoding" || strings.HasPrefix(name, "Sec-Ch-Ua") { // they would belie the User-Agent
+		if name == "Accept-Encoding" || strings.HasPrefix(name, "Sec-Ch-Ua") { // they would contradict the User-Agent
 			delete(r.Header, name)
 		}
 	}
@@ -99,9 +100,9 @@ func (p *page) translate(s *stopped) *skitter.Request {
 	return r
 }
 
-// answer gives the browser resp or, if that is nil, a failure. An error here means
-// that the browser has lost interest.
-func (s *stopped) answer(ctx context.Context, resp *skitter.Response) {
+// answer gives the browser resp, or a failure if resp is nil. It ignores an error, which
+// means that the browser has cancelled the request.
+func (s *pausedRequest) answer(ctx context.Context, resp *skitter.Response) {
 	if resp != nil {
 		var lines []string
 		for name, values := range resp.Header {

@@ -57,7 +57,7 @@ func (p *page) picture(ctx context.Context, rendering *skitter.Rendering) (err e
 		return nil
 	}
 	if p.state().busy { // most likely with images
-		if err := p.settle(ctx); err != nil {
+		if err := p.defaultWait(ctx); err != nil {
 			return err
 		}
 	}

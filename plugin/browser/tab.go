@@ -9,12 +9,12 @@ import (
 
 type params = devtools.Params
 
-// nowhere is every tab's proxy, with no exception for loopback. The name cannot
-// resolve, so whatever is not intercepted (a WebSocket, a pop-up) goes no further.
-const nowhere = "http://skitter.invalid:1"
+// deadProxy is every tab's proxy, even for loopback. Its name cannot resolve, so a request
+// that is not intercepted (a WebSocket, a pop-up) fails.
+const deadProxy = "http://skitter.invalid:1"
 
-// withoutPeers takes away WebRTC, which needs no proxy.
-const withoutPeers = `delete globalThis.RTCPeerConnection; delete globalThis.webkitRTCPeerConnection;`
+// disableWebRTC is needed because WebRTC ignores the proxy.
+const disableWebRTC = `delete globalThis.RTCPeerConnection; delete globalThis.webkitRTCPeerConnection;`
 
 // maxTabPages is how many pages a tab shows before it is replaced.
 const maxTabPages = 50
@@ -33,11 +33,11 @@ type call struct {
 	params params
 }
 
-// confinement has a tab's or a frame's requests stopped for us to answer.
+// confinement makes a tab or a frame pause its requests for us to answer.
 var confinement = []call{
 	{"Fetch.enable", nil},
 	{"Page.enable", nil},
-	{"Page.addScriptToEvaluateOnNewDocument", params{"source": withoutPeers}},
+	{"Page.addScriptToEvaluateOnNewDocument", params{"source": disableWebRTC}},
 	{"Target.setAutoAttach", params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}},
 }
 
@@ -53,8 +53,9 @@ func callAll(ctx context.Context, s devtools.Session, calls ...call) error {
 func (t *tab) open(ctx context.Context, width, height int) error {
 	browser := t.conn.Browser()
 	var made struct{ BrowserContextID, TargetID, SessionID string }
-	err := browser.Call(ctx, "Target.createBrowserContext", params{"disposeOnDetach": true, "proxyServer": nowhere, "proxyBypassList": "<-loopback>"}, &made)
-	if t.context = made.BrowserContextID; err != nil {
+	err := browser.Call(ctx, "Target.createBrowserContext", params{"disposeOnDetach": true, "proxyServer": deadProxy, "proxyBypassList": "<-loopback>"}, &made)
+	t.context = made.BrowserContextID
+	if err != nil {
 		return err
 	}
 	if err := browser.Call(ctx, "Browser.setDownloadBehavior", params{"behavior": "deny", "browserContextId": t.context}, nil); err != nil {
@@ -75,8 +76,8 @@ func (t *tab) open(ctx context.Context, width, height int) error {
 	}, confinement...)...)
 }
 
-// wipe makes a tab that has shown only origin as good as new, for about half of
-// what a new one costs.
+// wipe resets a tab that has shown only origin. That costs about half as much as a new
+// tab.
 func (t *tab) wipe(ctx context.Context, origin string) error {
 	err := callAll(ctx, t.Session,
 		call{"Page.navigate", params{"url": "about:blank"}},

@@ -23,40 +23,41 @@ const (
 
 var errEventStream = errors.New("a rendered page cannot open an event stream")
 
-// traffic is what a page has asked of the network.
+// traffic records a page's requests.
 type traffic struct {
-	requests int // so far, which also numbers them
-	pending  int
-	hops     int
-	strayed  bool // a frame has been at another origin, and may have stored something there
-	// document is the main frame's last. From when another is asked for until the
-	// browser shows it, arriving holds the browser's id for that request.
+	requests   int // so far, which also numbers them
+	pending    int
+	hops       int
+	leftOrigin bool // a frame has been at another origin, and may have stored something there
+	// document is the response that the main frame last got. While a navigation is under way,
+	// arriving holds the browser's id for its request.
 	document *skitter.Response
 	arriving string
 	captured map[int]skitter.Capture
 	kept     int // bytes in captured
-	// The first script or data of each kind that could not be had, and why.
+	// The first script or data of each kind that failed to load, and why.
 	failed, refused string
 }
 
-func (p *page) admit(s *stopped) bool {
+func (p *page) admit(s *pausedRequest) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.requests++
 	p.pending++
 	s.number = p.requests
-	if s.main = s.ResourceType == "Document" && s.FrameID == p.tab.frame; s.main {
-		if p.document != nil { // the first load is no move
+	s.main = s.ResourceType == "Document" && s.FrameID == p.tab.frame
+	if s.main {
+		if p.document != nil { // the first load does not count as a navigation
 			p.hops++
 		}
 		p.arriving = s.RequestID
 	}
 	if s.ResourceType == "Document" && weburl.Origin(s.Request.URL) != weburl.Origin(p.address) {
-		p.strayed = true
+		p.leftOrigin = true
 	}
 	switch {
 	case p.requests > maxRequests:
-		p.watch.fail(&mistake{fmt.Sprintf("the page made more than %d requests", maxRequests)})
+		p.watch.fail(&permanentError{fmt.Sprintf("the page made more than %d requests", maxRequests)})
 	case p.hops > maxHops:
 		p.watch.fail(tooManyHops())
 	default:
@@ -69,17 +70,17 @@ func tooManyHops() error {
 	return &skitter.Refusal{Fate: skitter.FateRedirectLoop, Reason: fmt.Sprintf("the page moved on more than %d times in a row", maxHops)}
 }
 
-func (p *page) arrive(url, unreachable string) {
+func (p *page) navigated(url, unreachable string) {
 	if unreachable != "" {
 		p.watch.fail(fmt.Errorf("the browser could not show %s", brief(unreachable)))
 	} else if !isWeb(url) {
 		p.watch.fail(&skitter.Refusal{Fate: skitter.FateScheme, Reason: "the page went to a " + weburl.Scheme(url) + ": URL"})
 	}
-	p.stay("")
+	p.endNavigation("")
 }
 
-// stay notes that the navigation with this id, or any, is over.
-func (p *page) stay(id string) {
+// endNavigation notes that the navigation with this id is over. An empty id means any.
+func (p *page) endNavigation(id string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if id == "" || id == p.arriving {
@@ -87,7 +88,7 @@ func (p *page) stay(id string) {
 	}
 }
 
-func (p *page) serve(s *stopped) {
+func (p *page) serve(s *pausedRequest) {
 	var resp *skitter.Response
 	if s.main {
 		resp = p.navigate(s)
@@ -101,7 +102,7 @@ func (p *page) serve(s *stopped) {
 }
 
 // navigate returns what the main frame gets, or nil if it stays where it is.
-func (p *page) navigate(s *stopped) *skitter.Response {
+func (p *page) navigate(s *pausedRequest) *skitter.Response {
 	resp := p.source.Document
 	p.mu.Lock()
 	first := p.document == nil
@@ -116,7 +117,7 @@ func (p *page) navigate(s *stopped) *skitter.Response {
 		case superseded:
 			return nil
 		case err != nil:
-			p.watch.fail(wentAstray(s.Request.URL, err))
+			p.watch.fail(navigationError(s.Request.URL, err))
 			return nil
 		case isRedirect(resp) && lastHop: // the browser would give up by itself, and not say why
 			p.watch.fail(tooManyHops())
@@ -130,7 +131,7 @@ func (p *page) navigate(s *stopped) *skitter.Response {
 			return nil
 		case !render.IsPage(resp):
 			p.keep(s, resp)
-			p.stay(s.RequestID)
+			p.endNavigation(s.RequestID)
 			return nil
 		}
 	}
@@ -140,7 +141,7 @@ func (p *page) navigate(s *stopped) *skitter.Response {
 	return forBrowser(resp)
 }
 
-func wentAstray(url string, err error) error {
+func navigationError(url string, err error) error {
 	where := "the page went to " + brief(url) + ": "
 	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok {
 		return &skitter.Refusal{Fate: refusal.Fate, Reason: where + refusal.Reason}
@@ -151,14 +152,14 @@ func wentAstray(url string, err error) error {
 	return errors.New(where + err.Error())
 }
 
-// forBrowser has a document read in the charset that a plain download is.
+// forBrowser labels a document with the charset that skitter would read it in.
 func forBrowser(document *skitter.Response) *skitter.Response {
 	header := document.Header.Clone()
 	header.Set("Content-Type", render.MediaType(document)+"; charset="+document.Charset())
 	return &skitter.Response{Status: document.Status, Header: header, Body: document.Body}
 }
 
-func (p *page) wants(s *stopped) bool {
+func (p *page) wants(s *pausedRequest) bool {
 	switch s.ResourceType {
 	case "Image", "Font", "Media", "TextTrack":
 		return p.options.Media || p.options.Screenshot || p.options.PDF
@@ -167,11 +168,11 @@ func (p *page) wants(s *stopped) bool {
 	case "Other":
 		return !strings.HasSuffix(s.Request.URL, "/favicon.ico")
 	}
-	return s.header()["Sec-Purpose"] == nil // a guess at what will be wanted next
+	return s.header()["Sec-Purpose"] == nil // a prefetch, which the page does not need
 }
 
-// resource returns what the page gets for a part of itself, or nil.
-func (p *page) resource(s *stopped) *skitter.Response {
+// resource downloads a script, style or other subresource. It returns nil on failure.
+func (p *page) resource(s *pausedRequest) *skitter.Response {
 	if take(p.watch.ctx, p.loading) != nil {
 		return nil
 	}
@@ -181,17 +182,17 @@ func (p *page) resource(s *stopped) *skitter.Response {
 		return p.download(s, p.source.Load)
 	})
 	if err != nil {
-		p.miss(s, err)
+		p.warnMissing(s, err)
 		return nil
 	}
 	if status := resp.Status; status >= 500 || status == http.StatusTooManyRequests || status == http.StatusForbidden {
-		p.miss(s, &skitter.HTTPError{Response: resp})
+		p.warnMissing(s, &skitter.HTTPError{Response: resp})
 	}
 	p.keep(s, resp)
 	return resp
 }
 
-func (p *page) download(s *stopped, via skitter.Downloader) (*skitter.Response, error) {
+func (p *page) download(s *pausedRequest, via skitter.Downloader) (*skitter.Response, error) {
 	switch {
 	case !isWeb(s.Request.URL) || weburl.Origin(s.Request.URL) == localOrigin:
 		return nil, &skitter.Refusal{Fate: skitter.FateScheme, Reason: "a rendered page can reach only http and https URLs"}
@@ -221,13 +222,14 @@ func isRedirect(resp *skitter.Response) bool {
 }
 
 // keep captures a JSON response that the request asks for.
-func (p *page) keep(s *stopped, resp *skitter.Response) {
+func (p *page) keep(s *pausedRequest, resp *skitter.Response) {
 	if p.capture == nil || s.isAsset() || !p.capture.MatchString(s.Request.URL) || !json.Valid(resp.Body) {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.kept += len(resp.Body); p.kept > p.maxSize {
+	p.kept += len(resp.Body)
+	if p.kept > p.maxSize {
 		p.watch.fail(tooLarge("the captured JSON"))
 		return
 	}

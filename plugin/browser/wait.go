@@ -46,8 +46,8 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// poll calls done until it is true. The browser refuses calls while one document
-// gives way to the next, so a refusal counts as false.
+// poll calls done until it is true. The browser refuses calls during a navigation, so a
+// refusal counts as false.
 func poll(ctx context.Context, done func() (bool, error)) error {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		ok, err := done()
@@ -82,7 +82,7 @@ func (p *page) try(ctx context.Context, operation, selector, text string, value 
 		p.world = 0
 		return false, err
 	case answer.thrown() != "":
-		return false, &mistake{answer.thrown()}
+		return false, &permanentError{answer.thrown()}
 	case got == nil || string(got) == "null":
 		return false, nil
 	case value == nil:
@@ -101,7 +101,7 @@ func (p *page) waitFor(ctx context.Context, selector string) error {
 	return p.inspect(ctx, "has", selector, "", nil)
 }
 
-// state is the network's at one moment.
+// state is the page's network activity at one moment.
 type state struct {
 	requests      int
 	busy, leaving bool
@@ -113,9 +113,9 @@ func (p *page) state() state {
 	return state{p.requests, p.pending > 0, p.arriving != ""}
 }
 
-// waitQuiet waits until the page has loaded and then fetched nothing for a while.
-// The page itself is asked at both ends of that time, since one that is short of
-// processor time is silent too. Past giveUp, unless that is zero, any page will do.
+// waitQuiet waits until the page has loaded and then fetched nothing for a while. The page
+// is also asked at both ends of that time, because one that is short of CPU makes no
+// requests either. After giveUp, if that is not zero, it stops waiting.
 func (p *page) waitQuiet(ctx context.Context, giveUp time.Time) error {
 	return poll(ctx, func() (bool, error) {
 		before := p.state()
@@ -123,7 +123,7 @@ func (p *page) waitQuiet(ctx context.Context, giveUp time.Time) error {
 			if err := p.inspect(ctx, "extent", "", "", nil); err != nil {
 				return false, err
 			}
-			p.restless()
+			p.warnStillLoading()
 			return true, nil
 		}
 		if before.busy {
@@ -142,8 +142,8 @@ func (p *page) waitQuiet(ctx context.Context, giveUp time.Time) error {
 	})
 }
 
-// settle is the wait that nobody asked for. Many pages poll for ever, so after
-// half of the step's time it goes on, with a warning.
-func (p *page) settle(ctx context.Context) error {
+// defaultWait is the wait when the request names none. Many pages poll for ever, so after
+// half of the step's time it continues with a warning.
+func (p *page) defaultWait(ctx context.Context) error {
 	return p.waitQuiet(ctx, time.Now().Add(p.stepTime()/2))
 }

@@ -13,7 +13,7 @@ import (
 
 const maxWarnings = 20
 
-// warnings lets each kind of trouble be told once. The stats count it all.
+// warnings logs each kind of problem once. The stats count every case.
 type warnings struct {
 	mu    sync.Mutex
 	given map[string]bool
@@ -32,14 +32,14 @@ func (w *warnings) isNew(kind string) bool {
 	return true
 }
 
-// brief names a URL without its query, which at this depth has its secrets filled in.
+// brief returns a URL without its query, which may hold secrets by now.
 func brief(url string) string {
 	url, _, _ = strings.Cut(weburl.WithoutFragment(url), "?")
 	return weburl.Redacted(url)
 }
 
-// miss tells of a request that the page had to do without.
-func (p *page) miss(s *stopped, err error) {
+// warnMissing reports a request of the page's that failed or was refused.
+func (p *page) warnMissing(s *pausedRequest, err error) {
 	if p.watch.ctx.Err() != nil {
 		return
 	}
@@ -68,8 +68,8 @@ func (p *page) miss(s *stopped, err error) {
 	}
 }
 
-// restless tells of a page that is taken as it is, though it is still loading.
-func (p *page) restless() {
+// warnStillLoading reports a page that is taken as it is, although it is still loading.
+func (p *page) warnStillLoading() {
 	p.crawler.Stats().Inc("render/never_quiet_count", 1)
 	if p.warnings.isNew("restless " + weburl.Host(p.request.URL)) {
 		p.crawler.Logger().Warn("a rendered page's network never went quiet, so it may be incomplete; give it a selector to wait for",

@@ -11,7 +11,7 @@ import (
 
 var errCrashed = errors.New("the browser's tab crashed")
 
-// A watch is all that runs beside one page: its listeners and the tasks that they start.
+// A watch holds one page's event listeners and the goroutines that they start.
 type watch struct {
 	ctx  context.Context // ends with the page
 	fail context.CancelCauseFunc
@@ -63,7 +63,7 @@ func (p *page) onEvent(event devtools.Event) {
 	}
 	switch event.Method {
 	case "Fetch.requestPaused":
-		s := &stopped{session: event.Session}
+		s := &pausedRequest{session: event.Session}
 		if err := json.Unmarshal(event.Params, s); err != nil {
 			p.watch.fail(err)
 		} else if p.admit(s) {
@@ -71,16 +71,16 @@ func (p *page) onEvent(event devtools.Event) {
 		}
 	case "Page.frameNavigated":
 		if frame := read().Frame; frame.ID == p.tab.frame {
-			p.arrive(frame.URL, frame.UnreachableURL)
+			p.navigated(frame.URL, frame.UnreachableURL)
 		}
 	case "Page.frameStoppedLoading":
 		if read().FrameID == p.tab.frame {
-			p.stay("")
+			p.endNavigation("")
 		}
 	case "Network.webSocketCreated":
-		socket := &stopped{ResourceType: "WebSocket"}
+		socket := &pausedRequest{ResourceType: "WebSocket"}
 		socket.Request.URL = read().URL
-		p.watch.spawn(func() { p.miss(socket, errors.New("a rendered page cannot open a WebSocket")) })
+		p.watch.spawn(func() { p.warnMissing(socket, errors.New("a rendered page cannot open a WebSocket")) })
 	case "Page.javascriptDialogOpening":
 		p.watch.spawn(func() {
 			_ = event.Session.Call(p.watch.ctx, "Page.handleJavaScriptDialog", params{"accept": true}, nil)
@@ -94,8 +94,8 @@ func (p *page) onEvent(event devtools.Event) {
 	}
 }
 
-// adopt lets a worker, or a frame in another process, start once it is confined.
-// One that cannot be has no network.
+// adopt confines a worker, or a frame in another process, and then lets it start. If it
+// cannot be confined, it has no network.
 func (p *page) adopt(child devtools.Session) {
 	p.watch.listen(child, p.onEvent)
 	p.watch.spawn(func() {

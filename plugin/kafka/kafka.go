@@ -1,6 +1,9 @@
 // Package kafka connects crawls to Kafka. A program that imports it gets the feed
-// kafka://BROKER/TOPIC, start requests from the topic in KAFKA_START_URL, and the
-// spider "link", which speaks Scrapy Cluster's messages. See docs/kafka.md.
+// kafka://BROKER/TOPIC, start requests from the topic in KAFKA_START_URL, and the spider
+// "link", which speaks Scrapy Cluster's messages. See docs/kafka.md.
+//
+// It creates no topic. Items are delivered at least once, each with a stable key. An
+// offset is committed only after the message's request is durable in the job.
 package kafka
 
 import (

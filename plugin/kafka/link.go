@@ -14,19 +14,19 @@ import (
 	"github.com/skitter/skitter"
 )
 
-// link is Scrapy Cluster's spider: it crawls what its messages order.
+// link is Scrapy Cluster's spider: it crawls the URLs that its messages name.
 //
-// All that it knows is in the job's state, which only a page's commit can change. So
-// its bookkeeping is done in steps: requests that are answered without a download.
-// They are as durable as pages, and like pages take effect once, on any worker.
-// Replies are items of such steps.
+// It keeps everything in the job's state, which only a page's commit can change. So its
+// bookkeeping is done in steps: requests that are answered without a download. Like pages,
+// steps are durable and take effect once, on any worker. Replies are the items of such
+// steps.
 type link struct {
 	Broker string `arg:"broker,required,secret"`
 	Prefix string `arg:"prefix"`
 	Base64 bool   `arg:"base64"`
 
 	mu       sync.Mutex
-	reserved map[string]int64 // places under domain_max_pages, committed or about to be
+	reserved map[string]int64 // pages counted against domain_max_pages, committed or about to be
 	quiet    map[crawlID]int64
 }
 
@@ -36,7 +36,7 @@ const (
 	stepSlot = "link steps"
 )
 
-// The priorities of steps. What reads the counts waits for what adds to them.
+// The priorities of steps. Steps that read the counts run after those that add to them.
 const (
 	watchPriority = iota - 2
 	actionPriority
@@ -85,15 +85,16 @@ func (s *link) brokerURL() (*url.URL, error) {
 	return u, nil
 }
 
-// step returns a request for callback that downloads nothing. Steps with the same
-// identity are one; with none, a step is always taken.
+// step returns a request for callback that downloads nothing. Steps with the same identity
+// are deduplicated. A step without one always runs.
 func step(callback string, priority int, identity string, data any) *skitter.Request {
 	r := skitter.NewRequest(stepURL, nil, skitter.To(callback), skitter.WithData(data), skitter.WithPriority(priority))
 	r.Body, r.DontFilter, r.Slot, r.AllowAnyStatus = []byte(identity), identity == "", stepSlot, true
 	return r
 }
 
-// A gate answers steps, and keeps the pages of ended crawls from the network.
+// A gate is the middleware that answers steps, and refuses the pages of crawls that have
+// ended.
 type gate struct{ crawler skitter.Crawler }
 
 func (s *link) newGate(c skitter.Crawler) (gate, error) {

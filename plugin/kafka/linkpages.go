@@ -15,7 +15,7 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// hopCost is what each link takes from a request's priority.
+// hopCost is how much each followed link lowers a request's priority.
 const hopCost = 10
 
 // A visit is one page of a crawl.
@@ -56,8 +56,8 @@ type crawledLink struct {
 	Text string `json:"text"`
 }
 
-// Admit is the step that queues a page and counts it. The page that found the link
-// cannot, since it does not learn whether the seen set lets it through.
+// Admit is the step that queues a page and counts it. The page that found the link cannot
+// count it, because it never learns whether the link was a duplicate.
 func (s *link) Admit(p *skitter.Page) error {
 	var v visit
 	if err := p.Data(&v); err != nil {
@@ -86,7 +86,8 @@ func (s *link) Admit(p *skitter.Page) error {
 	return errors.Join(p.Send(r), oversee(p, &v.order))
 }
 
-// reserve takes one of the domain's places, if the order limits them.
+// reserve counts a page against domain_max_pages, and fails if the domain has had its
+// share.
 func (s *link) reserve(p *skitter.Page, v *visit) error {
 	if v.DomainMaxPages == 0 {
 		return nil
@@ -98,7 +99,8 @@ func (s *link) reserve(p *skitter.Page, v *visit) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if taken = max(taken, s.reserved[key]); taken >= v.DomainMaxPages {
+	taken = max(taken, s.reserved[key])
+	if taken >= v.DomainMaxPages {
 		return &skitter.Refusal{Fate: skitter.FateIgnored, Reason: fmt.Sprintf("%s is over domain_max_pages", weburl.Redacted(v.Link))}
 	}
 	s.reserved[key] = taken + 1
@@ -117,7 +119,8 @@ func (s *link) Page(p *skitter.Page) error {
 		return err // it was in flight, and was counted as purged
 	}
 	item := describe(p, &v)
-	if item.Encoding = p.Charset(); s.Base64 {
+	item.Encoding = p.Charset()
+	if s.Base64 {
 		item.Body = base64.StdEncoding.EncodeToString(p.Body)
 	} else {
 		item.Body = p.Text()
@@ -160,7 +163,7 @@ func (*link) Failed(p *skitter.Page) error {
 
 func describe(p *skitter.Page, v *visit) *crawled {
 	sent := p.Request.Header.Clone()
-	sent.Del("Authorization") // the operator's, perhaps, and not the sender's
+	sent.Del("Authorization") // it may be the operator's secret, and not the sender's
 	sent.Del("Proxy-Authorization")
 	return &crawled{
 		crawlID: v.crawlID, Attrs: v.Attrs, URL: weburl.WithoutCredentials(v.Link), ResponseURL: weburl.WithoutCredentials(p.URL),

@@ -10,8 +10,8 @@ import (
 
 const (
 	watchEvery = time.Second
-	// settleTime lets the steps of the messages before an action commit.
-	settleTime = 250 * time.Millisecond
+	// commitDelay gives the steps of earlier messages time to commit before an action runs.
+	commitDelay = 250 * time.Millisecond
 )
 
 // A reply is a message for the outbound topic.
@@ -28,7 +28,7 @@ func (r reply) send(p *skitter.Page, id crawlID) {
 // Act is the step that answers an action.
 func (*link) Act(p *skitter.Page) error {
 	if p.Request.Retries == 0 {
-		return &skitter.Retry{Reason: "earlier messages go first", After: settleTime, Force: true}
+		return &skitter.Retry{Reason: "earlier messages go first", After: commitDelay, Force: true}
 	}
 	var a action
 	if err := p.Data(&a); err != nil {
@@ -66,8 +66,8 @@ func describeApp(p *skitter.Page, a action) error {
 	return err
 }
 
-// oversee sends the steps that will tell of the order's end. Orders for one crawl
-// share them.
+// oversee sends the steps that will announce the end of the order's crawl. Orders for one
+// crawl share them.
 func oversee(p *skitter.Page, o *order) error {
 	var round int64
 	if _, err := p.State.Get(o.key(finishedKey), &round); err != nil {
@@ -99,8 +99,8 @@ func (*link) Expire(p *skitter.Page) error {
 	return err
 }
 
-// Watch is the step that announces that a crawl has run dry. Links that are yet to be
-// admitted are in no count, so it goes after them, and looks twice.
+// Watch is the step that announces that a crawl has no pages left. Links that are not
+// admitted yet are in no count, so it runs after them and checks twice.
 func (s *link) Watch(p *skitter.Page) error {
 	var id crawlID
 	if err := p.Data(&id); err != nil {

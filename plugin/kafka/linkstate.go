@@ -13,10 +13,10 @@ import (
 // A crawl's keys in the job's state, each under link/APP/CRAWL/.
 const (
 	pendingKey  = "pending/" // PRIORITY/DOMAIN: pages that are queued or in flight
-	pagesKey    = "pages/"   // DOMAIN: places taken under domain_max_pages
+	pagesKey    = "pages/"   // DOMAIN: pages counted against domain_max_pages
 	queuedKey   = "queued"   // pages ever queued
 	doneKey     = "done"     // those of them that have a fate
-	finishedKey = "finished" // how often it has run dry
+	finishedKey = "finished" // how often it has run out of pages
 	expiresKey  = "expires"
 	endedKey    = "ended" // the fate of its pages from now on
 )

@@ -73,7 +73,8 @@ func (s *source) configure(all *settings.Settings) error {
 	if s.address, err = newAddress(u, all, sourceOptions...); err != nil {
 		return err
 	}
-	if s.rejects = s.query.Get("rejects"); s.rejects == s.topic || s.rejects != "" && !topicName.MatchString(s.rejects) {
+	s.rejects = s.query.Get("rejects")
+	if s.rejects == s.topic || s.rejects != "" && !topicName.MatchString(s.rejects) {
 		return errors.New("rejects must name another topic")
 	}
 	session, err := time.ParseDuration(cmp.Or(s.query.Get("session_timeout"), "15s"))
@@ -157,7 +158,8 @@ func (s *source) take(ctx context.Context, records []*kgo.Record) error {
 				{Key: "reason", Value: []byte(reason)}, {Key: "source", Value: []byte(place)},
 			}})
 		}
-		// The time tells apart the messages of a topic that was deleted and made anew.
+		// The timestamp tells apart messages at the same offset of a topic that was deleted and
+		// created again.
 		if err := s.crawler.SendOnce(fmt.Sprint(place, " ", record.Timestamp.UnixMilli()), r); err != nil {
 			return err
 		}
@@ -173,7 +175,7 @@ func (s *source) take(ctx context.Context, records []*kgo.Record) error {
 	return nil
 }
 
-// reject copies messages to the topic for that, if there is one.
+// reject copies malformed messages to the rejects topic, if there is one.
 func (s *source) reject(ctx context.Context, records []*kgo.Record) error {
 	if s.rejects == "" || len(records) == 0 {
 		return nil

@@ -14,7 +14,7 @@ import (
 
 const complainEvery = 30 * time.Second
 
-// A watch warns of the troubles that a consumer gets past without an error.
+// A watch logs the problems that the consumer works around without returning an error.
 type watch struct {
 	logger     *slog.Logger
 	complained atomic.Int64 // when, in Unix seconds

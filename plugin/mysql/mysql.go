@@ -71,7 +71,7 @@ func open(u *url.URL) (*sql.DB, error) {
 	config.Timeout, config.Logger = 15*time.Second, &mysql.NopLogger{}
 	config.MaxAllowedPacket = 0 // ask the server
 	config.Params = map[string]string{
-		// So that a transaction begins again after the commit that DDL makes.
+		// This makes a new transaction begin after the commit that DDL causes.
 		"autocommit": "0",
 		// Otherwise the server may cut or round a value with only a warning.
 		"sql_mode":          "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
@@ -101,7 +101,7 @@ func state(err error) string {
 }
 
 func begin(ctx context.Context, conn *sql.Conn, lock int64) error {
-	// A lock's name is the whole server's.
+	// Lock names are shared by all databases of a server.
 	if _, err := conn.ExecContext(ctx, fmt.Sprintf("SET @skitter_lock = CONCAT('skitter ', CRC32(DATABASE()), ' %d')", lock)); err != nil {
 		return err
 	}

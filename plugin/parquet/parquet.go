@@ -19,7 +19,7 @@ import (
 
 func init() { feed.RegisterFormat("parquet", write) }
 
-// A row group is held in memory, and ends after so much JSON.
+// A row group is held in memory, and ends after this many bytes of items as JSON.
 const groupBytes = 32 << 20
 
 func write(_ context.Context, w io.Writer, items feed.Items, t feed.Target) error {
@@ -52,7 +52,8 @@ func write(_ context.Context, w io.Writer, items feed.Items, t feed.Target) erro
 			rows[0] = columns[i].append(rows[0], i, value)
 		}
 		_, err := out.WriteRows(rows)
-		if size += len(item.JSON); err == nil && size >= groupBytes {
+		size += len(item.JSON)
+		if err == nil && size >= groupBytes {
 			size, err = 0, out.Flush()
 		}
 		if err != nil {

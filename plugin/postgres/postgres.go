@@ -53,8 +53,8 @@ func state(err error) string {
 	return ""
 }
 
-// begin asks for READ COMMITTED so as to see what the lock's last holder did. It
-// also has the commit wait for the disk, since the job may then drop the items.
+// begin asks for READ COMMITTED so that it sees what the lock's last holder wrote. It also
+// makes the commit wait for the disk, since the job may drop the items afterwards.
 func begin(ctx context.Context, conn *sql.Conn, lock int64) error {
 	_, err := conn.ExecContext(ctx, fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
 		SET LOCAL lock_timeout = '60s'; SET LOCAL TimeZone = 'UTC'; SELECT pg_advisory_xact_lock(%d);

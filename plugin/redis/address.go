@@ -17,7 +17,7 @@ import (
 
 var parameters = []string{"job", "key", "db", "addr", "master_set", "sentinel_username", "sentinel_password", "ca_file", "skip_verify"}
 
-// An address is a server's URL, understood.
+// An address is a parsed Redis URL.
 type address struct {
 	option valkey.ClientOption
 	query  url.Values
@@ -45,7 +45,7 @@ func parseAddress(text string) (address, error) {
 	o.DisableCache, o.DisableRetry, o.ClientName, o.PipelineMultiplex = true, true, "skitter", -1
 	o.Sentinel.Username, o.Sentinel.Password, o.Sentinel.TLSConfig = a.query.Get("sentinel_username"), a.query.Get("sentinel_password"), o.TLSConfig
 	if o.TLSConfig != nil {
-		o.TLSConfig.ServerName = "" // each node is checked against its own
+		o.TLSConfig.ServerName = "" // each node's certificate is checked against that node's name
 	}
 	return a, a.trust(a.query.Get("ca_file"))
 }
@@ -61,13 +61,14 @@ func (a address) trust(file string) error {
 	if err != nil {
 		return fmt.Errorf("ca_file: %w", err)
 	}
-	if a.option.TLSConfig.RootCAs = x509.NewCertPool(); !a.option.TLSConfig.RootCAs.AppendCertsFromPEM(certificates) {
+	a.option.TLSConfig.RootCAs = x509.NewCertPool()
+	if !a.option.TLSConfig.RootCAs.AppendCertsFromPEM(certificates) {
 		return fmt.Errorf("ca_file: %s has no PEM certificate", file)
 	}
 	return nil
 }
 
-// beside returns the name of a key that is in the same slot of a cluster as key.
+// beside returns the name of a key that is in the same cluster slot as key.
 func beside(key, suffix string) string {
 	_, rest, opened := strings.Cut(key, "{")
 	if opened && strings.Index(rest, "}") > 0 {

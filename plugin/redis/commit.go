@@ -8,8 +8,8 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// Commit implements [job.Store]. The script only ever refuses a commit; one that must
-// turn into another is changed here, and sent again.
+// Commit implements [job.Store]. The script either applies a commit or refuses it. A
+// commit that must be changed is changed here, and sent again.
 func (s *store) Commit(c *job.Commit) error {
 	for {
 		o, err := s.prepare(c)
@@ -67,8 +67,8 @@ func (s *store) prepare(c *job.Commit) (*op, error) {
 	return o, nil
 }
 
-// sift finds the commit's lease, and leaves out the links that are known to be seen.
-// Most are, so the server is spared most of its work.
+// sift finds the commit's lease, and leaves out the links that this worker knows were
+// seen. That is most of them, which saves the server most of its work.
 func (s *store) sift(c *job.Commit, o *op) (entry *job.Entry, err error) {
 	s.mu.Lock()
 	defer s.unlockAndQueue()
@@ -77,13 +77,13 @@ func (s *store) sift(c *job.Commit, o *op) (entry *job.Entry, err error) {
 	}
 	if c.Request != 0 {
 		l := s.leases[c.Request]
-		if s.dropLost(c.Request) || l == nil || !l.inHand {
+		if s.dropLost(c.Request) || l == nil || !l.inProgress {
 			return nil, job.ErrNotLeased
 		}
 		entry, o.worker = l.entry, s.worker
 	}
 	for i := range c.Links {
-		// Without a lease, a commit may be sent again to a server that has forgotten.
+		// A commit without a lease is kept, to be sent again if the server loses it.
 		if link := &c.Links[i]; link.Unfiltered || entry == nil || !s.known.has(markOf(link)) {
 			o.Links = append(o.Links, linkOp{place: i})
 		} else if link.Refusal == nil {
@@ -93,8 +93,8 @@ func (s *store) sift(c *job.Commit, o *op) (entry *job.Entry, err error) {
 	return entry, nil
 }
 
-// markOf returns what stands for a link in the seen set. A refusal has a mark of its
-// own: a link that is too deep here may still be reached by a shorter way.
+// markOf returns a link's entry in the seen set. A refused link gets a different entry,
+// because a link that is too deep here may still be reached by a shorter path.
 func markOf(link *job.Link) skitter.Fingerprint {
 	mark := link.Fingerprint
 	if link.Refusal != nil {
@@ -112,7 +112,8 @@ func (o *op) fillLink(l *linkOp, link *job.Link) {
 	l.Request, l.Slot, l.Priority, l.Needs = o.blob(encode(record)), r.SlotName(), rank(r.Priority), needsOf(r)
 	if !link.Unfiltered {
 		mark := markOf(link)
-		if l.Mark = o.blob(string(mark[:])); refusal != nil {
+		l.Mark = o.blob(string(mark[:]))
+		if refusal != nil {
 			l.Unless = o.blob(string(link.Fingerprint[:]))
 		}
 	}

@@ -26,7 +26,7 @@ const (
 // A conn is a client that connects when it is first used.
 type conn struct {
 	address
-	logger     *slog.Logger // with one, it waits out an outage and says so
+	logger     *slog.Logger // if not nil, an outage is waited out and logged
 	impatient  <-chan struct{}
 	durability durability
 
@@ -58,13 +58,14 @@ func (c *conn) connect() (valkey.Client, error) {
 func (c *conn) close() {
 	c.connecting.Lock()
 	defer c.connecting.Unlock()
-	if c.closed = true; c.client != nil {
+	c.closed = true
+	if c.client != nil {
 		c.client.Close()
 	}
 }
 
-// discard has the next attempt find the server anew. A client that missed the news of
-// a failover would go on asking the old one.
+// discard drops the client, so that the next attempt looks for the server again. A client
+// that missed a failover would keep asking the old server.
 func (c *conn) discard(client valkey.Client) {
 	c.connecting.Lock()
 	defer c.connecting.Unlock()
@@ -91,8 +92,9 @@ func (c *conn) try(attempt func(context.Context, valkey.Client) error) error {
 			return c.explain(err)
 		}
 		c.discard(client)
-		if failures++; failures == 1 {
-			continue // one stale connection is no outage
+		failures++
+		if failures == 1 {
+			continue // one stale connection does not mean an outage
 		}
 		if c.logger == nil || !c.noteDown(err) {
 			return c.explain(err)
@@ -117,7 +119,7 @@ func (c *conn) giveUp() {
 	c.gaveUp = true
 }
 
-// noteDown reports whether to go on waiting.
+// noteDown records an outage, and reports whether to go on waiting.
 func (c *conn) noteDown(err error) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -139,8 +141,8 @@ func (c *conn) noteDown(err error) bool {
 	}
 }
 
-// passing are the replies of a server that is starting, busy or changing its role.
-var passing = []string{"LOADING", "READONLY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK", "BUSY", "NOREPLICAS", "UNBLOCKED"}
+// transient are the replies of a server that is starting, busy or changing its role.
+var transient = []string{"LOADING", "READONLY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK", "BUSY", "NOREPLICAS", "UNBLOCKED"}
 
 // replyCode returns the first word of a server's error, or "" for any other error.
 func replyCode(err error) string {
@@ -157,7 +159,7 @@ func isOutage(err error) bool {
 		return false
 	}
 	code := replyCode(err)
-	return code == "" || slices.Contains(passing, code) || strings.Contains(err.Error(), "max number of clients")
+	return code == "" || slices.Contains(transient, code) || strings.Contains(err.Error(), "max number of clients")
 }
 
 func (c *conn) explain(err error) error {
@@ -189,7 +191,8 @@ func (c *conn) run(s lua, keys, args []string) (result valkey.ValkeyResult, err 
 // read runs a command on one key. A missing value is no error.
 func (c *conn) read(command, key string, args ...string) (result valkey.ValkeyResult, err error) {
 	err = c.try(func(ctx context.Context, client valkey.Client) error {
-		if result = client.Do(ctx, client.B().Arbitrary(command).Keys(key).Args(args...).Build()); valkey.IsValkeyNil(result.Error()) {
+		result = client.Do(ctx, client.B().Arbitrary(command).Keys(key).Args(args...).Build())
+		if valkey.IsValkeyNil(result.Error()) {
 			return nil
 		}
 		return result.Error()

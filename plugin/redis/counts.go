@@ -12,7 +12,7 @@ func (s *store) Counts() map[string]int64 {
 	return counts
 }
 
-// showCounts keeps the stats up with some of the job's own counts.
+// showCounts copies some of the job's own counts into the stats.
 func (s *store) showCounts(counts map[string]int64) {
 	for key, n := range counts {
 		if s.options.Stats.Int(key) != n {
@@ -21,7 +21,7 @@ func (s *store) showCounts(counts map[string]int64) {
 	}
 }
 
-// absorbCounts comes before the reply becomes the last one.
+// absorbCounts must be called before the reply is stored as the latest one.
 func (s *store) absorbCounts(out exchangeReply) {
 	for key := range s.last.Run.Counts {
 		if out.Run.Counts[key] == 0 { // as when --retry-failed takes back every fate of a kind

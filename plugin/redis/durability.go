@@ -9,8 +9,8 @@ import (
 	"github.com/valkey-io/valkey-go"
 )
 
-// A server answers before its disk and its replicas have a write. The write has
-// settled once every replica has it, and the append-only file.
+// A server answers before its disk and its replicas have a write. This package calls a
+// write settled, meaning durable, once every replica and the append-only file have it.
 
 const (
 	// syncTime is the most that appendfsync everysec leaves unsynced.
@@ -18,7 +18,7 @@ const (
 	// replicaGrace is how long a replica that has gone is waited for. It may have been
 	// promoted, and this server not yet told.
 	replicaGrace = 20 * time.Second
-	// Each try makes a new write, so its wait must outgrow the lag of a distant replica.
+	// Each try makes a new write, so its timeout must grow past the lag of a distant replica.
 	leastWait, longestWait = 500 * time.Millisecond, 8 * time.Second
 	slowSettling           = 3 * time.Second
 )
@@ -39,7 +39,8 @@ func (c *conn) runSettled(s lua, keys, args []string) (result valkey.ValkeyResul
 		err = c.try(func(ctx context.Context, client valkey.Client) error {
 			return client.Dedicated(func(own valkey.DedicatedClient) (err error) { // WAIT is about one connection's writes
 				result = own.Do(ctx, own.B().Eval().Script(s.text).Numkeys(int64(len(keys))).Key(keys...).Arg(args...).Build())
-				if settled = valkey.IsValkeyNil(result.Error()); settled {
+				settled = valkey.IsValkeyNil(result.Error())
+				if settled {
 					return nil
 				} else if result.Error() != nil {
 					return result.Error()
@@ -85,10 +86,10 @@ func (d *durability) await(ctx context.Context, c valkey.DedicatedClient, wait t
 		return true, nil
 	}
 	switch synced, err := c.Do(ctx, c.B().Arbitrary("WAITAOF").Args("1", "0", number(max(wait, syncTime).Milliseconds())).Build()).AsIntSlice(); {
-	case err != nil: // before Redis 7.2 there is no asking the file, only waiting for it
+	case err != nil: // before Redis 7.2 there is no WAITAOF, so all that can be done is to wait
 		time.Sleep(syncTime - time.Since(began))
 	case synced[0] == 0 && d.fsync == "everysec": // any other server may never sync
 		return false, nil
 	}
-	return true, c.Do(ctx, c.B().Ping().Build()).Error() // it is the same server still
+	return true, c.Do(ctx, c.B().Ping().Build()).Error() // checks that it is still the same server
 }

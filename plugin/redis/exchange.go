@@ -63,7 +63,8 @@ func (s *store) post(o *op) {
 	nudge(s.wake)
 }
 
-// do waits for an operation's result. One of no kind only waits for those before it.
+// do waits for an operation's result. An operation with no kind only waits for those
+// queued before it.
 func (s *store) do(o *op) error {
 	o.done = make(chan struct{})
 	s.post(o)
@@ -82,7 +83,8 @@ func (s *store) exchangeAll() {
 			s.fail(err)
 			return
 		}
-		if pause = min(pause*3/2, longestPause); busy {
+		pause = min(pause*3/2, longestPause)
+		if busy {
 			pause = leastPause
 		}
 		wait := pause
@@ -115,7 +117,7 @@ func (s *store) exchange() (out exchangeReply, busy bool, err error) {
 	for _, c := range out.Cookies {
 		s.listener.Cookies(job.Cookies{Session: c.Session, Domain: c.Domain, JSON: []byte(c.JSON)})
 	}
-	s.vigil.note(out.Silent, s.logger)
+	s.silenceLog.note(out.Silent, s.logger)
 	for i, o := range in.Ops {
 		o.result = out.Results[i]
 	}
@@ -165,17 +167,17 @@ func (s *store) gather() (in exchangeInput, batch []*op, blobs []string) {
 	return in, batch, blobs
 }
 
-// giveBackIdle lets other workers have what this one will not start.
+// giveBackIdle returns the leases that this worker will not start, so that others can.
 func (s *store) giveBackIdle() {
 	for id, l := range s.leases {
-		if !l.inHand {
+		if !l.inProgress {
 			delete(s.leases, id)
 			s.lost[id], s.queue = true, append(s.queue, &op{Kind: "release", ID: id, worker: s.worker})
 		}
 	}
 }
 
-// absorb takes in a reply, and reports whether the run has moved.
+// absorb applies a reply, and reports whether the run has changed.
 func (s *store) absorb(in exchangeInput, out exchangeReply) (moved bool, err error) {
 	s.mu.Lock()
 	defer s.unlockAndQueue()
@@ -196,7 +198,8 @@ func (s *store) absorb(in exchangeInput, out exchangeReply) (moved bool, err err
 		if err != nil {
 			return moved, err
 		}
-		if s.leases[g.ID] = l; !s.lost[g.ID] {
+		s.leases[g.ID] = l
+		if !s.lost[g.ID] {
 			s.tickets = append(s.tickets, l.ticket)
 		}
 	}
@@ -229,8 +232,8 @@ func (s *store) leaseOf(g grant) (*lease, error) {
 	return &lease{ticket: frontier.Ticket{ID: g.ID, Slot: g.Slot, Priority: g.Priority}, entry: entry}, nil
 }
 
-// rejoin starts afresh under a new name. Whatever needed a lease or a role of the old
-// one is refused from now on, and the rest of the batch is sent again.
+// rejoin joins the fleet again under a new name. Operations that needed a lease or a role
+// of the old name are refused, and the rest of the batch is sent again.
 func (s *store) rejoin(what loss, batch []*op) error {
 	if what == lostWrites {
 		s.logger.Warn("Redis has lost its newest writes, as in a restart or a failover; their pages will be done again")

@@ -15,14 +15,14 @@ const (
 	pollEvery = 200 * time.Millisecond
 )
 
-// An inbox takes start requests from scrapy-redis's key. A batch of messages leaves
-// the server only once its requests are durable in the job. Any worker may finish a
-// batch that another began, and each message is named, so none is sent twice. The
-// names settle before they are used, or a failover could have them given anew.
+// An inbox takes start requests from scrapy-redis's key. A batch of messages leaves the
+// server only once its requests are durable in the job. Any worker may finish a batch that
+// another began. Each message gets an id, so that none is sent twice. The ids are made
+// durable before they are used, or a failover could assign them again.
 type inbox struct {
 	*conn
 	crawler skitter.Crawler
-	keys    []string // the queue, the batch in hand, and what was set aside
+	keys    []string // the queue, the batch in progress, and the rejected messages
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -71,7 +71,8 @@ func (in *inbox) serve(ctx context.Context) error {
 			return err
 		}
 		batch, _ := result.AsStrSlice() // or nil
-		if done, refused = "", nil; len(batch) > 0 {
+		done, refused = "", nil
+		if len(batch) > 0 {
 			done = batch[0]
 			refused, err = in.send(done, batch[1:])
 		} else {
@@ -97,7 +98,7 @@ func (in *inbox) send(batch string, messages []string) (refused []string, err er
 			continue
 		}
 		if failure := in.crawler.Sync(); failure != nil {
-			return nil, failure // the message is not to blame
+			return nil, failure // the job failed, not the message
 		}
 		in.crawler.Logger().Warn("a start message is set aside", "reason", err, "in", in.keys[2])
 		refused = append(refused, encode(struct {

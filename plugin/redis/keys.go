@@ -35,14 +35,15 @@ func openKeys(location string) (keys, error) {
 
 func (k keys) of(run int, name string) string { return k.prefix + strconv.Itoa(run) + ":" + name }
 
-// A subject is what the input of a script begins with.
+// A subject names the job, run and worker that a script acts on. It starts every script's
+// input.
 type subject struct {
 	Job    string `json:"job,omitempty"`
 	Run    int    `json:"run"`
 	Worker string `json:"worker,omitempty"`
 }
 
-// A loss is what a script found to be gone.
+// A loss is a script's reason for refusing to go on.
 type loss string
 
 const (
@@ -83,7 +84,7 @@ func decodeReply(result valkey.ValkeyResult, output any) error {
 	return decode(text, output)
 }
 
-// A look is a job at one moment.
+// A look is a snapshot of a job.
 type look struct {
 	reply
 	Format    int      `json:"format"` // 0 if there is no job

@@ -14,9 +14,9 @@ import (
 // What one script pushes at most.
 const maxPushedItems, maxPushedBytes = 16 << 10, 8 << 20
 
-// A list is a feed that adds each item's JSON to the end of a list, as scrapy-redis
-// does. Its cursor is beside the list and moves in the same script. Each push
-// settles before the next, which would otherwise hide its loss.
+// A list is a feed that adds each item's JSON to the end of a list, as scrapy-redis does.
+// Its cursor is another key, moved by the same script. Each push is made durable before
+// the next, which would otherwise hide its loss.
 type list struct {
 	*conn
 	key, cursors, field string

@@ -7,8 +7,8 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// A role is wanted from when it is in the store's map until it is released or lost.
-// Each exchange names those that are, and the script gives and takes accordingly.
+// A role is wanted from when it enters the store's map until it is released or lost. Each
+// exchange lists the wanted roles, and the script grants and revokes them to match.
 type role struct {
 	*store
 	name          string
@@ -25,7 +25,7 @@ func (s *store) Claim(ctx context.Context, name string) (job.Role, error) {
 		s.spent[name] = 0 // a feed that has taken nothing yet keeps every item
 	}
 	s.mu.Unlock()
-	// One that is free is had even if ctx has ended, so that a lone worker closes its feeds.
+	// A free role is granted even if ctx has ended, so that a lone worker can close its feeds.
 	if err := s.do(&op{}); err != nil {
 		return nil, err
 	}
@@ -84,7 +84,8 @@ func (r *role) Spend(item int64) {
 func (r *role) Release(done bool) {
 	r.mu.Lock()
 	if r.roles[r.name] == r {
-		if delete(r.roles, r.name); done {
+		delete(r.roles, r.name)
+		if done {
 			r.done = append(r.done, r.name)
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// If the server lost an item that a feed had taken, the page would be done again and
-// the item's id given to another, and the feed would repeat the one and skip the
-// other. So feeds read only what has settled.
+// Feeds read only items that are durable. If the server lost an item that a feed had
+// taken, its page would be crawled again and its id given to another item. The feed would
+// then repeat the first item and skip the second.
 
 const settlePause = 50 * time.Millisecond
 
@@ -59,8 +59,8 @@ func (s *store) Sync() error {
 	return s.sync(false)
 }
 
-// sync settles the run as it now is. With force it does so even if no commit has come
-// since the last time, for the sake of other writes.
+// sync makes the run's present state durable. With force it does so even if nothing has
+// been committed since the last time, for the sake of other writes.
 func (s *store) sync(force bool) error {
 	s.settler.Lock()
 	defer s.settler.Unlock()
@@ -80,7 +80,7 @@ func (s *store) sync(force bool) error {
 	}
 }
 
-// settle reports false if the server has lost writes, which the next exchange mends.
+// settle reports false if the server has lost writes, which the next exchange repairs.
 func (s *store) settle(force bool) (settled bool, err error) {
 	s.mu.Lock()
 	in := markInput{subject: subject{s.info.Job, s.info.Number, s.worker}, Number: s.exchanges, Witness: s.settler.witness, NewJob: newName()}

@@ -50,7 +50,8 @@ func (t *sharedStats) changes(stats *skitter.Stats) *op {
 		case isWhole:
 			o.Adds[key] = number(n - before)
 		default:
-			if now[key] = encodeStat(value); now[key] != t.shared[key] {
+			now[key] = encodeStat(value)
+			if now[key] != t.shared[key] {
 				o.Values[key] = now[key].(string)
 			}
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/skitter/skitter/internal/job/frontier"
 )
 
-// A store is one worker's hold on a job. Its writes are operations, which one
-// goroutine sends in exchanges; another learns which of them the server can no longer lose.
+// A store is one worker's access to a job. Its writes are operations, which one goroutine
+// sends in exchanges. Another goroutine finds out which of them are durable.
 type store struct {
 	keys
 	options  job.Options
@@ -27,7 +27,7 @@ type store struct {
 	loops           sync.WaitGroup
 	stats           sharedStats
 	settler         settler
-	vigil           vigil
+	silenceLog      silenceLog
 
 	mu      sync.Mutex
 	info    job.Run
@@ -55,15 +55,15 @@ type store struct {
 	settled  int64    // the run's version that is durable, or -1
 	readable int64    // and its last item
 	durable  []func() // of commits that are not yet known to be
-	sent     []*op    // copies of those that no lease would bring back
+	sent     []*op    // copies of commits without a lease, to send again if the server loses them
 }
 
 var _ job.Fleet = (*store)(nil)
 
 type lease struct {
-	ticket frontier.Ticket
-	entry  *job.Entry
-	inHand bool // rather than in the frontier
+	ticket     frontier.Ticket
+	entry      *job.Entry
+	inProgress bool // rather than in the frontier
 }
 
 var errClosed = errors.New("the job is closed")
@@ -89,7 +89,7 @@ func (s *store) Lease(id int64) (*job.Entry, error) {
 	if s.dropLost(id) || l == nil {
 		return nil, job.ErrNotLeased
 	}
-	l.inHand = true
+	l.inProgress = true
 	return l.entry, nil
 }
 
@@ -105,7 +105,7 @@ func (s *store) unlockAndQueue() {
 }
 
 // dropLost reports whether the engine's lease of id is lost. A newer lease of the same
-// request has waited for this, so that the older can never be taken for it.
+// request is held back until this call, so that the two cannot be confused.
 func (s *store) dropLost(id int64) bool {
 	if !s.lost[id] {
 		return false
@@ -122,7 +122,7 @@ func (s *store) Release(id int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l := s.leases[id]; l != nil && !s.lost[id] {
-		l.inHand = false
+		l.inProgress = false
 	}
 }
 
@@ -163,7 +163,8 @@ func (s *store) StateUnder(prefix string) (map[string]json.RawMessage, error) {
 		for pair := range slices.Chunk(page.Elements, 2) {
 			values[pair[0]] = json.RawMessage(pair[1])
 		}
-		if cursor = page.Cursor; cursor == 0 || err != nil {
+		cursor = page.Cursor
+		if cursor == 0 || err != nil {
 			return values, err
 		}
 	}
@@ -254,7 +255,7 @@ func (s *store) End(e job.Ending) error {
 	s.mu.Lock()
 	s.ended = true
 	s.mu.Unlock()
-	// That the run has stopped can be told even to a server that is full.
+	// Even a server that is full accepts the note that the run has stopped.
 	if err := s.pushStats(); err != nil && e.Status.Complete() {
 		return err
 	}
@@ -281,7 +282,7 @@ func (s *store) Close() error {
 	s.giveUp()
 	s.loops.Wait()
 	if in := (endInput{subject: s.subject(), Leaves: true}); in.Worker != "" && !errors.Is(earlier, errClosed) {
-		_ = s.call(endScript, in, &reply{}) // failing that, its time runs out
+		_ = s.call(endScript, in, &reply{}) // if this fails, the worker's leases time out
 	}
 	return err
 }

@@ -72,11 +72,13 @@ func (v view) Why(run int, url string) (stories []job.Story, err error) {
 			return stories, err
 		}
 		for _, r := range rows {
-			if after = r.id; !slices.ContainsFunc(r.urls(), matches) {
+			after = r.id
+			if !slices.ContainsFunc(r.urls(), matches) {
 				continue
 			}
 			story, err := v.story(l.Run.Number, r)
-			if stories = append(stories, story); err != nil || len(stories) == job.MaxStories {
+			stories = append(stories, story)
+			if err != nil || len(stories) == job.MaxStories {
 				return stories, err
 			}
 		}

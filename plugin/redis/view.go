@@ -132,7 +132,8 @@ func (v view) Delete() error {
 		if err := v.call(steerScript, steering{Action: "delete", Scan: scan}, &out); err != nil {
 			return err
 		}
-		if scan = out.Scan; out.Gone != "" {
+		scan = out.Scan
+		if out.Gone != "" {
 			return job.Refusef("job %s has workers, which `skitter job status` lists; stop them, and if one was killed wait for its JOB_LEASE_TIMEOUT", v.name)
 		}
 	}

@@ -56,7 +56,8 @@ func newLayout(fields *column.Survey, items feed.Items, t feed.Target) (*layout,
 	return l, nil
 }
 
-// spans reads the items again only if some may be too long.
+// spans returns how many columns each field needs. It reads the items again only if some
+// text may be too long for a cell.
 func (l *layout) spans(items feed.Items) ([]int, error) {
 	spans := slices.Repeat([]int{1}, len(l.fields.Fields))
 	if !slices.ContainsFunc(l.fields.Fields, func(f column.Field) bool { return f.Longest*len(l.join) > cellUnits }) {
@@ -84,7 +85,8 @@ func cutCell(text []byte) (cell, rest []byte) {
 	}
 	units := 0
 	for i, r := range string(text[:min(len(text), 4*cellUnits)]) {
-		if units += utf16.RuneLen(r); units > cellUnits {
+		units += utf16.RuneLen(r)
+		if units > cellUnits {
 			return text[:i], text[i:]
 		}
 	}
@@ -165,7 +167,7 @@ func typed(value []byte, field column.Type) (content string, style int, ok bool)
 		if field.Kind != column.Date {
 			return "", 0, false
 		}
-		// Excel counts from 1900, and is a day out until that March.
+		// Excel counts days from 1900, and is one day off before March 1900.
 		day, _ := column.ParseTime(format.Text(value))
 		serial := (day.Unix() - time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).Unix()) / (24 * 60 * 60)
 		return "><v>" + strconv.FormatInt(serial, 10) + "</v></c>", dateStyle, serial > 60

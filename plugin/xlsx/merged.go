@@ -13,9 +13,9 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// A cell that is merged down the rows is stored in the first of them, and meant for all.
-// Such cells are looked for here because excelize would load the whole sheet to list them,
-// with a struct for every blank to the left of a formatted cell.
+// A cell that is merged down several rows is stored only in the first, but applies to all.
+// This file finds such cells itself, because excelize would load the whole sheet to list
+// them, with a struct for every blank to the left of a formatted cell.
 
 type mergedCell struct {
 	column, lastRow int
@@ -89,7 +89,8 @@ func relatedPart(book fs.FS, from string, wanted func(link map[string]string) bo
 			return
 		}
 		var absolute bool
-		if part, absolute = strings.CutPrefix(link["Target"], "/"); !absolute {
+		part, absolute = strings.CutPrefix(link["Target"], "/")
+		if !absolute {
 			part = path.Join(folder, part)
 		}
 	})

@@ -52,7 +52,8 @@ func write(w io.Writer, items feed.Items, t feed.Target, maxRows int) error {
 			book.beginSheet()
 		}
 		book.rows++
-		if book.row = layout.appendItem(book.row[:0], item, book.rows); book.err == nil {
+		book.row = layout.appendItem(book.row[:0], item, book.rows)
+		if book.err == nil {
 			_, book.err = book.part.Write(book.row)
 		}
 		if book.err != nil {

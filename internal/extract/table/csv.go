@@ -99,7 +99,8 @@ func (s splitter) records(yield func(Record) bool) {
 		for more := true; more && r.Err == nil; {
 			var cell string
 			cell, r.Err = s.cell()
-			if r.Cells = append(r.Cells, cell); len(r.Cells) > MaxColumns {
+			r.Cells = append(r.Cells, cell)
+			if len(r.Cells) > MaxColumns {
 				r.Err = fmt.Errorf("a row has over %d cells", MaxColumns)
 			}
 			s.text, more = strings.CutPrefix(s.text, s.delimiter)
@@ -126,7 +127,8 @@ func (s *splitter) cell() (string, error) {
 		if i < 0 {
 			return "", errOpenQuote
 		}
-		if end += i; !strings.HasPrefix(rest[end+len(s.quote):], s.quote) {
+		end += i
+		if !strings.HasPrefix(rest[end+len(s.quote):], s.quote) {
 			break
 		}
 		end += 2 * len(s.quote)

@@ -75,7 +75,8 @@ func Key(name string) string {
 func newHeader(names []string) *Header {
 	h := &Header{Columns: make([]string, len(names)), index: make(map[string]int, len(names))}
 	for i, name := range names {
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			name = fmt.Sprint("column ", i+1)
 		}
 		h.Columns[i] = name
@@ -99,7 +100,8 @@ func (h *Header) Index(name string) (int, error) {
 		return 0, fmt.Errorf("no column %q%s", name, hint)
 	}
 	if i < 0 {
-		if i = slices.Index(h.Columns, name); i < 0 || slices.Contains(h.Columns[i+1:], name) {
+		i = slices.Index(h.Columns, name)
+		if i < 0 || slices.Contains(h.Columns[i+1:], name) {
 			return 0, fmt.Errorf("several columns are called %q; give each its own name", name)
 		}
 	}

@@ -74,7 +74,7 @@ func (b *tab) call(method string, arguments params, result any) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience) // the test's own ends before its cleanups
 	defer cancel()
 	if err := b.session.Call(ctx, method, arguments, result); err != nil {
-		b.t.Fatalf("%s: %v; the browser's last words: %s", method, err, shared.process.LastWords())
+		b.t.Fatalf("%s: %v; the browser's last words: %s", method, err, shared.process.StderrTail())
 	}
 }
 

@@ -48,11 +48,13 @@ func fromMarkup(body []byte, contentType string) string {
 	name := ""
 	switch {
 	case strings.Contains(mediaType, "xml"):
-		if name = fromXMLDeclaration(start); name == "" && strings.Contains(mediaType, "xhtml") {
+		name = fromXMLDeclaration(start)
+		if name == "" && strings.Contains(mediaType, "xhtml") {
 			name = fromMeta(body)
 		}
 	case strings.Contains(mediaType, "html") || strings.HasPrefix(start, "<"):
-		if name = fromMeta(body); name == "" {
+		name = fromMeta(body)
+		if name == "" {
 			name = fromXMLDeclaration(start)
 		}
 	}
@@ -99,7 +101,8 @@ func metaLabel(tokens *html.Tokenizer) string {
 	isContentType := false
 	for more := true; more; {
 		var key, value []byte
-		switch key, value, more = tokens.TagAttr(); string(key) {
+		key, value, more = tokens.TagAttr()
+		switch string(key) {
 		case "charset":
 			return string(value)
 		case "content":

@@ -1,5 +1,8 @@
-// Package chromium finds a browser and runs it, cut off from the network and tied
-// to the life of this process.
+// Package chromium finds an installed browser and runs it. The browser has a temporary
+// profile and no network of its own, and it ends when this process does.
+//
+// The package writes only in the temporary folder. Talking to the browser is the job of
+// package devtools.
 package chromium
 
 import (
@@ -50,7 +53,7 @@ func quietFlags() []string {
 		"--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding",
 		"--disable-features=Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying," +
 			"HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,BackForwardCache,Prerender2,PaintHolding," +
-			// These prepare processes and toolbars for a person, and double the cost of a tab.
+			// These features keep spare processes and toolbars ready, and double the cost of a tab.
 			"SpareRendererForSitePerProcess,RenderDocument,ProactivelySwapBrowsingInstance,PreloadTopChromeWebUI,InitialWebUI," +
 			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton",
 	}

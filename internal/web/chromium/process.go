@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// confinement leaves the browser no name to resolve and no UDP, and a page 1 GiB
+// confinement are the flags that deny the browser DNS and UDP, and limit a page to 1 GiB
 // of script memory.
 var confinement = []string{
 	"--host-resolver-rules=MAP * ~NOTFOUND", "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -45,7 +45,8 @@ func Start(path string, args []string) (_ *Process, err error) {
 	if err = errors.Join(errOut, errIn); err == nil {
 		own := []string{"--remote-debugging-pipe", "--no-startup-window", "--user-data-dir=" + p.profile.dir}
 		p.cmd = exec.Command(path, slices.Concat(quietFlags(), confinement, own, args)...)
-		// What it writes outside its profile then goes with the profile.
+		// This puts the browser's other files inside the profile, so that they are removed with
+		// it.
 		p.cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+p.profile.dir)
 		p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, time.Second
 		if err = attach(p.cmd, commands, answers); err == nil {
@@ -62,13 +63,15 @@ func Start(path string, args []string) (_ *Process, err error) {
 func (p *Process) run() error {
 	started := make(chan error)
 	go func() {
-		// Linux kills the child when the thread that started it ends, so that is kept.
+		// Linux kills the child when the thread that started it ends, so this goroutine keeps its
+		// thread.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(p.exited)
 		err := p.cmd.Start()
-		if started <- err; err == nil {
-			_ = p.cmd.Wait() // its end shows as a closed pipe
+		started <- err
+		if err == nil {
+			_ = p.cmd.Wait() // the caller learns of the exit from the closed pipe
 		}
 	}()
 	return <-started
@@ -81,8 +84,8 @@ func (p *Process) Stop() error {
 	return p.profile.remove()
 }
 
-// LastWords returns the end of what the browser wrote to stderr, on one line.
-func (p *Process) LastWords() string {
+// StderrTail returns the end of what the browser wrote to stderr, on one line.
+func (p *Process) StderrTail() string {
 	p.stderr.mu.Lock()
 	defer p.stderr.mu.Unlock()
 	return strings.Join(strings.Fields(string(p.stderr.text)), " ")
@@ -104,7 +107,8 @@ func (t *tail) Write(data []byte) (int, error) {
 		if t.fatal {
 			break
 		}
-		if t.fatal = bytes.Contains(line, []byte(":FATAL:")); t.fatal {
+		t.fatal = bytes.Contains(line, []byte(":FATAL:"))
+		if t.fatal {
 			t.text = nil
 		}
 		t.text = append(t.text, line...)

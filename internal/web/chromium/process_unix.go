@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// attach hands over the pipes. In a group of its own, the browser is spared a
-// Ctrl-C, so that the pages in flight can finish.
+// attach hands over the pipes. It puts the browser in its own process group, so that
+// Ctrl-C does not reach it and the pages in progress can finish.
 func attach(cmd *exec.Cmd, commands, answers *os.File) error {
 	cmd.ExtraFiles = []*os.File{commands, answers}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

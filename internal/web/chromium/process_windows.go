@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// attach hands over the pipes. In a group of its own, the browser is spared a
-// Ctrl-C, so that the pages in flight can finish.
+// attach hands over the pipes. It puts the browser in its own process group, so that
+// Ctrl-C does not reach it and the pages in progress can finish.
 func attach(cmd *exec.Cmd, commands, answers *os.File) error {
 	handles := []syscall.Handle{syscall.Handle(commands.Fd()), syscall.Handle(answers.Fd())}
 	for _, handle := range handles {
@@ -23,5 +23,5 @@ func attach(cmd *exec.Cmd, commands, answers *os.File) error {
 
 func kill(p *os.Process) { _ = p.Kill() }
 
-// isOwn is true of all that lies in the user's own temporary folder.
+// isOwn is always true on Windows, where each user has their own temporary folder.
 func isOwn(os.FileInfo) bool { return true }

@@ -35,7 +35,7 @@ func newProfile() (*profile, error) {
 }
 
 func (p *profile) remove() (err error) {
-	// A browser that is killed leaves its socket's folder too, and a link to that.
+	// A killed browser also leaves the folder of its socket, to which the profile has a link.
 	if socket, err := os.Readlink(filepath.Join(p.dir, "SingletonSocket")); err == nil && strings.HasSuffix(socket, "/SingletonSocket") {
 		dir := filepath.Dir(socket)
 		_, _, _ = os.Remove(socket), os.Remove(filepath.Join(dir, "SingletonCookie")), os.Remove(dir)
@@ -54,7 +54,7 @@ func (p *profile) remove() (err error) {
 func sweep() {
 	dirs, _ := filepath.Glob(filepath.Join(os.TempDir(), profilePattern))
 	for _, dir := range dirs {
-		// A young one may be about to be locked.
+		// A new profile may not have been locked yet.
 		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !isOwn(info) || time.Since(info.ModTime()) < time.Minute {
 			continue
 		}

@@ -31,13 +31,13 @@ type record struct {
 	SameSite http.SameSite `json:"same_site,omitempty"`
 }
 
-// A place is a URL as cookies see it.
-type place struct {
+// A cookieURL is the parts of a URL that decide which cookies it gets.
+type cookieURL struct {
 	host, site, path string
 	secure           bool
 }
 
-func placeOf(url string) (p place, ok bool) {
+func parseURL(url string) (p cookieURL, ok bool) {
 	switch weburl.Scheme(url) {
 	case "https", "wss":
 		p.secure = true
@@ -65,7 +65,7 @@ func placeOf(url string) (p place, ok bool) {
 	return p, true
 }
 
-func (c *cookie) goesTo(p place) bool {
+func (c *cookie) goesTo(p cookieURL) bool {
 	return (p.secure || !c.Secure) && inPath(p.path, string(c.Path)) &&
 		(p.host == c.Domain || !c.HostOnly && weburl.InDomain(p.host, c.Domain))
 }
@@ -81,10 +81,10 @@ func (c *cookie) replaces(old *cookie) bool {
 
 func (c *cookie) expired(now int64) bool { return c.Expires != 0 && c.Expires <= now }
 
-// expireAt takes Unix seconds, and keeps 1970 from meaning a session cookie.
+// expireAt takes Unix seconds. It never stores zero, which would mean a session cookie.
 func (c *cookie) expireAt(when, now int64) { c.Expires = min(max(when, 1), now+maxLifetime) }
 
-// footprint estimates the memory that c takes, its share of a site included.
+// footprint estimates the memory that c takes, including its share of the site's.
 func (c *cookie) footprint() int64 {
 	const overhead = 256
 	return int64(overhead + len(c.Name) + len(c.Value) + len(c.Domain) + len(c.Path))
@@ -92,7 +92,7 @@ func (c *cookie) footprint() int64 {
 
 // scope sets the hosts that c goes to, from its Domain attribute. It reports
 // whether a page at p may set such a cookie.
-func (c *cookie) scope(domain string, p place) bool {
+func (c *cookie) scope(domain string, p cookieURL) bool {
 	if domain == "" {
 		c.Domain, c.HostOnly = strings.Clone(p.host), true
 		return true
@@ -128,7 +128,7 @@ func hasControl(s string) bool {
 	return strings.ContainsFunc(s, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7F })
 }
 
-func fromHTTP(from *http.Cookie, p place, now int64) (*cookie, error) {
+func fromHTTP(from *http.Cookie, p cookieURL, now int64) (*cookie, error) {
 	c := &cookie{record: record{
 		Name: octets(from.Name), Value: octets(from.Value), Path: octets(from.Path),
 		Secure: from.Secure, HTTPOnly: from.HttpOnly, SameSite: from.SameSite,

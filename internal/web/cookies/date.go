@@ -21,7 +21,8 @@ func parseDate(s string) (time.Time, bool) {
 	day, month, year := -1, 0, -1
 	for token := range strings.FieldsFuncSeq(strings.ToLower(s), isDateDelimiter) {
 		if clock == nil && strings.Contains(token, ":") {
-			if clock = clockToken.FindStringSubmatch(token); clock != nil {
+			clock = clockToken.FindStringSubmatch(token)
+			if clock != nil {
 				continue
 			}
 		}

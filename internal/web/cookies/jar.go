@@ -55,7 +55,7 @@ func (j *Jar) Store(url string, setCookie []string) {
 	if len(setCookie) == 0 {
 		return
 	}
-	from, ok := placeOf(url)
+	from, ok := parseURL(url)
 	if !ok {
 		return
 	}
@@ -83,7 +83,7 @@ func (j *Jar) Set(url string, c *http.Cookie) error {
 		url = "https://" + strings.TrimPrefix(c.Domain, ".")
 	}
 	url, _ = weburl.Parse(url)
-	at, ok := placeOf(url)
+	at, ok := parseURL(url)
 	if !ok {
 		return fmt.Errorf("cookie %q belongs to no host; give it an http(s) URL or a domain", c.Name)
 	}
@@ -154,7 +154,7 @@ func (j *Jar) eachFor(url string, visit func(*cookie)) {
 	if j.size.Load() == 0 {
 		return
 	}
-	to, ok := placeOf(url)
+	to, ok := parseURL(url)
 	if !ok {
 		return
 	}

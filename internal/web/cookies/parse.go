@@ -13,13 +13,13 @@ var sameSites = map[string]http.SameSite{
 
 // parse reads a Set-Cookie header and reports whether a page at from may set it.
 // http.ParseSetCookie would refuse or alter many values that browsers keep.
-func parse(line string, from place, now int64) (*cookie, bool) {
+func parse(line string, from cookieURL, now int64) (*cookie, bool) {
 	pair, rest, _ := strings.Cut(line, ";")
 	name, value, named := cutPair(pair)
 	if !named {
 		name, value = "", name
 	}
-	// Clones let go of the response's headers.
+	// Cloning keeps the cookie from holding the response's headers in memory.
 	c := &cookie{record: record{Name: octets(strings.Clone(name)), Value: octets(strings.Clone(value))}}
 	domain, path := c.readAttributes(rest, now)
 	explicitRoot := path == "/"
@@ -69,7 +69,7 @@ func (c *cookie) readAttributes(attributes string, now int64) (domain, path stri
 	return domain, path
 }
 
-// keepsPrefixPromise checks what the names __Secure-… and __Host-… tell a server.
+// keepsPrefixPromise checks the rules for cookies named __Secure-… and __Host-….
 func (c *cookie) keepsPrefixPromise(explicitRoot bool) bool {
 	sent := c.Name
 	if sent == "" {

@@ -58,9 +58,9 @@ func (s *site) save() []byte {
 	return data
 }
 
-// Load replaces the cookies of a registered domain with a value from Changes;
-// nil removes them. That is not itself a change, and it yields to one that Changes
-// has yet to return. On an error the jar is untouched.
+// Load replaces the cookies of a registered domain with a value from Changes; nil removes
+// them. Loading does not count as a change. It does nothing if the domain has a change
+// that Changes has not returned yet. On an error the jar is untouched.
 func (j *Jar) Load(domain string, saved []byte) error {
 	cookies, err := restore(saved)
 	if err != nil {
@@ -79,7 +79,7 @@ func restore(data []byte) ([]*cookie, error) {
 		return nil, nil
 	}
 	var saved savedSite
-	// A newer format may not fit savedSite, so its version is the better error.
+	// The version is checked first, because a newer format may not decode at all.
 	switch err := json.Unmarshal(data, &saved); {
 	case saved.Version > formatVersion:
 		return nil, fmt.Errorf("format %d is newer than this program's %d; upgrade skitter", saved.Version, formatVersion)

@@ -104,7 +104,8 @@ func (r *request) addFormField(field string) error {
 		if next == nil {
 			return nil
 		}
-		if target = &f.filename; rest[next[2]:next[3]] == "type" {
+		target = &f.filename
+		if rest[next[2]:next[3]] == "type" {
 			target = &f.contentType
 		}
 		rest = rest[next[1]:]

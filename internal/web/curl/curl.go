@@ -162,7 +162,8 @@ func withScheme(scheme, address string) string {
 func (r *request) headers(target string) (http.Header, error) {
 	header := r.implied
 	for name, values := range r.header {
-		if header[name] = values; values == nil {
+		header[name] = values
+		if values == nil {
 			delete(header, name)
 		}
 	}

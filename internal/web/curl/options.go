@@ -62,7 +62,8 @@ var valueOptions = map[string]func(r *request, value string) error{
 func (r *request) readOptions(words []string) (err error) {
 	for len(words) > 0 && err == nil {
 		word := words[0]
-		switch words = words[1:]; {
+		words = words[1:]
+		switch {
 		case word == "--":
 			r.urls, words = append(r.urls, words...), nil
 		case strings.HasPrefix(word, "--"):
@@ -128,7 +129,8 @@ func (r *request) apply(typed, name string, words []string) ([]string, error) {
 
 func implies(header, prefix string) func(*request, string) error {
 	return func(r *request, value string) error {
-		if r.implied.Del(header); value != "" {
+		r.implied.Del(header)
+		if value != "" {
 			r.implied.Set(header, prefix+value)
 		}
 		return nil

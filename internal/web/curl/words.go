@@ -27,7 +27,7 @@ func split(command string) ([]string, error) {
 	return splitBash(arguments, 1+strings.Count(start, "\n"))
 }
 
-// words gathers arguments. A word may be begun and still empty, as a pair of quotes is.
+// words gathers arguments. A word can be begun yet empty, as after a pair of quotes.
 type words struct {
 	done    []string
 	current []byte

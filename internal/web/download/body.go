@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// maxTrustedLength is the most that is allocated on a server's word alone.
+	// maxTrustedLength is the most that is allocated in advance for a declared Content-Length.
 	maxTrustedLength = 1 << 20
 	blockSize        = 64 << 10
 )
@@ -82,7 +82,8 @@ func (x *exchange) receive(resp *Response, from io.Reader, length int64) error {
 	return err
 }
 
-// isUnaskedPart goes only by a range of bytes: some APIs give 206 to a page of their items.
+// isUnaskedPart reports a 206 with a range of bytes that the request did not ask for.
+// Other 206s pass, since some APIs use that status for a page of items.
 func (x *exchange) isUnaskedPart(resp *Response) bool {
 	if resp.Status != http.StatusPartialContent {
 		return false
@@ -146,7 +147,8 @@ func (b *bodyReader) readExactly() ([]byte, error) {
 	body := make([]byte, b.length)
 	for filled := 0; filled < len(body); {
 		n, err := b.next(body[filled:])
-		if filled += n; err != nil {
+		filled += n
+		if err != nil {
 			return body[:filled], err
 		}
 	}
@@ -163,9 +165,10 @@ func (b *bodyReader) readAll() ([]byte, error) {
 			return s.bytes(), err
 		}
 		if b.limit > 0 && b.received > b.limit {
-			return nil, err // joining what came would double its cost, for nobody
+			return nil, err // nobody wants this body, and joining it would double its memory
 		}
-		if s.keep(n); err != nil {
+		s.keep(n)
+		if err != nil {
 			return s.bytes(), err
 		}
 	}

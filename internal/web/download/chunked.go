@@ -8,8 +8,8 @@ import (
 	"strconv"
 )
 
-// overheadPerChunk is the framing that a chunk may bring free. What exceeds it
-// counts against maxHeadSize, as trailers do.
+// overheadPerChunk is how many bytes of framing each chunk may have. Any more count
+// against maxHeadSize, as trailers do.
 const overheadPerChunk = 128
 
 // chunkedReader undoes chunked framing. It allows bare LFs, blank lines, padded

@@ -73,7 +73,8 @@ func listCodings(values []string) []string {
 	var codings []string
 	for _, value := range values {
 		for name := range strings.SplitSeq(value, ",") {
-			if name = strings.ToLower(trimSpace(name)); name != "" && name != "identity" {
+			name = strings.ToLower(trimSpace(name))
+			if name != "" && name != "identity" {
 				codings = append(codings, name)
 			}
 		}
@@ -158,7 +159,8 @@ func (d *decoder) drain(stream io.Reader) error {
 		d.out.keep(n)
 		d.sum = crc32.Update(d.sum, crc32.IEEETable, space[:n])
 		if d.grow != nil && n > 0 {
-			if d.denied = d.grow(n); d.denied != nil {
+			d.denied = d.grow(n)
+			if d.denied != nil {
 				return d.denied
 			}
 		}
@@ -205,7 +207,8 @@ func (d *decoder) gunzip() error {
 		if binary.LittleEndian.Uint32(rest) != d.sum {
 			return gzip.ErrChecksum
 		}
-		if rest = rest[trailerSize:]; !bytes.HasPrefix(rest, []byte(magic)) {
+		rest = rest[trailerSize:]
+		if !bytes.HasPrefix(rest, []byte(magic)) {
 			return nil
 		}
 		d.in.Reset(rest)

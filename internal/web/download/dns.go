@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// dnsLifetime stands in for the records' own, which the system does not report.
+// dnsLifetime is used in place of the records' TTL, which the system does not report.
 const dnsLifetime = 5 * time.Minute
 
 // resolver caches the addresses of the names used most recently. Failures are
@@ -128,7 +128,8 @@ func (r *resolver) ask(name string) ([]netip.Addr, error) {
 func alternateFamilies(addrs []netip.Addr) []netip.Addr {
 	var first, other []netip.Addr
 	for _, addr := range addrs {
-		if addr = addr.Unmap(); len(first) == 0 || addr.Is4() == first[0].Is4() {
+		addr = addr.Unmap()
+		if len(first) == 0 || addr.Is4() == first[0].Is4() {
 			first = append(first, addr)
 		} else {
 			other = append(other, addr)

@@ -109,10 +109,10 @@ func (x *exchange) fail(kind Kind, err error) *Error {
 	return &e
 }
 
-// unanswered explains a connection that ended before the response's headers.
+// unanswered returns the error for a connection that ended before the response's headers.
 func (x *exchange) unanswered(err error) *Error {
 	if isAlert(err) {
-		// Under TLS 1.3, a server's verdict on our certificate follows the handshake.
+		// Under TLS 1.3, a server rejects our certificate only after the handshake.
 		return x.fail(KindTLS, tlsError(x.route.host, err))
 	}
 	return x.fail(KindLost, fmt.Errorf("the connection ended before the server had answered: %w", err))

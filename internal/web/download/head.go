@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxHeadSize = 256 << 10 // all the header bytes of a response, with its 1xx forerunners
+	maxHeadSize = 256 << 10 // all the header bytes of a response, including any 1xx responses before it
 	maxInterim  = 100       // 1xx responses
 	maxPreamble = 8         // stray bytes before the status line
 )
@@ -136,7 +136,7 @@ func (h *head) parseStatus(line string) error {
 
 var (
 	unfolder = strings.NewReplacer("\r\n ", " ", "\r\n\t", " ", "\n ", " ", "\n\t", " ")
-	// A value may be sent back, as a cookie is, so nothing may stay in it that ends a line.
+	// Line endings are removed because a value may be sent back, as a cookie is.
 	breakRemover = strings.NewReplacer("\r", " ", "\x00", " ")
 )
 
@@ -151,7 +151,8 @@ func parseFields(fields string) http.Header {
 	values := make([]string, 0, max(expected, 0))
 	for line := range strings.Lines(fields) {
 		name, value, ok := strings.Cut(line, ":")
-		if name = trimSpace(name); !ok || !httpguts.ValidHeaderFieldName(name) {
+		name = trimSpace(name)
+		if !ok || !httpguts.ValidHeaderFieldName(name) {
 			continue
 		}
 		name, value = http.CanonicalHeaderKey(name), trimSpace(value)

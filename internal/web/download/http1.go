@@ -75,9 +75,9 @@ func (x *exchange) send(to io.Writer, scratch []byte) error {
 	return err
 }
 
-// wasStale reports whether the server had given up on a kept connection, and
-// the request may be sent again. The signs are silence, a parting 408, and
-// leftovers from the previous response.
+// wasStale reports whether the server had already closed a kept connection, so that the
+// request may be sent again. The signs are no answer, a 408, or leftover bytes of the
+// previous response.
 func (x *exchange) wasStale(h *head, err error) bool {
 	if !x.reused || x.sent && !x.repeatable() || x.ctx.Err() != nil {
 		return false

@@ -73,7 +73,7 @@ func (x *exchange) streamFailed(err error, wroteHeaders bool) *Error {
 	return x.unanswered(err)
 }
 
-// mentions goes by the message, since net/http does not export HTTP/2's errors.
+// mentions looks in an error's message, since net/http does not export HTTP/2's errors.
 func mentions(err error, text string) bool { return strings.Contains(err.Error(), text) }
 
 func (x *exchange) http2Request() *http.Request {

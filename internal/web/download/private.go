@@ -39,9 +39,9 @@ func IsPrivate(addr netip.Addr) bool {
 		slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(addr) })
 }
 
-// evidentAddr returns the address that host stands for without asking DNS: a
-// literal's own, or loopback for a localhost name (RFC 6761).
-func evidentAddr(host string) (netip.Addr, bool) {
+// addrWithoutDNS returns the address that host stands for without asking DNS: a literal's
+// own, or loopback for a localhost name (RFC 6761).
+func addrWithoutDNS(host string) (netip.Addr, bool) {
 	if strings.HasSuffix("."+strings.TrimSuffix(host, "."), ".localhost") {
 		return netip.AddrFrom4([4]byte{127, 0, 0, 1}), true
 	}

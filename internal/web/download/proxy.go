@@ -31,7 +31,8 @@ var proxyPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080
 // parseProxy reads a proxy URL, whose credentials outrank authorization. Its
 // errors quote nothing: in a malformed URL, any part may be the password.
 func parseProxy(raw, authorization string) (proxy, error) {
-	if raw = strings.TrimSpace(raw); !strings.Contains(raw, "://") {
+	raw = strings.TrimSpace(raw)
+	if !strings.Contains(raw, "://") {
 		raw = "http://" + raw
 	}
 	malformed := func() (proxy, error) {
@@ -96,7 +97,7 @@ func (d *dialer) connectByProxy(ctx context.Context, r route) (*conn, error) {
 		if len(addrs) > 1 && addrs[0].Is6() && addrs[1].Is4() {
 			destination = addrs[1].String()
 		}
-	} else if addr, ok := evidentAddr(r.host); ok && d.denyPrivate && IsPrivate(addr) {
+	} else if addr, ok := addrWithoutDNS(r.host); ok && d.denyPrivate && IsPrivate(addr) {
 		return nil, privateError(r.host, addr)
 	}
 

@@ -15,8 +15,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// stride is how much of a streamed body earns it a new Timeout. A large file may so
-// take hours, while one that only drips cannot.
+// stride is how much of a streamed body must arrive within each Timeout. A large file may
+// therefore take hours, but one that trickles in fails.
 const stride = 1 << 20
 
 // stream reads the body into the sink.
@@ -34,7 +34,7 @@ func (x *exchange) stream(resp *Response, from io.Reader, length int64) error {
 		_, err = io.Copy(io.Discard, body) // whatever follows a compressed stream
 	}
 	if body.failure != nil {
-		err = body.failure // which a decompressor may have reworded
+		err = body.failure // the original error, which a decompressor may have replaced
 	}
 	resp.Streamed, resp.Truncated = body.received, err != nil
 	return err
@@ -64,7 +64,8 @@ func (x *exchange) unpack(sink io.Writer, body io.Reader, codings []string) erro
 	defer blocks.Put(block)
 	for size := int64(0); ; {
 		n, err := body.Read(block[:])
-		if size += int64(n); x.MaxSinkSize > 0 && size > x.MaxSinkSize {
+		size += int64(n)
+		if x.MaxSinkSize > 0 && size > x.MaxSinkSize {
 			return x.overflow()
 		}
 		if _, err := sink.Write(block[:n]); err != nil {
@@ -78,8 +79,8 @@ func (x *exchange) unpack(sink io.Writer, body io.Reader, codings []string) erro
 	}
 }
 
-// decompressor is stricter than [Decompress], which forgives a page its broken end as
-// browsers do. A file is stored for good, so its checksum must hold.
+// decompressor is stricter than [Decompress], which accepts a page with a broken end as
+// browsers do. A file is stored permanently, so its checksum must be right.
 func decompressor(name string, in *bufio.Reader) (io.ReadCloser, error) {
 	start, _ := in.Peek(2) // an error comes again with the first read
 	switch {
@@ -125,17 +126,18 @@ func (b *bodyStream) Read(p []byte) (n int, _ error) {
 		return 0, io.EOF
 	}
 	x, before := b.x, b.received
-	if n, b.failure = b.next(p); x.MaxSinkSize > 0 && b.received > x.MaxSinkSize {
+	n, b.failure = b.next(p)
+	if x.MaxSinkSize > 0 && b.received > x.MaxSinkSize {
 		b.failure = x.overflow()
 	}
 	if b.received/stride > before/stride {
-		x.rewind()
+		x.restartTimeout()
 	}
 	return n, b.failure
 }
 
-// rewind gives the download its whole Timeout again.
-func (x *exchange) rewind() {
+// restartTimeout gives the download its whole Timeout again.
+func (x *exchange) restartTimeout() {
 	if x.timer != nil && x.timer.Stop() {
 		x.paused = time.Since(x.start)
 		x.timer.Reset(x.Timeout)

@@ -1,4 +1,6 @@
-// Package keyboard reads the names of keystrokes, such as Enter and Control+a.
+// Package keyboard turns the name of a keystroke, such as Enter or Control+a, into the
+// fields of a browser's keyboard event. It is separate from the browser plug-in so that a
+// request can be checked without that plug-in.
 package keyboard
 
 import (
@@ -44,7 +46,8 @@ func Parse(chord string) (Stroke, error) {
 		held, chord = held|bit, rest
 	}
 	stroke, err := key(chord)
-	if stroke.Modifiers = held; held&^shift != 0 {
+	stroke.Modifiers = held
+	if held&^shift != 0 {
 		stroke.Text = ""
 	}
 	return stroke, err

@@ -56,8 +56,8 @@ func (f *File) named(name string) *Rules {
 	return &merged
 }
 
-// is reads digits both ways: as part of a name (MJ12bot) and, since the RFC's
-// tokens have none, as the start of a version (skitter2).
+// is reports whether the token matches. A digit may be part of the name (MJ12bot) or,
+// since the RFC's tokens have none, the start of a version (skitter2).
 func (m member) is(name string) bool {
 	rest, ok := strings.CutPrefix(m.name, name)
 	return ok && (rest == "" || isDigit(rune(rest[0])) && !strings.ContainsFunc(name, isDigit))
@@ -70,8 +70,8 @@ func groupName(value string) string {
 	return token(strings.ToLower(value))
 }
 
-// products lists the names in a User-Agent, the most telling first. Crawlers
-// that pose as Mozilla give their own after "compatible" or at the end.
+// products lists the names in a User-Agent, the most specific first. Crawlers that pose as
+// Mozilla give their own after "compatible" or at the end.
 func products(agent string) []string {
 	words := strings.FieldsFunc(strings.ToLower(agent), func(r rune) bool { return strings.ContainsRune(" \t();,", r) })
 	var names, last []string

@@ -13,7 +13,7 @@ const (
 	// at random: hosts are crawled in turn, so the least recently used is the next
 	// one needed.
 	cacheSize = 64 << 20
-	// failureMemory is how long a failed fetch answers for its origin.
+	// failureMemory is how long a failed fetch is remembered before the origin is asked again.
 	failureMemory = 10 * time.Second
 )
 
@@ -86,7 +86,7 @@ func (c *Cache) fill(ctx context.Context, e *entry, fetch func() (*File, error))
 		switch {
 		case err == nil:
 			e.file, e.err, e.expires = file, nil, time.Now().Add(c.lifetime)
-		case ctx.Err() != nil: // no fault of the host's: the next caller tries
+		case ctx.Err() != nil: // the caller gave up, so the next one fetches it
 		case e.file != nil:
 			file, err, e.expires = e.file, nil, time.Now().Add(failureMemory)
 		default:
@@ -102,7 +102,8 @@ func (c *Cache) fill(ctx context.Context, e *entry, fetch func() (*File, error))
 func (c *Cache) resize(e *entry) {
 	const overhead = 512
 	c.size -= e.size
-	if e.size = overhead; e.file != nil {
+	e.size = overhead
+	if e.file != nil {
 		e.size += e.file.size()
 	}
 	c.size += e.size

@@ -22,7 +22,7 @@ const maxDelay = 24 * time.Hour
 type File struct {
 	groups   []group
 	sitemaps []string
-	textSize int // which the rules may keep alive
+	textSize int // of the file, whose text the rules may hold in memory
 
 	latest atomic.Pointer[choice] // most crawls ask for one agent only
 	merged sync.Map               // name → *Rules, for the names that the file has
@@ -94,8 +94,8 @@ func (p *parser) record(key, value string) {
 			g.rules = append(g.rules, newRule(value, key == "allow"))
 		}
 	case "crawl-delay":
-		// The RFC does not let this line end a group's list of agents, yet its
-		// author means it only for those above it.
+		// By the RFC, a Crawl-delay line does not end a group's list of agents. Its author still
+		// means it only for the agents above it.
 		if delay, ok := parseDelay(value); ok {
 			for ; p.undelayed < len(g.agents); p.undelayed++ {
 				g.agents[p.undelayed].delay = delay

@@ -62,7 +62,7 @@ func newRule(value string, allow bool) rule {
 	if anchored {
 		length++
 	}
-	// A clone lets go of the file's text.
+	// Cloning keeps the rule from holding the whole file in memory.
 	return rule{strings.Clone(loosenQuery(pattern)), length, anchored, strings.Contains(pattern, "?"), allow}
 }
 

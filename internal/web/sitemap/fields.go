@@ -39,7 +39,7 @@ func (d *draft) set(name string, text []byte) {
 	}
 }
 
-// dateLayouts are the W3C's, then the ways in which sites miss them.
+// dateLayouts are the W3C's, followed by the variations that sites write.
 var dateLayouts = []string{
 	time.RFC3339, "2006-1-2", "2006-01-02T15:04Z07:00", "2006-01", "2006",
 	"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",

@@ -1,5 +1,8 @@
-// Package sitemap reads sitemaps as sites really serve them: XML url sets and
-// indexes, plain lists of URLs, and RSS or Atom feeds, gzipped or not.
+// Package sitemap reads sitemaps as sites really serve them: XML url sets and indexes,
+// plain lists of URLs, and RSS or Atom feeds, gzipped or not.
+//
+// It downloads nothing. It unpacks a body as it reads, within a size limit, and reports
+// one that is cut short.
 package sitemap
 
 import (
@@ -78,13 +81,15 @@ func read(body []byte, maxSize int64, emit func(Entry) error) error {
 	return readXML(source, emit)
 }
 
-// peek returns the start of source. An error comes again at the read that reaches it.
+// peek returns the start of source. It ignores an error, which the read that reaches it
+// gets again.
 func peek(source *bufio.Reader) []byte {
 	start, _ := source.Peek(sniffLength)
 	return start
 }
 
-// unpack goes by magic bytes, since names and Content-Types mislead.
+// unpack recognises gzip by its magic bytes, since names and Content-Types are often
+// wrong.
 func unpack(packed io.Reader, maxSize int64) (*bufio.Reader, error) {
 	for range maxGzipLayers + 1 {
 		source := bufio.NewReaderSize(&layer{source: packed, limit: maxSize}, sniffLength)

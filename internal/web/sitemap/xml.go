@@ -107,12 +107,13 @@ func (r *xmlReader) end(name string) error {
 	return nil
 }
 
-// readLink takes a link element that has an href, and reports whether it had.
+// readLink reads a link element, and reports whether it had an href.
 func (r *xmlReader) readLink() bool {
 	var href, rel string
 	for more := true; more; {
 		var key, value []byte
-		switch key, value, more = r.tokens.TagAttr(); string(key) {
+		key, value, more = r.tokens.TagAttr()
+		switch string(key) {
 		case "href":
 			href = strings.TrimSpace(string(value))
 		case "rel":
@@ -143,7 +144,8 @@ func (r *xmlReader) endEntry() error {
 	r.endField()
 	entry := r.entry.Entry
 	entry.Loc = cmp.Or(entry.Loc, r.entry.permalink)
-	if r.entry = nil; entry.Loc == "" {
+	r.entry = nil
+	if entry.Loc == "" {
 		return nil
 	}
 	r.emitted++
@@ -151,7 +153,7 @@ func (r *xmlReader) endEntry() error {
 }
 
 func (r *xmlReader) finish(err error) error {
-	// Once the root has closed, a missing gzip trailer has cost nothing.
+	// A missing gzip trailer loses nothing once the root element has closed.
 	whole := r.root != "" && !r.open && errors.Is(err, io.ErrUnexpectedEOF)
 	switch {
 	case !errors.Is(err, io.EOF) && !whole:
