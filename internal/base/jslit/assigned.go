@@ -77,7 +77,8 @@ func (r *reader) path() string {
 // assigned reads what follows "name =".
 func (r *reader) assigned(name string) (string, error) {
 	r.out = r.out[:0]
-	for r.take("(") || r.take("Object.freeze(") || r.skipName(name) {
+	for skipped := true; skipped; {
+		skipped = r.take("(") || r.take("Object.freeze(") || r.skipName(name)
 	}
 	if err := r.literal(); err != nil {
 		return "", err

@@ -94,7 +94,8 @@ func (r *reader) document(open int) (string, error) {
 			return "", r.unexpected()
 		}
 	}
-	for r.take(";") || r.take(",") {
+	for skipped := true; skipped; {
+		skipped = r.take(";") || r.take(",")
 	}
 	if r.at < len(r.src) {
 		return "", r.unexpected()

@@ -93,7 +93,7 @@ func (r *reader) appendEscape(text []byte) []byte {
 // codePoint takes \xHH, \uHHHH or \u{H}.
 func (r *reader) codePoint() (rune, bool) {
 	var digits string
-	size := 0
+	var size int
 	switch rest := r.rest(); {
 	case strings.HasPrefix(rest, `\u{`):
 		size = strings.IndexByte(rest[:min(len(rest), 12)], '}') + 1

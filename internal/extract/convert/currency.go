@@ -133,10 +133,10 @@ func (h Hints) regions() (regions []string) {
 	if tag, ok := parseLocale(h.Locale); ok {
 		regions = append(regions, regionOf(tag))
 	}
-	// Colombia's and Tuvalu's domains, and some others, are sold as everyone's.
+	const openDomains = "CO TV IO AI ME CC FM WS TO NU BZ" // countries' domains that are sold to everyone
 	domain := strings.ToUpper(h.Host[strings.LastIndexByte(h.Host, '.')+1:])
 	if _, err := language.ParseRegion(domain); err == nil && len(domain) == 2 &&
-		(!strings.Contains("CO TV IO AI ME CC FM WS TO NU BZ", domain) || strings.HasSuffix(h.Host, ".com.co")) {
+		(!strings.Contains(openDomains, domain) || strings.HasSuffix(h.Host, ".com.co")) {
 		regions = append(regions, domain)
 	}
 	if tag, ok := parseLocale(h.Language); ok {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -40,53 +41,64 @@ func (h Hints) readRelative(terms []term, parts dateParts) (date, error) {
 
 // measure adds up the terms. A length of time with no direction, such as "2 hours", is no date.
 func measure(terms []term) (d distance, ok bool) {
-	const none, mostDigits = -1, 6
-	count, named := none, false
-	// In some languages the number follows its unit. Such a unit waits here.
-	var waiting datewords.Unit
+	if i := slices.IndexFunc(terms, func(t term) bool { return t.Named != 0 }); i >= 0 {
+		named := terms[i]
+		d.counts[named.Named], d.finest, d.direction = named.Offset, named.Named, 1
+		isAlone := !slices.ContainsFunc(slices.Concat(terms[:i], terms[i+1:]), func(t term) bool { return !t.Filler && !t.Weekday })
+		return d, isAlone && (named.Named != datewords.Week || named.Offset != 0) // "this week" names no day
+	}
+	s := sum{count: noCount}
 	for _, t := range terms {
-		if t.Direction != 0 && d.direction == -t.Direction {
+		if !s.add(t) {
 			return d, false
 		}
-		switch {
-		case t.digits != "" || t.Number != 0:
-			if count != none || len(t.digits) > mostDigits {
-				return d, false
-			}
-			count, _ = strconv.Atoi(cmp.Or(t.digits, strconv.Itoa(t.Number)))
-		case t.Named != 0 && count == none && d.finest == 0:
-			d.counts[t.Named], d.finest, named = t.Offset, t.Named, true
-			continue
-		case named && (t.Filler || t.Weekday):
-			continue
-		case t.Unit != 0 && (count != none || !t.Filler || t.Count != 0):
-			if waiting != 0 && waiting != t.Unit {
-				return d, false
-			}
-			if count == none && t.Count != 0 {
-				count = t.Count
-			}
-			if count != none || t.Unit != d.finest { // a unit may be several words
-				waiting = t.Unit
-			}
-		case t.Direction == 0 && !t.Filler:
-			return d, false
-		}
-		if waiting != 0 && count != none {
-			if waiting <= d.finest || named {
-				return d, false
-			}
-			d.counts[waiting], d.finest = count, waiting
-			waiting, count = 0, none
-		}
-		d.direction = cmp.Or(t.Direction, d.direction)
 	}
-	if named {
-		ok = d.direction == 0 && (d.finest != datewords.Week || d.counts[datewords.Week] != 0) // "this week" names no day
-		d.direction = 1
-		return d, ok && count == none && waiting == 0
+	return s.distance, s.finest != 0 && s.direction != 0 && s.count == noCount && s.unit == 0
+}
+
+// A sum is a distance that is being read. A count and its unit may come in
+// either order, so each waits here for the other.
+type sum struct {
+	distance
+	count int
+	unit  datewords.Unit
+}
+
+const noCount = -1
+
+// add reports whether t can come next.
+func (s *sum) add(t term) bool {
+	const mostDigits = 6
+	switch {
+	case t.Direction != 0 && s.direction == -t.Direction:
+		return false
+	case t.digits != "" || t.Number != 0:
+		if s.count != noCount || len(t.digits) > mostDigits {
+			return false
+		}
+		s.count, _ = strconv.Atoi(cmp.Or(t.digits, strconv.Itoa(t.Number)))
+	case t.Unit != 0 && (s.count != noCount || !t.Filler || t.Count != 0):
+		if s.unit != 0 && s.unit != t.Unit {
+			return false
+		}
+		if s.count == noCount && t.Count != 0 {
+			s.count = t.Count
+		}
+		if s.count != noCount || t.Unit != s.finest { // a unit may be several words
+			s.unit = t.Unit
+		}
+	case t.Direction == 0 && !t.Filler:
+		return false
 	}
-	return d, d.finest != 0 && d.direction != 0 && count == none && waiting == 0
+	s.direction = cmp.Or(t.Direction, s.direction)
+	if s.unit != 0 && s.count != noCount {
+		if s.unit <= s.finest {
+			return false
+		}
+		s.counts[s.unit], s.finest = s.count, s.unit
+		s.unit, s.count = 0, noCount
+	}
+	return true
 }
 
 // from returns the time at this distance from now, and the layout of its finest unit.

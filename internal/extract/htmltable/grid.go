@@ -41,7 +41,7 @@ func readGrid(table selector.Selection) ([]Row, error) {
 		if g.places -= g.width - len(r.Cells); g.places < 0 {
 			return nil, errTooManyPlaces
 		}
-		g.rows[i].Cells = append(r.Cells, make([]selector.Selection, g.width-len(r.Cells))...)
+		g.rows[i].Cells = append(g.rows[i].Cells, make([]selector.Selection, g.width-len(r.Cells))...)
 	}
 	// A span such as colspan=100 for "all" makes columns in which no cell begins.
 	for g.width > 1 && !slices.ContainsFunc(g.rows, func(r Row) bool { return r.begins(g.width - 1) }) {

@@ -7,6 +7,8 @@ import (
 )
 
 // The words of a pager's links, in lower case. A text counts only if it has no others.
+//
+//nolint:misspell // they are not English
 const (
 	nextWords = `next forward nächste nächster naechste weiter vor vorwärts suivant suivante suivants suivantes siguiente siguientes
 		próxima próximo proxima proximo seguinte successiva successivo successivi prossima avanti volgende następna następny następne dalej

@@ -41,41 +41,43 @@ var classOfWord = sync.OnceValue(func() map[string]classes {
 	return words
 })
 
-// classWords splits the class, id and like names of n at punctuation and capitals, and looks each word up.
+// classWords returns what the class, id and like attributes of n suggest.
 func (p *page) classWords(n tree.ID) (found classes) {
 	const longest = 300
 	for a, end := p.doc.Attrs(n); a < end; a++ {
 		switch p.doc.AttrLocalName(a) {
 		case "class", "id", "itemprop", "data-testid", "data-test", "data-price-type":
-		default:
+			names := p.doc.AttrValue(a)
+			found |= classesOf(names[:min(len(names), longest)])
+		}
+	}
+	return found
+}
+
+// classesOf splits names at punctuation and capitals, and looks each word up.
+func classesOf(names string) (found classes) {
+	for name := range strings.FieldsSeq(names) {
+		if name == "hidden" || name == "hide" || strings.HasSuffix(name, "-hidden") && !strings.Contains(name, "overflow") && !strings.Contains(name, "visually") {
+			found |= hiddenClass
+		}
+	}
+	start := 0
+	for i := 0; i <= len(names); i++ {
+		if i < len(names) && 'a' <= names[i] && names[i] <= 'z' {
 			continue
 		}
-		names := p.doc.AttrValue(a)
-		names = names[:min(len(names), longest)]
-		for name := range strings.FieldsSeq(names) {
-			if name == "hidden" || name == "hide" || name == "is-hidden" || strings.HasSuffix(name, "-hidden") && !strings.Contains(name, "overflow") && !strings.Contains(name, "visually") {
-				found |= hiddenClass
-			}
+		isCapital := i < len(names) && 'A' <= names[i] && names[i] <= 'Z'
+		if isCapital && i > start && names[i-1] <= 'Z' {
+			continue
 		}
-		start := 0
-		for i := 0; i <= len(names); i++ {
-			if i < len(names) && 'a' <= names[i] && names[i] <= 'z' {
-				continue
-			}
-			isCapital := i < len(names) && 'A' <= names[i] && names[i] <= 'Z'
-			if isCapital && i > start && names[i-1] <= 'Z' {
-				continue
-			}
-			if i-start > 2 {
-				word := strings.ToLower(names[start:i])
-				found |= classOfWord()[word]
-				if strings.Contains(word, "price") {
-					found |= priceClass | classOfWord()[strings.Replace(word, "price", "", 1)]
-				}
-			}
-			if start = i + 1; isCapital {
-				start = i
-			}
+		word := strings.ToLower(names[start:i])
+		found |= classOfWord()[word]
+		if strings.Contains(word, "price") {
+			found |= priceClass | classOfWord()[strings.Replace(word, "price", "", 1)]
+		}
+		start = i
+		if !isCapital {
+			start++
 		}
 	}
 	return found

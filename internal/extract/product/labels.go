@@ -22,6 +22,8 @@ const (
 )
 
 // phrases has the wordings of each label in the major languages of shops, in lower case.
+//
+//nolint:misspell // they are not English
 var phrases = map[labels]string{
 	priceLabel: "price|now|preis|prix|precio|preço|prezzo|prijs|pris|cena|цена|ціна|fiyat|hinta|hind|ár|preț|τιμή|价格|價格|售價|価格|판매가|מחיר|السعر",
 	oldLabel: "was|rrp|msrp|list price|original price|old price|compare at|previous price|uvp|statt|vorher|ancien prix|prix conseillé|au lieu de|antes|" +

@@ -149,13 +149,8 @@ func (p *page) priceAt(i int) (found price, end int, ok bool) {
 		if !isMoney && (!isMarked || strings.Trim(text, "0123456789.,- \u00a0") != "") {
 			continue
 		}
-		amount, err := p.hints.Price(text, "")
-		if err != nil && !strings.Contains(text, ",") { // a shop's 3.499 is in thousands, unless something says otherwise
-			amount, err = p.hints.Price(text, "1.234,56")
-		} else if err != nil {
-			amount, err = p.hints.Price(text, "1,234.56")
-		}
-		if err != nil || strings.Trim(amount, "0.") == "" || amount[0] == '-' {
+		amount := p.amount(text)
+		if amount == "" {
 			break
 		}
 		// A larger element is taken only for the currency or the cents that it adds.
@@ -169,6 +164,22 @@ func (p *page) priceAt(i int) (found price, end int, ok bool) {
 	return found, end, ok
 }
 
+// amount returns the price in text, or "" if there is none above zero.
+func (p *page) amount(text string) string {
+	amount, err := p.hints.Price(text, "")
+	if err != nil { // a shop's 3.499 is in thousands, unless something says otherwise
+		format := "1.234,56"
+		if strings.Contains(text, ",") {
+			format = "1,234.56"
+		}
+		amount, _ = p.hints.Price(text, format)
+	}
+	if value(amount) <= 0 {
+		return ""
+	}
+	return amount
+}
+
 // joinPrice joins pieces, and puts a point before cents that stand in an element of their own.
 func (p *page) joinPrice(from, to int, withHidden bool) string {
 	text := ""
@@ -180,7 +191,7 @@ func (p *page) joinPrice(from, to int, withHidden bool) string {
 			return strings.Repeat(" ", longestPrice+1)
 		}
 		endsInDigit := text != "" && isDigit(text[len(text)-1])
-		isCents := len(at.text) >= 2 && isDigit(at.text[0]) && isDigit(at.text[1]) && (len(at.text) == 2 || !isDigit(at.text[2]) && !strings.Contains(".,%", at.text[2:3]))
+		isCents := len(at.text) >= 2 && isDigit(at.text[0]) && isDigit(at.text[1]) && (len(at.text) == 2 || !isDigit(at.text[2]) && !strings.ContainsAny(at.text[2:3], ".,%"))
 		switch {
 		case endsInDigit && isCents && strings.Contains(text, "."):
 			text += ","
