@@ -13,7 +13,7 @@ import (
 )
 
 // currencySigns has signs and abbreviations, in lower case and without a last
-// dot, and the currencies that each can mean.
+// dot, and the currencies that each can mean. Iran's toman has no code.
 var currencySigns = sync.OnceValue(func() map[string][]string {
 	const table = `$: USD CAD AUD NZD MXN ARS CLP COP UYU SGD HKD TWD DOP JMD TTD BBD BSD BZD FJD NAD XCD
 		¥: JPY CNY; kr: SEK NOK DKK ISK; rs ₨ र रु: INR PKR LKR NPR MUR; fr ₣: CHF XOF XAF XPF RWF; cfa fcfa: XOF XAF
@@ -23,7 +23,8 @@ var currencySigns = sync.OnceValue(func() map[string][]string {
 		₡: CRC; ₲: PYG; ₵ gh₵: GHS; ₭: LAK; ₮: MNT; ៛: KHR; ؋: AFN; zł zl: PLN; kč kc: CZK; ft: HUF; лв: BGN; дин din: RSD; ден: MKD; kn: HRK
 		rp: IDR; rm: MYR; sfr: CHF; dkr: DKK; nkr: NOK; skr: SEK; ksh: KES; tsh: TZS; ush: UGX; s/: PEN; b/: PAB; e£: EGP; dh dhs: AED MAD
 		us$ u$s u$ $us: USD; ca$ can$ cdn$ $ca: CAD; a$ au$ $a $au: AUD; nz$: NZD; hk$: HKD; s$ sg$: SGD; nt$: TWD; r$: BRL; mx$ mex$: MXN
-		ar$: ARS; rd$: DOP; j$: JMD; tt$: TTD; $u: UYU; mop$: MOP; n$: NAD; د.إ: AED; ر.س: SAR; ج.م: EGP; د.ك kd: KWD; bd: BHD; dt: TND`
+		ar$: ARS; rd$: DOP; j$: JMD; tt$: TTD; $u: UYU; mop$: MOP; n$: NAD; د.إ: AED; ر.س: SAR; ج.م: EGP; د.ك kd: KWD; bd: BHD; dt: TND
+		تومان:`
 	signs := map[string][]string{}
 	for entry := range strings.FieldsFuncSeq(table, func(r rune) bool { return r == ';' || r == '\n' }) {
 		names, codes, _ := strings.Cut(entry, ":")

@@ -21,6 +21,7 @@ var (
 	// A space parts only groups of three digits, or a mark from two digits of cents.
 	amountPattern = lazyPattern(`(?:(?:^|[^\pL\d.,/])([.,]))?((?:\d{1,3}(?: \d{3}\b)+|\d+)(?:[.,']\d+)*(?:(?:[.,] |[€$£])\d\d\b| € \d\d$)?)`)
 	freePattern   = lazyPattern(`(?i)^\PL*(?:free|gratis|grátis|gratuit[eoa]?|kostenlos|бесплатно|zdarma|ücretsiz|無料|免费|免費|무료)\PL*$`)
+	ratePattern   = lazyPattern(`^ ?(?:\p{Sc}|\pL{1,3}\.?)? ?(?:/|per |pro )`)
 	rangePattern  = lazyPattern(`(?i)^ ?(?:[-~]|to|or|bis|à|a|al|até|tot|till?|do|до) ?$`)
 )
 
@@ -46,8 +47,8 @@ func (a amount) isMoney(text string, signs []sign) bool {
 }
 
 // Price returns the amount of money in text, in any country's notation, as a JSON
-// number with its exact digits. Words, percentages and a quantity after it are
-// dropped; two different amounts, or a range, are an error. "Free" is 0.
+// number with its exact digits. Words, percentages, and a quantity or unit price after it
+// are dropped; two different amounts, or a range, are an error. "Free" is 0.
 //
 // Only a number such as 1.299 can be read in two ways. The format settles that,
 // if there is one, and else the currency and the hints.
@@ -115,6 +116,7 @@ var centsMarks = strings.NewReplacer(", ", ",", ". ", ".", " € ", ",", "€", 
 
 // choosePrice returns the amount that is the price, and the text on each side of it up to any other amount.
 func choosePrice(text string, amounts []amount, signs []sign) (price amount, before, after string, err error) {
+	isRate := func(a amount) bool { return ratePattern().MatchString(text[a.end:]) }
 	isPercentage := func(a amount) bool { return strings.HasPrefix(strings.TrimLeft(text[a.end:], " "), "%") }
 	i := slices.IndexFunc(amounts, func(a amount) bool { return !isPercentage(a) })
 	if i < 0 {
@@ -127,7 +129,7 @@ func choosePrice(text string, amounts []amount, signs []sign) (price amount, bef
 	for j, other := range amounts[i+1:] {
 		between := text[amounts[i+j].end:other.start]
 		if j == 0 {
-			after = strings.TrimRight(between, "-( ")
+			after, _, _ = strings.Cut(strings.TrimRight(between, "- "), "(")
 		}
 		words := strings.TrimSpace(strings.Map(func(r rune) rune {
 			if isCurrencySign(r) {
@@ -137,7 +139,8 @@ func choosePrice(text string, amounts []amount, signs []sign) (price amount, bef
 		}, between))
 		isQuantity := price.isMoney(text, signs) && !other.isMoney(text, signs) && !rangePattern().MatchString(words) &&
 			(strings.ContainsAny(words, "/(") || strings.ContainsFunc(words, unicode.IsLetter) && len(other.written) <= 3)
-		if other.written != price.written && !isPercentage(other) && !isQuantity {
+		isUnitPrice := price.isMoney(text, signs) && !isRate(price) && isRate(other) && strings.Contains(between, "(")
+		if other.written != price.written && !isPercentage(other) && !isQuantity && !isUnitPrice {
 			return price, "", "", errSeveral
 		}
 	}
