@@ -103,7 +103,7 @@ func TestCheckLocale(t *testing.T) {
 		func(locale, _ string) (any, error) { return "ok", CheckLocale(locale) })
 }
 
-// A tally counts answers, apart for the third of a set that was not looked at in development.
+// A tally counts answers, apart for the third of a set that the first version never saw.
 type tally map[bool]*struct{ right, misread, all float64 }
 
 func isHeldBack(id string) bool { return crc32.ChecksumIEEE([]byte(id))%3 == 0 }
