@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/skitter/skitter/internal/extract/auto"
 	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/web/charset"
@@ -64,6 +65,7 @@ type parsed struct {
 	charset         string
 	html, xml, json func() selector.Selection
 	base            func() *weburl.Base
+	auto            func() *auto.Page
 }
 
 // Format returns "html", "xml", "json" or "csv", by the Content-Type. Anything
@@ -175,6 +177,7 @@ func (r *Response) decode() *parsed {
 	})
 	p.json = sync.OnceValue(func() selector.Selection { return selector.ParseJSON(p.text, onError) })
 	p.base = sync.OnceValue(func() *weburl.Base { return r.baseURL(p) })
+	p.auto = sync.OnceValue(func() *auto.Page { return auto.OfBody(p.body, p.html, r.URL, r.Header, r.Resolve) })
 	return p
 }
 

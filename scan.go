@@ -3,6 +3,7 @@ package skitter
 import (
 	"reflect"
 
+	"github.com/skitter/skitter/internal/extract/auto"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/scan"
 	"github.com/skitter/skitter/internal/extract/table"
@@ -12,6 +13,7 @@ import (
 // Scan fills the struct that target points to, by the tags of its fields:
 //
 //	css:"p.price" or xpath:"//h1", then re:"(\\d+) left", then jsonpath:"$.id"
+//	auto:"article.text" finds a value with no selector; see [Response.Article]
 //	from:"page"      starts at the page, inside a nested struct
 //	from:"url"       starts at the page's URL
 //	format:"%d.%m.%Y" or format:"1.234,56"
@@ -76,6 +78,8 @@ func (b scannedBody) Parsed(language field.Language) selector.Selection {
 	}
 	return b.Root()
 }
+
+func (b scannedBody) Auto() *auto.Page { return b.read().auto() }
 
 // rowCells is a row as a [field.Row].
 type rowCells Row

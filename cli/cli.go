@@ -60,6 +60,7 @@ func (a *app) commands() []*cobra.Command {
 		a.demoCommand(),
 		a.deployCommand(),
 		a.editCommand(),
+		a.extractCommand(),
 		a.fetchCommand(),
 		a.genspiderCommand(),
 		a.jobCommand(),

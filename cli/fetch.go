@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/app/autocrawl"
 	"github.com/skitter/skitter/internal/app/desktop"
 	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/base/console"
@@ -24,16 +26,22 @@ type fetchedPage struct {
 
 func (a *app) fetchCommand() *cobra.Command {
 	var f pageFlags
-	var headers, asJSON bool
+	var headers, asJSON, asMarkdown bool
 	cmd := &cobra.Command{
 		Use: "fetch URL", Short: "Download a page as a spider would", Args: takes("URL"), ValidArgsFunction: cobra.NoFileCompletions,
 		Long:    "Download a page as a spider would, and print its body, whatever its status.\nIf there is no answer, the exit status is 1.",
-		Example: "  skitter fetch https://example.com > page.html\n  skitter fetch https://shop.example/orders --spider shop --headers",
+		Example: "  skitter fetch https://example.com > page.html\n  skitter fetch https://example.com --markdown\n  skitter fetch https://shop.example/orders --spider shop --headers",
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if asMarkdown && (headers || asJSON) {
+				return errors.New("--markdown prints only the content; for JSON, use skitter extract")
+			}
 			page, err := a.fetch(cmd.Context(), f.request(args[0]), &f.spiderFlags)
 			switch {
 			case err != nil:
 				return err
+			case asMarkdown:
+				defer a.noteStatus(page)
+				return a.printMarkdown(page)
 			case asJSON:
 				return a.printJSON(fetchedPage{weburl.Redacted(page.URL), page.Status, trial.SentHeaders(page), page.Header, page.Text()})
 			case headers:
@@ -45,8 +53,21 @@ func (a *app) fetchCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&headers, "headers", false, "print the request's (>) and the response's (<) headers in place of the body")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the status, the headers and the text")
+	cmd.Flags().BoolVar(&asMarkdown, "markdown", false, "print the page's main content as Markdown")
 	a.registerPageFlags(cmd, &f)
 	return cmd
+}
+
+func (a *app) printMarkdown(page *skitter.Response) error {
+	article, ok := page.Article()
+	if !ok {
+		return withStatus(statusSpider, autocrawl.NoArticle(page))
+	}
+	if a.console.StdoutIsTerminal() {
+		article.Markdown = console.PrintableLines(article.Markdown)
+	}
+	_, err := fmt.Fprintln(a.stdout, article.Markdown)
+	return withStatus(statusSystem, err)
 }
 
 // printBody gives a file or a pipe the bytes as they came.

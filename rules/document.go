@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/auto"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/selector"
 )
@@ -14,6 +15,7 @@ type document struct {
 	*skitter.Response
 	format string
 	json   *selector.Selection // parsed on first use
+	auto   *auto.Page          // likewise
 	env    field.Env
 }
 
@@ -36,6 +38,14 @@ func (d *document) Parsed(language field.Language) selector.Selection {
 		return d.XML()
 	}
 	return d.HTML()
+}
+
+// Auto implements [field.Document].
+func (d *document) Auto() *auto.Page {
+	if d.auto == nil {
+		d.auto = auto.OfBody(d.Body, d.HTML, d.URL, d.Header, d.Resolve)
+	}
+	return d.auto
 }
 
 // A scope is what an item's queries are relative to: a match of `each`, or else

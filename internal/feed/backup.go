@@ -74,6 +74,9 @@ func (p *pump) backupBase() string {
 		}
 		return p.scheme
 	}
+	if d, ok := p.writer.(*documents); ok {
+		return filepath.Join(d.folder, "items")
+	}
 	switch name := p.at(0, p.run.Started); p.kind {
 	case toFile:
 		return name

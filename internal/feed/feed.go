@@ -5,6 +5,7 @@
 //
 //	growing   a local file in a format that can be appended to   exactly once
 //	snapshot  any other file or object, written whole            exactly once
+//	documents a folder with a Markdown file for each item        exactly once
 //	sink      a database, which keeps the cursor itself          exactly once
 //	relay     a webhook, Kafka or a user's sink                  at least once
 //	stream    standard output, a pipe or a device                at least once

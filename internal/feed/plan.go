@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -148,7 +149,13 @@ func (p *plan) bind(run Run) error {
 	if p.kind == toUserSink {
 		return nil
 	}
-	target, err := fillRun(p.target, p.Params, run, p.kind >= toStore)
+	params := p.Params
+	if p.isDocuments() {
+		params = map[string]string{}
+		maps.Copy(params, p.Params)
+		params["path"] = pathParameter
+	}
+	target, err := fillRun(p.target, params, run, p.kind >= toStore)
 	if err == nil {
 		p.target = target
 	}

@@ -119,6 +119,10 @@ func (p *plan) chooseFormat() (err error) {
 		if p.Format == "tsv" {
 			p.Format, p.CSV.Delimiter = "csv", cmp.Or(p.CSV.Delimiter, '\t')
 		}
+		if p.Format == markdownFormat {
+			p.whole = writeDocuments
+			return p.checkDocuments()
+		}
 		if plugin, ok := formats.find(p.Format); ok {
 			p.whole = plugin.format
 			return nil

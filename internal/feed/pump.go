@@ -46,6 +46,8 @@ func (src source) open(ctx context.Context) (writer, int64, error) {
 		return openSink(ctx, src)
 	case !src.takesFiles():
 		return openRelay(ctx, src)
+	case src.isDocuments():
+		return openDocuments(src)
 	case src.kind == toFile && src.codec != nil:
 		return openGrowing(src)
 	case src.kind != toStore && src.codec != nil && !src.codec.LearnsColumns():

@@ -133,7 +133,9 @@ func (r *registry) names() []string {
 }
 
 // Formats returns the names of the formats that this program has.
-func Formats() []string { return append(format.Names(), formats.names()...) }
+func Formats() []string {
+	return slices.Concat(format.Names(), []string{markdownFormat}, formats.names())
+}
 
 // pluginOf names the package that brings a format or scheme, for the error
 // that a program without it gives.

@@ -53,6 +53,8 @@ func findFormat(name string) (string, error) {
 	switch name = strings.ToLower(name); {
 	case name == "jl" || name == "jsonlines" || name == "ndjson":
 		return "jsonl", nil
+	case name == "markdown":
+		return markdownFormat, nil
 	case name == "tsv" || slices.Contains(Formats(), name):
 		return name, nil
 	case name == "xlsx" || name == "parquet":

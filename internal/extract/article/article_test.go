@@ -81,7 +81,7 @@ func TestMetadata(t *testing.T) {
 	} {
 		root := selector.ParseHTML(page + prose("Text", 3))
 		a, data := article.Find(root, ""), schema.Read(root, nil)
-		if got := strings.Join([]string{a.Title(), a.Author(data), a.Published(data, convert.Hints{}), a.Language()}, "|"); got != want {
+		if got := strings.Join([]string{a.Title(), a.Author(data), a.Published(data, convert.Hints{}), a.Language("")}, "|"); got != want {
 			t.Errorf("%s\ngot %s, want %s", page, got, want)
 		}
 	}

@@ -17,10 +17,11 @@ import (
 )
 
 // Language returns the language that the page declares, as a tag such as "en" or "pt-BR".
-func (a *Article) Language() string {
+// Header is the response's Content-Language.
+func (a *Article) Language(header string) string {
 	doc, meta := a.page.doc, a.page.head.meta
 	root := max(doc.RootElement(), tree.Root)
-	for _, declared := range [...]string{doc.Attr(root, "lang"), doc.Attr(root, "xml:lang"), meta["content-language"], meta["og:locale"], meta["dc.language"], meta["language"]} {
+	for _, declared := range [...]string{doc.Attr(root, "lang"), doc.Attr(root, "xml:lang"), meta["content-language"], meta["og:locale"], meta["dc.language"], meta["language"], header} {
 		first, _, _ := strings.Cut(declared, ",")
 		if tag, err := language.Raw.Parse(strings.TrimSpace(first)); err == nil && tag != language.Und {
 			return tag.String()

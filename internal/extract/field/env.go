@@ -4,6 +4,7 @@ import (
 	"iter"
 	"net/http"
 
+	"github.com/skitter/skitter/internal/extract/auto"
 	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/selector"
@@ -50,6 +51,8 @@ type Document interface {
 	Parsed(Language) selector.Selection
 	// Resolve makes a link absolute.
 	Resolve(href string) (string, error)
+	// Auto returns what can be found with no selectors, which is the same Page each time.
+	Auto() *auto.Page
 }
 
 // A Row is one row of a table.
@@ -72,5 +75,7 @@ type emptyDocument struct{}
 func (emptyDocument) Text() string { return "" }
 
 func (emptyDocument) Parsed(Language) selector.Selection { return selector.Selection{} }
+
+func (emptyDocument) Auto() *auto.Page { return auto.Empty() }
 
 func (emptyDocument) Resolve(href string) (string, error) { return href, nil }

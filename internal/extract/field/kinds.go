@@ -25,6 +25,7 @@ var Kinds = []Kind{
 	{Key: KeyColumn, Tag: "column", prepare: prepareColumn},
 	{Key: KeyCSS, Tag: "css", Source: true, Argument: CSS, prepare: prepareQuery},
 	{Key: KeyXPath, Tag: "xpath", Source: true, Argument: XPath, prepare: prepareQuery},
+	{Key: "auto", Tag: "auto", Source: true, prepare: prepareAuto},
 	{Key: KeyRe, Tag: "re", Argument: Re, prepare: prepareQuery},
 	{Key: KeyJSON, Tag: "jsonpath", Argument: JSONPath, prepare: prepareQuery},
 }

@@ -41,6 +41,7 @@ var Types = []*Type{
 	{Name: "bool", read: readBool},
 	{Name: "url", read: readURL},
 	{Name: "date", checkFormat: convert.CheckDateFormat, read: readDate},
+	{Name: "markdown", read: readMarkdown},
 	{Name: "file", read: readURL, Download: true},
 	{Name: "image", read: readURL, Download: true},
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter/internal/base/tree"
+	"github.com/skitter/skitter/selector"
 )
 
 // Options adjust a conversion. The zero value is ready to use.
@@ -23,6 +24,21 @@ type Options struct {
 
 // maxDepth is how many levels of elements keep their structure. Deeper ones give only their text.
 const maxDepth = 512
+
+// Of returns the Markdown of the first match. One that is no node, such as a string in JSON, is read as HTML.
+func Of(match selector.Selection, resolve func(href string) (string, error)) string {
+	n, ok := match.Node()
+	if !ok {
+		n, ok = selector.ParseHTML(match.Text()).Node()
+	}
+	if !ok {
+		return ""
+	}
+	if !n.Doc.IsHTML() && n.Doc.End(n.ID) <= n.ID+2 { // a feed holds its HTML as text
+		return Of(selector.ParseHTML(n.Doc.Text(n.ID)), resolve)
+	}
+	return From(n, Options{Resolve: resolve})
+}
 
 // From returns the Markdown of n and all inside it, without a final line break.
 func From(n tree.Node, o Options) string {
