@@ -54,6 +54,24 @@ type RequestFilter interface {
 	FilterRequest(r *Request) error
 }
 
+// Login is what the component named "login" implements, so that the files of an item are
+// downloaded while the crawl is logged in. A rule spider's login does.
+type Login interface {
+	// Account names the account that p was read under, or is empty if the crawl has only one.
+	// One URL may give each account its own file.
+	Account(p *Page) string
+	// WhileLoggedIn calls fetch. If the answer shows that the login has expired, it logs in
+	// again and repeats the call.
+	WhileLoggedIn(p *Page, fetch func() (*Response, error)) (*Response, error)
+}
+
+// Referrer is what the component named "referer" implements, so that the files of an item
+// are downloaded with a Referer.
+type Referrer interface {
+	// Refer sets the Referer of requests that p has led to.
+	Refer(p *Page, requests ...*Request) error
+}
+
 // An Opener is a component with work to do before the first request.
 type Opener interface {
 	// Open is called once. If it fails, the crawl ends before any request. The context

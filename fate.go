@@ -57,6 +57,9 @@ type Retry struct {
 	// Force matters only when a callback or spider middleware returns the Retry. The
 	// RETRY_ settings then do not limit it, so that code must decide when to give up.
 	Force bool
+	// Restart has a downloader middleware's retry begin again at the request's first URL,
+	// and not where its redirects have led. A callback's retry always does.
+	Restart bool
 }
 
 func (r *Retry) Error() string { return "retry: " + r.Reason }

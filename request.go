@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skitter/skitter/internal/web/weburl"
@@ -62,6 +63,14 @@ type Request struct {
 	Retries   int        `json:"-"`                 // attempts that were retried
 	Redirects []Redirect `json:"-"`                 // followed so far, oldest first
 	PartOf    string     `json:"-"`                 // the URL of the rendered page that makes this request, if one does
+
+	// Reserve is set while the request passes the downloader middlewares, if its body counts
+	// towards SCRAPER_SLOT_MAX_ACTIVE_SIZE. A middleware that unpacks the body calls it
+	// before taking n more bytes of memory. It waits until there is room.
+	Reserve func(n int) error `json:"-"`
+	// Secrets are values that a downloader middleware has put in this attempt, spelt as they
+	// stand there. The middlewares after it keep them out of logs and caches.
+	Secrets []string `json:"-"`
 
 	err error
 }
@@ -134,6 +143,15 @@ func (r *Request) SlotName() string {
 		return r.Slot
 	}
 	return weburl.Host(r.URL)
+}
+
+// RedactedURL returns the URL without passwords, tokens and Secrets, for showing or storing.
+func (r *Request) RedactedURL() string {
+	url := r.URL
+	for _, value := range r.Secrets {
+		url = strings.ReplaceAll(url, value, "xxxxx")
+	}
+	return weburl.Redacted(url)
 }
 
 // Accepts reports whether the request's own options let a response with this

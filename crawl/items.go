@@ -10,9 +10,9 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/plainjson"
-	"github.com/skitter/skitter/internal/engine"
 	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/job"
 )
 
 // Items runs a crawl and yields its items, decoded from their stored JSON into T. If T is
@@ -40,7 +40,7 @@ func Items[T any](ctx context.Context, spider skitter.Spider, opts ...Option) it
 			_, err = c.Run(ctx)
 		}()
 		defer func() {
-			c.Close(engine.ReasonCancelled)
+			c.Close(job.ReasonCancelled)
 			cancel()
 			close(loop.left)
 			<-ended

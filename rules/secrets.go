@@ -13,7 +13,6 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/field"
-	"github.com/skitter/skitter/internal/web/secret"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -140,7 +139,8 @@ func (s *keeper) Download(ctx context.Context, r *skitter.Request, next skitter.
 	}
 	open, own := r, originsOf(bag.SecretsFor)
 	if own.have(r.URL) {
-		ctx, open = secret.With(ctx, s.carriedBy(r)), s.revealed(r)
+		open = s.revealed(r)
+		open.Secrets = s.carriedBy(r)
 	}
 	resp, err := next(ctx, open)
 	if redirect, ok := errors.AsType[*skitter.Redirect](err); ok {

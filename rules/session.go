@@ -122,8 +122,10 @@ func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 	return &skitter.Retry{Reason: "the login had expired", Priority: 1, Force: true}
 }
 
+// Account implements [skitter.Login].
+func (*session) Account(*skitter.Page) string { return "" }
+
 // WhileLoggedIn repeats the fetch of a file of p's until it has not met an expired login.
-// The pipelines that download look for this method.
 func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response, error)) (*skitter.Response, error) {
 	retries := s.crawler.Settings().Int("RETRY_TIMES") + loginRetries
 	for attempt := range 1 + retries {

@@ -94,8 +94,7 @@ func (m perRow) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response, 
 	return fetch()
 }
 
-// Account returns the source of p's row, if it has a login. The pipelines that download
-// look for this method.
+// Account returns the source of p's row, if it has a login.
 func (m perRow) Account(p *skitter.Page) string {
 	if m.of(p.Request) == nil {
 		return ""

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/engine/lifecycle"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/history/changes"
 	"github.com/skitter/skitter/internal/history/checks"
@@ -44,16 +45,14 @@ func (e *Engine) changesFile(run feed.Run) (string, error) {
 // A run that is bad or was interrupted leaves it as it is.
 func (e *Engine) writeChanges(ctx context.Context, ending job.Ending) error {
 	path, err := e.changesFile(e.feedRun())
-	if path == "" || ending.Error != "" || isInterruption(ending.Reason) && !ending.Status.Complete() {
+	if path == "" || ending.Error != "" || lifecycle.IsInterruption(ending.Reason) && !ending.Status.Complete() {
 		return err
 	}
-	if e.fleet != nil { // workers take turns, since they share the job's ledger and perhaps the file
-		role, err := e.fleet.Claim(ctx, "the changes")
-		if err != nil {
-			return err
-		}
-		defer role.Release(true)
-	}
+	// A fleet's workers share the job's known items, and perhaps the file.
+	return e.coordinator.Exclusively(ctx, "the changes", func() error { return e.writeChangesTo(path, ending) })
+}
+
+func (e *Engine) writeChangesTo(path string, ending job.Ending) error {
 	view, err := e.plan.OpenView()
 	if err != nil {
 		return err

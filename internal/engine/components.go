@@ -14,7 +14,6 @@ import (
 type components struct {
 	all       []component
 	opened    int // how many of all have been opened
-	download  skitter.Downloader
 	spider    []skitter.SpiderMiddleware
 	pipelines []component
 	filters   []skitter.RequestFilter
@@ -52,32 +51,8 @@ func (c *components) build(e *Engine) error {
 	if filter, ok := e.plan.Spider.(skitter.RequestFilter); ok {
 		c.filters = append(c.filters, filter)
 	}
-	c.download = e.network.transfer
-	for _, middleware := range slices.Backward(downloader) {
-		next := c.download
-		c.download = func(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
-			resp, err := middleware.Download(ctx, r, next)
-			return settle(r, resp, err)
-		}
-	}
+	e.network.Use(downloader)
 	return nil
-}
-
-// settle fills in what a middleware that answers by itself may have left out.
-func settle(r *skitter.Request, resp *skitter.Response, err error) (*skitter.Response, error) {
-	if err != nil {
-		return nil, err
-	}
-	if resp == nil {
-		return nil, errors.New("a downloader middleware returned neither a response nor an error")
-	}
-	if resp.Request == nil {
-		resp.Request = r
-	}
-	if resp.URL == "" {
-		resp.URL = r.URL
-	}
-	return resp, nil
 }
 
 func (c *components) named(name string) any {

@@ -1,5 +1,12 @@
-// Package engine runs one crawl: it leases requests from the frontier, takes each
-// through the middlewares and the spider, and commits the result to the job.
+// Package engine runs one crawl: it leases requests from the frontier, takes each through
+// the network and the spider, and commits the result to the job.
+//
+// A page is a transaction. All that it makes is stored in one commit together with its fate,
+// or nothing is. Only the engine commits, and only a good verdict lets it publish.
+//
+// run.go has the course of a run, visit.go that of one page, and end.go the verdict and
+// publishing. Features join a page as hooks (hooks.go). Whether other processes share the
+// job is known only to the coordinator (coordinator.go).
 package engine
 
 import (
@@ -7,11 +14,12 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine/lifecycle"
+	"github.com/skitter/skitter/internal/engine/network"
+	"github.com/skitter/skitter/internal/engine/problems"
 	"github.com/skitter/skitter/internal/engine/retry"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/history/checks"
@@ -35,7 +43,7 @@ type Plan struct {
 	FeedOptions feed.Options
 	Again       bool
 	RetryFailed bool
-	Accept      bool // the run is the new baseline, whatever its alarms
+	Accept      bool // as --accept
 	Stored      bool // the job outlives the process
 	Fleet       bool // and other processes may work on it too
 	OpenView    func() (job.View, error)
@@ -51,81 +59,57 @@ type Plan struct {
 
 // An Engine is one crawl, and the [skitter.Crawler] that its parts see.
 type Engine struct {
-	plan       Plan
-	binding    *skitter.Binding
-	encoder    item.Encoder
-	frontier   *frontier.Frontier
-	network    *network
-	retries    *retry.Policy
-	limits     *limits
-	delta      *delta // or nil
-	components components
-	sessions   sessions
-	problems   problems
-	workers    workers
-	autoRender autoRender
-	funnels    funnels
+	plan        Plan
+	binding     *skitter.Binding
+	encoder     item.Encoder
+	state       *lifecycle.State
+	coordinator coordinator
+	frontier    *frontier.Frontier
+	network     *network.Network
+	retries     *retry.Policy
+	components  components
+	hooks       []hook
+	limits      limits
+	sessions    sessions
+	problems    problems.List
+	idle        chan struct{} // see lookForIdle
 
-	logDuplicates bool
-	keepAlive     bool
-	revisitAfter  time.Duration
-
-	// These are set by Run before running is.
-	store   job.Store
-	fleet   *fleet // or nil
-	feeds   feeds
-	checks  *checks.Watch
-	number  atomic.Int64
-	running atomic.Bool
-	// sortsValues is [job.Run.SortsValues].
-	sortsValues bool
-
-	closing      context.Context // ends when no more pages are to start
-	beginClosing context.CancelFunc
-	idle         chan struct{}
-	impatient    context.Context // ends when the crawl is interrupted
-	losePatience context.CancelFunc
-
-	mu          sync.Mutex
-	reason      string
-	spiderError error
-	systemError error
-	cutOff      context.CancelFunc // abandons the pages in flight
-	paused      bool
-	lagging     bool
+	// Run sets these before running.
+	store       job.Store
+	feeds       feed.Outputs
+	checks      *checks.Watch
+	sortsValues bool // [job.Run.SortsValues]
+	number      atomic.Int64
+	running     atomic.Bool
 }
 
 var _ skitter.Crawler = (*Engine)(nil)
 
-// New builds the crawl's components. Its errors are the user's to mend.
+// New builds the crawl's components. Any error that it returns is a configuration error.
 func New(plan Plan) (*Engine, error) {
 	config, err := frontierConfig(plan.Settings)
 	if err != nil {
 		return nil, err
 	}
-	config.Pages = fitToOpenFiles(config.Pages, plan.Logger)
+	config.Pages = network.FitToOpenFiles(config.Pages, plan.Logger)
 	e := &Engine{
-		plan: plan, binding: skitter.Bind(plan.Spider), encoder: item.Encoder{Key: plan.Config.Key, KeyScope: plan.Config.KeyScope},
-		frontier: frontier.New(plan.Hosts, config), workers: workers{limit: int32(config.Pages + config.Spare)},
-		idle: make(chan struct{}, 1), logDuplicates: plan.Settings.Bool("DUPEFILTER_DEBUG"),
-		keepAlive: plan.Settings.Bool("KEEP_ALIVE"), revisitAfter: plan.Settings.Duration("REVISIT_AFTER"),
+		plan: plan, binding: skitter.Bind(plan.Spider), frontier: frontier.New(plan.Hosts, config),
+		encoder: item.Encoder{Key: plan.Config.Key, KeyScope: plan.Config.KeyScope},
+		limits:  limitsOf(plan.Settings), problems: problems.List{Logger: plan.Logger}, idle: make(chan struct{}, 1),
 	}
-	if e.revisitAfter > 0 && !e.keepAlive {
-		return nil, errors.New("with REVISIT_AFTER a crawl never ends; add --keep-alive to say that you mean it")
-	}
-	e.autoRender.mode, e.autoRender.kinds = plan.Settings.String("RENDER"), map[string]*pageKind{}
-	e.closing, e.beginClosing = context.WithCancel(context.Background())
-	e.impatient, e.losePatience = context.WithCancel(context.Background())
-	e.retries, e.limits, e.problems.logger = retry.New(e), newLimits(e), plan.Logger
-	if e.delta, err = newDelta(e); err != nil {
+	e.state, e.retries = lifecycle.New(e.frontier), retry.New(e)
+	e.hooks, err = e.newHooks()
+	if err != nil {
 		return nil, err
 	}
 	if err := errors.Join(e.checkChanges(), e.checkOutput("--report", e.spiderFile("REPORT_FILE"), ".html", ".json")); err != nil {
 		return nil, err
 	}
-	if e.network, err = newNetwork(e, config.Pages); err != nil {
+	e.network, err = network.New(network.Config{Crawler: e, Frontier: e.frontier, Filter: e.components.filter, Interrupted: e.state.Interrupted().Done()})
+	if err != nil {
 		return nil, err
 	}
+	e.coordinator = e.newCoordinator()
 	return e, e.components.build(e)
 }
 
@@ -165,7 +149,7 @@ func (e *Engine) State(key string) (json.RawMessage, error) {
 	}
 	value, err := e.store.State(key)
 	if err != nil {
-		e.abort(err)
+		e.Abort(err)
 	}
 	return value, err
 }
@@ -177,73 +161,39 @@ func (e *Engine) StateUnder(prefix string) (map[string]json.RawMessage, error) {
 	}
 	values, err := e.store.StateUnder(prefix)
 	if err != nil {
-		e.abort(err)
+		e.Abort(err)
 	}
 	return values, err
 }
 
+// Fetch implements [skitter.Crawler].
+func (e *Engine) Fetch(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+	if !e.running.Load() {
+		return nil, errNotRunning
+	}
+	return e.network.Fetch(ctx, r)
+}
+
 // Pause implements [skitter.Crawler].
-func (e *Engine) Pause() { e.hold(&e.paused, true) }
+func (e *Engine) Pause() { e.state.SetPaused(true) }
 
 // Resume implements [skitter.Crawler].
-func (e *Engine) Resume() { e.hold(&e.paused, false) }
-
-// hold sets one of the two causes for which no page starts.
-func (e *Engine) hold(cause *bool, on bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if *cause != on {
-		*cause = on
-		e.frontier.SetPaused(e.paused || e.lagging)
-	}
-}
+func (e *Engine) Resume() { e.state.SetPaused(false) }
 
 // Close implements [skitter.Crawler].
-func (e *Engine) Close(reason string) { e.close(reason, nil) }
+func (e *Engine) Close(reason string) { e.state.Close(reason, nil) }
 
 // Fail implements [skitter.Crawler].
-func (e *Engine) Fail(err error) { e.close(ReasonFailed, err) }
+func (e *Engine) Fail(err error) { e.state.Close(job.ReasonFailed, err) }
 
 // Abort implements [skitter.Crawler].
-func (e *Engine) Abort(err error) { e.abort(err) }
+func (e *Engine) Abort(err error) { e.state.Abort(err) }
 
-func (e *Engine) close(reason string, spiderError error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if reason == "" {
-		reason = ReasonCancelled
+// Load returns how many requests are queued, and how many are in progress.
+func (e *Engine) Load() (queued int64, inProgress int) {
+	queued, inProgress = e.frontier.Size()
+	if e.running.Load() {
+		queued = e.coordinator.Queued(queued, inProgress)
 	}
-	if e.reason == "" {
-		e.reason = reason
-	}
-	if e.spiderError == nil {
-		e.spiderError = spiderError
-	}
-	if isInterruption(reason) {
-		e.losePatience()
-	}
-	e.frontier.Stop()
-	e.beginClosing()
-}
-
-// abort ends the crawl at once for a system error.
-func (e *Engine) abort(err error) {
-	e.close(ReasonSystemError, nil)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.systemError == nil {
-		e.systemError = err
-	}
-	if e.cutOff != nil {
-		e.cutOff()
-	}
-}
-
-// Load returns how many requests are queued and in hand.
-func (e *Engine) Load() (queued int64, inFlight int) {
-	queued, inFlight = e.frontier.Size()
-	if e.running.Load() && e.fleet != nil {
-		queued = max(0, e.store.Progress().Pending-int64(inFlight))
-	}
-	return queued, inFlight
+	return queued, inProgress
 }

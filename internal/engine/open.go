@@ -3,31 +3,27 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
+	"path/filepath"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/base/disk"
+	"github.com/skitter/skitter/internal/engine/problems"
 	"github.com/skitter/skitter/internal/feed"
+	"github.com/skitter/skitter/internal/history/checks"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/settings"
 )
 
-// open finds all that can be refused, before anything is changed.
+// open opens the job, the checks and the feeds. Whatever can be refused is refused here,
+// before anything is changed.
 func (e *Engine) open(ctx context.Context) (err error) {
 	p := &e.plan
 	if err := e.components.preflight(ctx); err != nil {
 		return err
 	}
-	names, err := e.feedNames()
-	if err != nil {
-		return err
-	}
-	e.store, err = p.OpenJob(job.Options{
+	e.store, err = e.coordinator.OpenJob(p.OpenJob, job.Options{
 		Spider: p.Spider.Name(), Args: p.Args, Key: p.Config.Key, Callbacks: e.binding.Callbacks(),
-		Again: p.Again, RetryFailed: p.RetryFailed, ItemLimit: e.limits.items, Stats: p.Stats,
-		Keep: retention(p.Settings), Feeds: names,
-		FleetOptions: job.FleetOptions{
-			LeaseTimeout: p.Settings.Duration("JOB_LEASE_TIMEOUT"), Logger: p.Logger, Impatient: e.impatient.Done(), SpiderVersion: e.spiderVersion(),
-		},
+		Again: p.Again, RetryFailed: p.RetryFailed, ItemLimit: e.limits.items, Stats: p.Stats, Keep: retention(p.Settings),
 	})
 	if err != nil {
 		return err
@@ -42,51 +38,52 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	if err := e.openChecks(run); err != nil {
 		return errors.Join(err, e.store.Close())
 	}
-	p.FeedOptions.Live = e.keepAlive // it has no end to wait for
+	p.FeedOptions.Live = p.Settings.Bool("KEEP_ALIVE") // it has no end to wait for
 	p.FeedOptions.Guarded = func(string) { p.Stats.Inc(feed.GuardedStat, 1) }
 	p.FeedOptions.Stored = func(stored feed.Stored) {
 		p.Stats.Inc("feedexport/success_count/"+stored.Scheme, 1)
 		skitter.Send(p.Signals, skitter.FeedStored{Crawler: e, URI: stored.URI, Items: int64(stored.Items)})
 	}
-	if shared, ok := e.store.(job.Fleet); ok {
-		e.fleet = &fleet{Fleet: shared, engine: e, config: e.frontier.Config()}
-		e.frontier.SetGate(shared)
-		err = e.fleet.openFeeds(ctx)
-	} else {
-		e.feeds, err = feed.Open(ctx, p.Feeds, e.feedRun(), e.store, p.FeedOptions)
-	}
+	e.feeds, err = e.coordinator.OpenFeeds(ctx, e.feedRun, p.FeedOptions)
 	if err != nil {
 		return errors.Join(err, e.store.Close())
 	}
 	return nil
 }
 
-// feedNames returns the names by which the job knows the feeds.
-func (e *Engine) feedNames() (names []string, err error) {
-	plain := e.plan.Feeds
-	if e.plan.Fleet {
-		var leased map[string]skitter.Feed
-		leased, plain, err = feedRoles(e.plan)
-		names = slices.Sorted(maps.Keys(leased))
-	}
-	for _, f := range plain {
-		names = append(names, feed.Name(f))
-	}
-	return names, err
-}
-
 func (e *Engine) feedRun() feed.Run {
 	p, run := &e.plan, e.store.Run()
 	return feed.Run{
 		Job: run.Job, Number: run.Number, Spider: p.Spider.Name(), Args: p.Args, Started: run.Started, Durable: run.Durable, Key: p.Config.Key,
-		Dropped: run.Dropped, Fleet: e.fleet != nil, Temporary: !run.Durable, EndsAtLimit: p.Again,
+		Dropped: run.Dropped, Fleet: p.Fleet, Temporary: !run.Durable, EndsAtLimit: p.Again,
 	}
 }
 
-// begin is the job's first write. A worker has made it already, by joining its fleet.
-func (e *Engine) begin() error {
-	if e.fleet != nil {
-		return nil
+func (e *Engine) openChecks(run job.Run) (err error) {
+	p := e.plan
+	e.checks, err = checks.Open(checks.Run{
+		Spider: p.Spider.Name(), Args: p.Args, Config: p.Config, Number: run.Number, Settings: p.Settings, Stats: p.Stats,
+		Store: e.store, Stored: p.Stored, Dir: checkDir(p), Accept: p.Accept, Problems: e.problems.After,
+		Cause: func(kind skitter.AlarmKind) string {
+			if kind == skitter.AlarmInvalidItems {
+				return e.problems.Commonest(problems.OfItem)
+			}
+			return e.problems.Commonest(problems.OfFailure)
+		},
+	})
+	return err
+}
+
+// checkDir returns where baselines are kept outside the job. By default that is beside
+// the feeds, so that a run which could replace earlier output has something to compare with.
+func checkDir(p Plan) string {
+	if dir := p.Settings.String("CHECK_DIR"); dir != "" || p.Fleet || p.Settings.Source("CHECK_DIR") != settings.Default {
+		return dir
 	}
-	return e.store.Begin(job.Listener{Queued: e.frontier.Push, Synced: e.feeds.Notify, Spent: e.feeds.Spent, Failed: e.abort})
+	beside := feed.Folder(p.Feeds, p.Settings)
+	dir := filepath.Join(beside, ".skitter", "checks")
+	if beside == "" || !p.Settings.Bool("CHECK_ENABLED") || disk.CheckCreatable(filepath.Join(dir, "baseline")) != nil {
+		return ""
+	}
+	return dir
 }

@@ -2,9 +2,13 @@ package engine
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine/problems"
+	"github.com/skitter/skitter/internal/history/report"
 	"github.com/skitter/skitter/internal/job"
 )
 
@@ -15,58 +19,38 @@ type Outcome struct {
 	Progress job.Progress
 	Counts   map[string]int64
 	Elapsed  time.Duration
-	Problems []Problem
+	Problems []problems.Problem
 	Checks   skitter.Checks
 
 	SpiderError, SystemError error
 }
 
 func (e *Engine) outcome(run job.Run, ending job.Ending, elapsed time.Duration) *Outcome {
-	e.mu.Lock()
-	defer e.mu.Unlock()
+	status := e.state.Status()
 	o := &Outcome{
-		Run: run, Ending: ending, Progress: e.store.Progress(), Counts: e.store.Counts(), Elapsed: elapsed, Problems: e.problems.list(),
-		SpiderError: e.spiderError, SystemError: e.systemError,
+		Run: run, Ending: ending, Progress: e.store.Progress(), Counts: e.store.Counts(), Elapsed: elapsed, Problems: e.problems.All(),
+		SpiderError: status.SpiderError, SystemError: status.SystemError,
 	}
 	o.Checks = e.checks.Record().Result(o.Counts)
-	if o.SpiderError == nil && ending.Error != "" {
-		o.SpiderError = errors.New(ending.Error) // the checks' verdict, or an earlier process's
+	// The stored error is text. It also has the checks' alarms, or is an earlier process's.
+	if added := strings.TrimPrefix(ending.Error, status.Ending().Error); added != "" && o.SpiderError != nil {
+		o.SpiderError = fmt.Errorf("%w%s", o.SpiderError, added)
+	} else if added != "" {
+		o.SpiderError = errors.New(added)
 	}
 	return o
 }
 
-// judge says how the run stands now that no page is in hand.
-func (e *Engine) judge(drained bool) job.Ending {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	ending := job.Ending{Status: job.Stopped, Reason: e.reason}
-	if drained && e.systemError == nil {
-		ending.Status = job.Crawled
+// writeReport tells of the run as the job would, and so needs no stored one.
+func (e *Engine) writeReport(o *Outcome) error {
+	path := e.spiderFile("REPORT_FILE")
+	if path == "" {
+		return nil
 	}
-	if e.spiderError == nil && e.systemError == nil && !isInterruption(e.reason) {
-		e.spiderError = e.verdict(drained)
+	run := job.NewRunRecord(o.Run.Number, o.Ending, o.Counts, o.Progress.Withheld)
+	run.Started, run.Pending, run.Stats = o.Run.Started.UTC(), o.Progress.Pending, e.Stats().Snapshot()
+	if err := errors.Join(o.SpiderError, o.SystemError); err != nil {
+		run.Error = err.Error()
 	}
-	if e.spiderError != nil {
-		ending.Error = e.spiderError.Error()
-	}
-	e.Stats().Set("finish_reason", e.reason)
-	return ending
-}
-
-// verdict returns what makes the run a spider error apart from the checks' alarms, or nil.
-func (e *Engine) verdict(drained bool) error {
-	if judge, ok := e.plan.Spider.(skitter.Judge); ok {
-		if err := skitter.Protect(func() error { return judge.Verdict(e, drained) }); err != nil {
-			return err
-		}
-	}
-	count := e.store.Counts()
-	switch {
-	case !drained || count[job.CountStartDone] > 0:
-	case count[job.CountStartEnded] > 0:
-		return errors.New("no start request succeeded" + e.problems.commonest(ofStart))
-	case !e.network.answered.Load():
-		return errors.New("the spider sent no start request; if a queue feeds it, give --keep-alive")
-	}
-	return nil
+	return report.New(e.plan.Spider.Name(), e.plan.Args, run, o.Counts, e.checks.Record()).Save(path, e.plan.FeedOptions.Stdout)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"crypto/sha256"
+	"errors"
 	"strconv"
 	"time"
 
@@ -9,13 +10,22 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// planRevisit adds the page's next visit to the commit that ends this one.
-func (v *visit) planRevisit(c *job.Commit) {
-	if v.revisitAfter == 0 {
-		return
+// revisitHook follows REVISIT_AFTER.
+func (e *Engine) revisitHook() (hook, error) {
+	after := e.Settings().Duration("REVISIT_AFTER")
+	if after == 0 {
+		return hook{}, nil
 	}
+	if !e.Settings().Bool("KEEP_ALIVE") {
+		return hook{}, errors.New("with REVISIT_AFTER a crawl never ends; add --keep-alive to say that you mean it")
+	}
+	return hook{beforeFate: func(v *visit, _ *skitter.Page, c *job.Commit) { v.planRevisit(c, after) }}, nil
+}
+
+// planRevisit adds the page's next visit to the commit that ends this one.
+func (v *visit) planRevisit(c *job.Commit, after time.Duration) {
 	// A key counts once in each interval, so that a revisit's items are no repeats.
-	interval := strconv.FormatInt(int64(time.Since(v.store.Run().Started)/v.revisitAfter), 10)
+	interval := strconv.FormatInt(int64(time.Since(v.store.Run().Started)/after), 10)
 	for i := range c.Items {
 		c.Items[i].Identity = salted(c.Items[i].Identity, interval)
 	}
@@ -28,7 +38,7 @@ func (v *visit) planRevisit(c *job.Commit) {
 	next := sent.Clone()
 	next.Revisit, next.Retries, next.Redirects = true, 0, nil
 	c.Links = append(c.Links, job.Link{
-		Request: next, NotBefore: time.Now().Add(v.revisitAfter),
+		Request: next, NotBefore: time.Now().Add(after),
 		// The first is filtered, so that a page that was sent twice has one series of visits.
 		Fingerprint: salted(v.seenAs(next), "revisit"), Unfiltered: sent.Revisit,
 	})

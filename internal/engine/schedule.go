@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine/fleet"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
@@ -23,8 +24,8 @@ func (e *Engine) link(r *skitter.Request) job.Link {
 	}
 	link := job.Link{Request: r, Fingerprint: e.seenAs(r), Unfiltered: r.DontFilter, Refusal: e.components.filter(r)}
 	if link.Refusal != nil {
-		r.URL = clip(r.URL)
-		link.Refusal = &skitter.Refusal{Fate: link.Refusal.Fate, Reason: clip(link.Refusal.Reason)}
+		r.URL = job.Clip(r.URL)
+		link.Refusal = &skitter.Refusal{Fate: link.Refusal.Fate, Reason: job.Clip(link.Refusal.Reason)}
 	}
 	return link
 }
@@ -46,6 +47,7 @@ func (e *Engine) WouldRefuse(r *skitter.Request) *skitter.Refusal { return e.lin
 
 // announceLinks tells of the committed links that will not be downloaded.
 func (e *Engine) announceLinks(c *job.Commit) {
+	logsDuplicates := e.Settings().Bool("DUPEFILTER_DEBUG")
 	listening := skitter.Connected[skitter.RequestDropped](e.Signals())
 	for i := range c.Links {
 		link := &c.Links[i]
@@ -58,7 +60,7 @@ func (e *Engine) announceLinks(c *job.Commit) {
 			}
 		case link.Added:
 			continue
-		case e.logDuplicates:
+		case logsDuplicates:
 			e.Logger().Info("already seen", "url", weburl.Redacted(link.Request.URL))
 		}
 		if listening {
@@ -69,7 +71,7 @@ func (e *Engine) announceLinks(c *job.Commit) {
 
 func (e *Engine) reportRefused(link *job.Link, isStart bool) {
 	outcome := outcomeOf(link.Refusal)
-	e.report(link.Request.URL, isStart, &outcome, nil)
+	e.problems.NoteFate(link.Request.URL, isStart, &outcome, nil)
 	skitter.Send(e.Signals(), skitter.RequestFinished{
 		Crawler: e, Request: link.Request, Fate: outcome.Fate, Reason: outcome.Reason, Failed: outcome.Failed,
 	})
@@ -80,7 +82,7 @@ func (e *Engine) commit(c *job.Commit) bool {
 	c.Cookies = e.sessions.changes
 	err := e.store.Commit(c)
 	if err != nil && !errors.Is(err, job.ErrNotLeased) {
-		e.abort(err)
+		e.Abort(err)
 	}
 	return err == nil
 }
@@ -118,7 +120,7 @@ func (e *Engine) Sync() error {
 
 func (e *Engine) enqueue(c *job.Commit) error {
 	if !e.commit(c) {
-		return e.failure()
+		return e.state.Status().SystemError
 	}
 	e.announceLinks(c)
 	return nil
@@ -130,7 +132,7 @@ var errClosing = errors.New("the crawl is closing")
 func (e *Engine) start(ctx context.Context, begin func(*skitter.Start) error, waitForRoom func(context.Context) error) {
 	var repeats repeats
 	err := e.binding.Start(ctx, e, begin, func(r *skitter.Request) error {
-		if e.closing.Err() != nil || waitForRoom(ctx) != nil {
+		if e.state.IsClosing() || waitForRoom(ctx) != nil {
 			return errClosing
 		}
 		link := e.link(r)
@@ -139,18 +141,18 @@ func (e *Engine) start(ctx context.Context, begin func(*skitter.Start) error, wa
 		}
 		return e.enqueue(&job.Commit{Start: true, Links: []job.Link{link}})
 	})
-	if err == nil || e.closing.Err() != nil || errors.Is(context.Cause(ctx), errRoleLost) {
+	if err == nil || e.state.IsClosing() || errors.Is(context.Cause(ctx), fleet.ErrRoleLost) {
 		return
 	}
 	if ctx.Err() != nil {
-		e.Close(ReasonCancelled)
+		e.Close(job.ReasonCancelled)
 		return
 	}
 	if panicked, ok := errors.AsType[*skitter.PanicError](err); ok {
 		e.Logger().Error("the spider's start panicked", "error", err, "stack", string(panicked.Stack))
 	}
 	e.countSpiderError(nil, err)
-	e.close(ReasonStartError, fmt.Errorf("start: %w", err))
+	e.state.Close(job.ReasonStartError, fmt.Errorf("start: %w", err))
 }
 
 // repeats numbers the start requests that skip the seen set, so that a resumed job

@@ -8,11 +8,16 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// countSession has a fate's commit raise the figures of its request's session.
-func (v *visit) countSession(c *job.Commit) {
-	if !v.plan.Config.CountSessions {
-		return
+// sessionCountsHook keeps the figures that [skitter.Config.CountSessions] asks for.
+func (e *Engine) sessionCountsHook() (hook, error) {
+	if !e.plan.Config.CountSessions {
+		return hook{}, nil
 	}
+	return hook{begin: e.countReopened, beforeFate: countSession}, nil
+}
+
+// countSession has a fate's commit raise the figures of its request's session.
+func countSession(v *visit, _ *skitter.Page, c *job.Commit) {
 	session := v.entry.Request.Session
 	count := func(figure string) { c.Counts = append(slices.Clip(c.Counts), job.SessionKey(figure, session)) }
 	switch {
@@ -42,7 +47,7 @@ func (v *visit) countSession(c *job.Commit) {
 // countReopened offsets the failures that --retry-failed has queued again, since a
 // count can only rise.
 func (e *Engine) countReopened() error {
-	if !e.plan.Config.CountSessions || !e.plan.RetryFailed {
+	if !e.plan.RetryFailed {
 		return nil
 	}
 	var c job.Commit

@@ -36,7 +36,7 @@ func (e *Engine) Cookies(name string) skitter.CookieJar {
 	if e.running.Load() {
 		s.load.Do(func() {
 			if err := s.restore(e.store); err != nil {
-				e.abort(fmt.Errorf("cookies of session %q: %w", name, err))
+				e.Abort(fmt.Errorf("cookies of session %q: %w", name, err))
 			}
 		})
 	}

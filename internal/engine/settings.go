@@ -2,14 +2,18 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/skitter/skitter/internal/engine/network"
+	"github.com/skitter/skitter/internal/history/checks"
+	"github.com/skitter/skitter/internal/history/deltafetch"
 
 	"github.com/skitter/skitter/internal/engine/retry"
 	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/job/frontier"
-	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -17,7 +21,7 @@ const maxConcurrency = 100_000
 
 // Settings returns the settings that the engine itself reads.
 func Settings() []settings.Definition {
-	return append([]settings.Definition{
+	return slices.Concat([]settings.Definition{
 		{Name: "JOBDIR", Default: "", Help: "The folder that keeps the job, so that the same command resumes it. Without one the job is temporary."},
 		{Name: "REDIS_URL", Default: "", Secret: true, Help: "Keep the job in Redis or Valkey, so that the same command on more machines shares the crawl."},
 		{Name: "JOB_LEASE_TIMEOUT", Default: 30 * time.Second, Help: "With REDIS_URL, how long a worker may be silent before the others take over its work; at least 1 second."},
@@ -28,44 +32,18 @@ func Settings() []settings.Definition {
 		{Name: "JOB_KEEP_ITEMS", Default: 0, Help: "How many of a run's items are kept once every feed has taken them; 0 is all."},
 		{Name: "KEEP_ALIVE", Default: false, Help: "Wait for more requests when none is left, as --keep-alive does."},
 		{Name: "REVISIT_AFTER", Default: time.Duration(0), Help: "With --keep-alive, download each page again this long after its last visit; 0 is never."},
-		{Name: "MAX_FAILED_SHARE", Default: 0.01, Max: 1, Help: "The share of a run's requests that may fail, or of its items that may be invalid, before it is a spider error."},
+		{Name: "MAX_FAILED_SHARE", Default: checks.DefaultFailedShare, Max: 1, Help: "The share of a run's requests that may fail, or of its items that may be invalid, before it is a spider error."},
 		{Name: "FEED_MAX_LAG", Default: 10_000, Help: "How many items a feed may fall behind before the crawl waits for it; 0 never waits."},
 
-		{Name: "CONCURRENT_REQUESTS", Default: 128, Max: maxConcurrency, Help: "Pages in hand at once, from download to commit; 0 is 100,000. Unless it is set, downloads from silent hosts stop counting after 2 seconds."},
+		{Name: "CONCURRENT_REQUESTS", Default: 128, Max: maxConcurrency, Help: "Pages in progress at once, from download to commit; 0 is 100,000. Unless it is set, downloads from silent hosts stop counting after 2 seconds."},
 		{Name: "CONCURRENT_REQUESTS_PER_DOMAIN", Default: 8, Max: maxConcurrency, Help: "Downloads at once from one host."},
 		{Name: "DOWNLOAD_DELAY", Default: time.Duration(0), Help: "The gap between the starts of requests to one host."},
 		{Name: "RANDOMIZE_DOWNLOAD_DELAY", Default: true, Help: "Vary DOWNLOAD_DELAY between half and one and a half times."},
 		{Name: "DOWNLOAD_SLOTS", Default: map[string]any{}, Help: "Exceptions by host or slot name, each with concurrency, delay and randomize_delay."},
 		{Name: "SCHEDULER_ORDER", Default: "fifo", Choices: []string{"fifo", "lifo"}, Help: "Which of equal priorities goes first: the oldest (breadth first) or the newest (depth first)."},
-		{Name: "SCRAPER_SLOT_MAX_ACTIVE_SIZE", Default: 128 << 20, Help: "Bytes of bodies in hand at once, past which downloads wait; 0 is no limit."},
 		{Name: outputlimit.Setting, Default: outputlimit.Default, Help: "Bytes of items, requests and state that one page may yield, past which it is a callback error; 0 is no limit."},
 		{Name: "DUPEFILTER_DEBUG", Default: false, Help: "Log each request that is dropped as already seen."},
 
-		{Name: "DOWNLOAD_TIMEOUT", Default: 3 * time.Minute, Help: "The time for one whole download; 0 is no limit."},
-		{Name: "DOWNLOAD_CONNECT_TIMEOUT", Default: 30 * time.Second, Help: "The time to connect, and then again for the handshakes."},
-		{Name: "DOWNLOAD_MAXSIZE", Default: 64 << 20, Help: "The largest body in bytes, as received and once decompressed; 0 is no limit."},
-		{Name: "DOWNLOAD_WARNSIZE", Default: 32 << 20, Help: "A body larger than this gets a warning; 0 is never."},
-		{Name: "DOWNLOAD_FAIL_ON_DATALOSS", Default: true, Help: "A cut body is an error. If false it reaches the callback, marked Truncated."},
-		{Name: "DOWNLOAD_VERIFY_CERTIFICATES", Default: true, Help: "Check the servers' TLS certificates."},
-		{Name: "DOWNLOAD_CA_FILE", Default: "", Help: "A PEM file of certificates to trust beside the system's."},
-		{Name: "DOWNLOAD_CLIENT_CERT_FILE", Default: "", Help: "A PEM client certificate for servers that ask for one."},
-		{Name: "DOWNLOAD_CLIENT_KEY_FILE", Default: "", Help: "The PEM key of DOWNLOAD_CLIENT_CERT_FILE, unless that file holds it."},
-		{
-			Name: "DOWNLOAD_TLS_MIN_VERSION", Default: "TLSv1.2", Help: "The oldest TLS version to accept; TLSv1.0 reaches servers that browsers no longer do.",
-			Choices: []string{"TLSv1.0", "TLSv1.1", "TLSv1.2", "TLSv1.3", "1.0", "1.1", "1.2", "1.3"},
-		},
-		{Name: "DOWNLOAD_HTTP2", Default: true, Help: "Offer HTTP/2 to TLS servers."},
-		{Name: "DOWNLOAD_DENY_PRIVATE", Default: false, Help: "Refuse to connect to loopback, private and link-local addresses."},
-		{Name: "DOWNLOAD_BIND_ADDRESS", Default: "", Help: "The local IP address to connect from."},
-		{Name: "DNSCACHE_ENABLED", Default: true, Help: "Remember resolved names for five minutes."},
-		{Name: "DNSCACHE_SIZE", Default: 10_000, Help: "How many resolved names to remember."},
-		{Name: "DNS_TIMEOUT", Default: time.Minute, Help: "The time to resolve a name."},
-		{Name: "RESPONSE_ENCODING", Default: "", Help: "Read every page in this charset, whatever it declares. Without it, a page that declares none must be UTF-8."},
-
-		{Name: "DELTAFETCH_ENABLED", Default: false, Help: "Skip the pages that gave items in an earlier run of the job."},
-		{Name: "DELTAFETCH_EXPIRATION_SECS", Default: 30 * 24 * time.Hour, Help: "Under DELTAFETCH_ENABLED, download a page again after this long; 0 is never."},
-		{Name: "DELTAFETCH_RESET", Default: false, Help: "Forget the pages of earlier runs."},
-		{Name: "DELTAFETCH_CALLBACKS", Default: []string{}, Help: "Callbacks or page kinds that may be skipped although their pages also have links."},
 		{Name: "CHANGES_FILE", Default: "", Help: "Where to write what is new, changed or gone since the job's last good run, as --changes does."},
 		{Name: "CHANGES_IGNORE_FIELDS", Default: []string{}, Help: "Fields whose change is no news, such as the time of scraping."},
 
@@ -75,7 +53,7 @@ func Settings() []settings.Definition {
 		{Name: "CLOSESPIDER_ERRORCOUNT", Default: 0, Help: "Stop, as a spider error, after this many failed requests and invalid items; 0 is never."},
 		{Name: "CLOSESPIDER_PAGECOUNT_NO_ITEM", Default: 0, Help: "Stop after this many pages in a row without an item; 0 is never."},
 		{Name: "CLOSESPIDER_TIMEOUT_NO_ITEM", Default: time.Duration(0), Help: "Stop after this long without an item; 0 is never."},
-	}, retry.Settings()...)
+	}, network.Settings(), deltafetch.Settings(), retry.Settings())
 }
 
 func frontierConfig(s *settings.Settings) (frontier.Config, error) {
@@ -86,7 +64,7 @@ func frontierConfig(s *settings.Settings) (frontier.Config, error) {
 		DepthFirst: s.String("SCHEDULER_ORDER") == "lifo",
 	}
 	if s.Source("CONCURRENT_REQUESTS") == settings.Default {
-		config.Spare = silentAllowed(config.Pages, openFileLimit())
+		config.Spare = network.SilentAllowed(config.Pages)
 	}
 	if config.Pages == 0 {
 		config.Pages = maxConcurrency
@@ -126,24 +104,4 @@ func valueOr[T any](value *T, fallback T) T {
 		return fallback
 	}
 	return *value
-}
-
-func downloadConfig(s *settings.Settings, concurrency int) download.Config {
-	config := download.Config{
-		VerifyCertificates: s.Bool("DOWNLOAD_VERIFY_CERTIFICATES"),
-		CAFile:             s.String("DOWNLOAD_CA_FILE"),
-		ClientCertFile:     s.String("DOWNLOAD_CLIENT_CERT_FILE"),
-		ClientKeyFile:      s.String("DOWNLOAD_CLIENT_KEY_FILE"),
-		MinTLSVersion:      s.String("DOWNLOAD_TLS_MIN_VERSION"),
-		HTTP2:              s.Bool("DOWNLOAD_HTTP2"),
-		DenyPrivate:        s.Bool("DOWNLOAD_DENY_PRIVATE"),
-		DNSTimeout:         s.Duration("DNS_TIMEOUT"),
-		ConnectTimeout:     s.Duration("DOWNLOAD_CONNECT_TIMEOUT"),
-		MaxIdlePerHost:     max(64, s.Int("CONCURRENT_REQUESTS_PER_DOMAIN")),
-		MaxIdle:            min(max(512, 4*concurrency), 8192, openFileLimit()/4), // hosts take turns, so each waits a while for its next
-	}
-	if s.Bool("DNSCACHE_ENABLED") {
-		config.DNSCacheSize = s.Int("DNSCACHE_SIZE")
-	}
-	return config
 }

@@ -11,14 +11,16 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine/network"
+	"github.com/skitter/skitter/internal/engine/render"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/job/frontier"
 	"github.com/skitter/skitter/internal/web/download"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// A visit is one lease of one request. It ends in a fate, a step (a retry or a
-// redirect), or with the lease given back.
+// A visit is one lease of one request. It ends in exactly one of three ways: a fate, a
+// step (a retry or a redirect), or the lease given back.
 type visit struct {
 	*Engine
 	ctx     context.Context
@@ -27,46 +29,91 @@ type visit struct {
 	request *skitter.Request // this attempt's copy, at the end of its redirects
 	url     string           // that copy's, before any middleware changed it
 	movedTo string           // where a rendered page went by itself, or a refused redirect led
-	counts  []string         // for the commit of its fate
-	tally   tally
+	yield   job.Yield
+
+	// Hooks keep these from one stage to the next.
+	plain  *render.Harvest // what the page gave without the browser, if it is now being rendered
+	counts []string        // for the commit of its fate
 }
 
-func (e *Engine) process(ctx context.Context, lease frontier.Lease) tally {
-	a := &attempt{permit: lease.Permit, share: share{budget: e.network.budget}}
-	defer a.share.release()
+// process takes a leased request as far as it will go.
+func (e *Engine) process(ctx context.Context, lease frontier.Lease) job.Yield {
+	attempt := e.network.Begin(lease.Permit)
+	defer attempt.Release()
 	entry, err := e.store.Lease(lease.ID)
 	if err != nil {
-		a.permit.Release()
 		if !errors.Is(err, job.ErrNotLeased) {
-			e.abort(err)
+			e.Abort(err)
 		}
-		return tally{}
+		return job.Yield{}
 	}
-	v := visit{Engine: e, ctx: ctx, ticket: lease.Ticket, entry: entry, request: nextAttempt(entry.Request)}
+	v := visit{Engine: e, ctx: ctx, ticket: lease.Ticket, entry: entry, request: network.NextAttempt(entry.Request)}
 	v.url = v.request.URL
-	e.autoRender.apply(v.request)
 	if entry.Refusal != nil {
-		a.permit.Release()
+		attempt.Release()
 		v.fail(nil, entry.Refusal)
-	} else if skipped := e.delta.skips(entry); skipped != nil {
-		a.permit.Release()
-		v.finish(&job.Commit{Outcome: skipped}, nil)
-	} else if resp, err := e.attempt(ctx, a, v.request); err != nil {
-		v.steer(err)
+	} else if outcome := v.beforeDownload(); outcome != nil {
+		attempt.Release()
+		v.finish(nil, &job.Commit{Outcome: outcome}, nil)
 	} else {
-		v.call(a, resp)
+		v.download(attempt)
 	}
-	return v.tally
+	return v.yield
 }
 
-// steer acts on the error that came out of the downloader middlewares.
-func (v *visit) steer(err error) {
-	sent := v.entry.Request
-	if v.interrupted(err) {
+func (v *visit) beforeDownload() *job.Outcome {
+	for _, h := range v.hooks {
+		if h.beforeDownload != nil {
+			if outcome := h.beforeDownload(v); outcome != nil {
+				return outcome
+			}
+		}
+	}
+	return nil
+}
+
+// download gets the response, and runs the request's callback on it.
+func (v *visit) download(attempt *network.Attempt) {
+	resp, err := attempt.Download(v.ctx, v.request)
+	if err != nil {
+		v.handleDownloadError(err)
+		return
+	}
+	page, err := v.binding.Call(v.ctx, v.Engine, resp, nil, v.components.spider...)
+	v.movedTo = resp.Rendering.MovedTo
+	failure := v.afterCallback(page, err)
+	if unwanted, ok := errors.AsType[*skitter.HTTPError](err); ok && unwanted.Response == resp && failure == nil {
+		failure = unwanted
+	}
+	switch {
+	case errors.Is(failure, errDownloadAgain):
+		attempt.Renew()
+		v.download(attempt)
+	case failure != nil:
+		v.fail(resp, failure)
+	default:
+		v.commitPage(page, err, job.Outcome{Fate: skitter.FateDone, Status: resp.Status})
+	}
+}
+
+func (v *visit) afterCallback(page *skitter.Page, callbackErr error) error {
+	for _, h := range v.hooks {
+		if h.afterCallback != nil {
+			if err := h.afterCallback(v, page, callbackErr); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// handleDownloadError acts on what came out of the downloader middlewares in place of a response.
+func (v *visit) handleDownloadError(err error) {
+	if v.giveBack(err) {
 		return
 	}
 	if retry, ok := errors.AsType[*skitter.Retry](err); ok {
-		v.retry(retry, sent.Redirects, v.ticket.Slot)
+		v.retry(retry, retry.Restart)
 		return
 	}
 	redirect, ok := errors.AsType[*skitter.Redirect](err)
@@ -74,43 +121,45 @@ func (v *visit) steer(err error) {
 		v.fail(nil, err)
 		return
 	}
-	next, refusal := v.redirected(sent, redirect)
+	next, refusal := v.network.Redirected(v.entry.Request, redirect)
 	if refusal != nil {
-		v.movedTo = clip(redirect.URL)
+		v.movedTo = job.Clip(redirect.URL)
 		v.fail(nil, refusal)
 		return
 	}
-	to := nextAttempt(next)
+	to := network.NextAttempt(next)
 	v.step(&job.Step{
-		Kind: job.Redirected, Status: redirect.Status, Reason: "to " + clip(weburl.Redacted(to.URL)),
-		Retries: sent.Retries, Redirects: next.Redirects, Slot: to.SlotName(), Priority: v.ticket.Priority + redirect.Priority,
+		Kind: job.Redirected, Status: redirect.Status, Reason: "to " + job.Clip(weburl.Redacted(to.URL)),
+		Retries: next.Retries, Redirects: next.Redirects, Slot: to.SlotName(), Priority: v.ticket.Priority + redirect.Priority,
 	})
 }
 
-// interrupted gives the lease back if the page was cut off or postponed. Whatever
-// a page made after the cut may be incomplete, error or no error.
-func (v *visit) interrupted(err error) bool {
-	postpone, postponed := errors.AsType[*skitter.Postpone](err)
-	if !postponed && v.ctx.Err() == nil {
-		return false
-	}
-	if postponed && postpone.After > 0 && v.fleet != nil {
-		v.fleet.Postpone(v.ticket.ID, postpone.After)
+// giveBack returns the lease, and reports true, if the page was postponed or abandoned.
+// Whatever an abandoned page has made may be incomplete, even if it had no error.
+func (v *visit) giveBack(err error) bool {
+	if postpone, ok := errors.AsType[*skitter.Postpone](err); ok {
+		v.coordinator.Postpone(v.ticket, postpone.After)
 		return true
 	}
-	if postponed {
-		v.ticket.NotBefore = time.Now().Add(postpone.After)
+	if v.ctx.Err() == nil {
+		return false
 	}
 	v.store.Release(v.ticket.ID)
 	v.frontier.Push(v.ticket)
 	return true
 }
 
-func (v *visit) retry(retry *skitter.Retry, redirects []skitter.Redirect, slot string) {
-	v.step(&job.Step{
-		Kind: job.Retried, Reason: clip(retry.Reason), Retries: v.entry.Request.Retries + 1, Redirects: redirects,
-		Slot: slot, Priority: v.ticket.Priority + retry.Priority, NotBefore: time.Now().Add(retry.After),
-	})
+// retry queues the request again: at its first URL, or where its redirects have led.
+func (v *visit) retry(retry *skitter.Retry, fromFirstURL bool) {
+	sent := v.entry.Request
+	step := &job.Step{
+		Kind: job.Retried, Reason: job.Clip(retry.Reason), Retries: sent.Retries + 1, Redirects: sent.Redirects,
+		Slot: v.ticket.Slot, Priority: v.ticket.Priority + retry.Priority, NotBefore: time.Now().Add(retry.After),
+	}
+	if fromFirstURL {
+		step.Redirects, step.Slot = nil, sent.SlotName()
+	}
+	v.step(step)
 }
 
 func (v *visit) step(step *job.Step) {
@@ -121,39 +170,12 @@ func (v *visit) step(step *job.Step) {
 	v.commit(&job.Commit{Request: v.entry.ID, Step: step})
 }
 
-// call runs the request's callback on its response.
-func (v *visit) call(a *attempt, resp *skitter.Response) {
-	page, err := v.binding.Call(v.ctx, v.Engine, resp, nil, v.components.spider...)
-	if plain := v.autoRender.harvest(page, err); v.autoRender.suspects(page, plain) {
-		v.secondLook(a, plain)
-		return
-	}
-	v.answer(page, err)
-}
-
-// answer acts on what came out of the spider middlewares.
-func (v *visit) answer(page *skitter.Page, err error) {
-	resp := page.Response
-	v.movedTo = resp.Rendering.MovedTo
-	if unwanted, ok := errors.AsType[*skitter.HTTPError](err); ok && unwanted.Response == resp {
-		v.fail(resp, unwanted)
-		return
-	}
-	if err == nil {
-		if incomplete := v.checkComplete(page); incomplete != nil {
-			v.fail(resp, incomplete)
-			return
-		}
-	}
-	v.conclude(page, err, job.Outcome{Fate: skitter.FateDone, Status: resp.Status})
-}
-
-// fail ends a request that its callback will not see, by way of its errback.
+// fail ends a request that its callback will not answer for, by way of its errback.
 func (v *visit) fail(resp *skitter.Response, failure error) {
 	outcome := outcomeOf(failure)
 	if v.request.ErrbackName == "" {
-		if !v.interrupted(nil) {
-			v.finish(&job.Commit{Outcome: &outcome}, failure)
+		if !v.giveBack(nil) {
+			v.finish(nil, &job.Commit{Outcome: &outcome}, failure)
 		}
 		return
 	}
@@ -164,11 +186,11 @@ func (v *visit) fail(resp *skitter.Response, failure error) {
 	if errors.Is(err, failure) {
 		*page.Output(), err = skitter.Output{}, nil // the errback passed it on
 	}
-	v.conclude(page, err, outcome)
+	v.commitPage(page, err, outcome)
 }
 
 func outcomeOf(failure error) job.Outcome {
-	outcome := job.Outcome{Fate: skitter.FateFailed, Reason: clip(failure.Error()), Failed: true}
+	outcome := job.Outcome{Fate: skitter.FateFailed, Reason: job.Clip(failure.Error()), Failed: true}
 	if refusal, ok := errors.AsType[*skitter.Refusal](failure); ok {
 		outcome.Fate = refusal.Fate
 	} else if unwanted, ok := errors.AsType[*skitter.HTTPError](failure); ok {
@@ -187,16 +209,16 @@ func outcomeOf(failure error) job.Outcome {
 	return outcome
 }
 
-// conclude commits what a callback or errback came to.
-func (v *visit) conclude(page *skitter.Page, err error, outcome job.Outcome) {
-	if v.interrupted(err) {
+// commitPage commits what a callback or errback has made, or what its error means.
+func (v *visit) commitPage(page *skitter.Page, err error, outcome job.Outcome) {
+	if v.giveBack(err) {
 		return
 	}
 	c := &job.Commit{Outcome: &outcome}
-	var out yield
+	var items pageItems
 	if err == nil {
-		out, err = v.gather(page, c)
-		if err != nil && v.interrupted(err) || err == nil && v.rejectHollow(page, c) {
+		items, err = v.gather(page, c)
+		if v.giveBack(err) || err == nil && v.isRejected(page, c) {
 			return
 		}
 	}
@@ -206,25 +228,40 @@ func (v *visit) conclude(page *skitter.Page, err error, outcome job.Outcome) {
 			retry = v.retries.Next(v.entry.Request, "callback", asked.Reason, asked.After)
 		}
 		if retry != nil {
-			v.retry(retry, nil, v.entry.Request.SlotName()) // from the first URL: a ban may be a redirect
+			v.retry(retry, true) // a ban may be a redirect
 			return
 		}
 		err = &skitter.Refusal{Fate: skitter.FateFailed, Reason: fmt.Sprintf("%s (after %d retries)", asked.Reason, v.entry.Request.Retries)}
 	}
 	if err != nil {
-		c = &job.Commit{Outcome: v.blame(page, err)}
+		c = &job.Commit{Outcome: v.outcomeOfCallbackError(page, err)}
 	}
-	if c.Outcome.Fate != skitter.FateDuplicate {
-		v.checks.Page(page, c)
-	}
-	if !v.interrupted(nil) && v.finish(c, err) {
-		v.announce(page, c, out)
+	if v.finish(page, c, err) {
+		v.announce(page, c, items)
 	}
 }
 
-// blame turns a callback's error into a fate.
-func (v *visit) blame(page *skitter.Page, err error) *job.Outcome {
-	// Only its own refusal: a wrapped one is about something that it fetched.
+// isRejected runs the afterPipelines hooks, and reports whether one has retried or failed the page.
+func (v *visit) isRejected(page *skitter.Page, c *job.Commit) bool {
+	for _, h := range v.hooks {
+		if h.afterPipelines == nil {
+			continue
+		}
+		err := h.afterPipelines(v, page, c)
+		if retry, ok := errors.AsType[*skitter.Retry](err); ok {
+			v.retry(retry, true)
+		} else if err != nil {
+			v.fail(page.Response, err)
+		}
+		if err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *visit) outcomeOfCallbackError(page *skitter.Page, err error) *job.Outcome {
+	// Only the callback's own refusal counts. A wrapped one is about something that it fetched.
 	if refusal, ok := err.(*skitter.Refusal); ok { //nolint:errorlint // see above
 		outcome := outcomeOf(refusal)
 		outcome.Status = page.Status
@@ -235,7 +272,7 @@ func (v *visit) blame(page *skitter.Page, err error) *job.Outcome {
 	if page.Failure != nil {
 		name = v.request.ErrbackName
 	}
-	return &job.Outcome{Fate: skitter.FateCallbackError, Status: page.Status, Reason: clip(name + ": " + err.Error()), Failed: true}
+	return &job.Outcome{Fate: skitter.FateCallbackError, Status: page.Status, Reason: job.Clip(name + ": " + err.Error()), Failed: true}
 }
 
 func (e *Engine) countSpiderError(resp *skitter.Response, err error) {
@@ -245,9 +282,9 @@ func (e *Engine) countSpiderError(resp *skitter.Response, err error) {
 	skitter.Send(e.Signals(), skitter.SpiderError{Crawler: e, Response: resp, Err: err})
 }
 
-// finish commits a fate, and reports it.
-func (v *visit) finish(c *job.Commit, cause error) bool {
-	c.Request, c.Counts = v.entry.ID, append(c.Counts, v.counts...)
+// finish commits a fate, and reports whether it was stored. page is nil if no callback ran.
+func (v *visit) finish(page *skitter.Page, c *job.Commit, cause error) bool {
+	c.Request = v.entry.ID
 	outcome := c.Outcome
 	if len(v.entry.Request.Redirects) > 0 {
 		outcome.FinalURL = v.url
@@ -255,8 +292,11 @@ func (v *visit) finish(c *job.Commit, cause error) bool {
 	if v.movedTo != "" {
 		outcome.FinalURL = v.movedTo
 	}
-	v.planRevisit(c)
-	v.countSession(c)
+	for _, h := range v.hooks {
+		if h.beforeFate != nil {
+			h.beforeFate(v, page, c)
+		}
+	}
 	for i, item := range c.Items {
 		if item.Partial {
 			c.Items[i].Counts = append(slices.Clip(item.Counts), job.CountPartial)
@@ -265,18 +305,18 @@ func (v *visit) finish(c *job.Commit, cause error) bool {
 	if !v.commit(c) {
 		return false
 	}
-	v.tally.page = outcome.Status != 0
+	v.yield.IsPage = outcome.Status != 0
 	if outcome.Failed {
-		v.tally.failures++
+		v.yield.Failures++
 	}
 	for _, item := range c.Items {
 		if item.ID != 0 {
-			v.tally.items++
+			v.yield.Items++
 		}
 	}
-	v.report(v.url, v.entry.Parent == 0, outcome, cause)
+	v.problems.NoteFate(v.url, v.entry.Parent == 0, outcome, cause)
 	skitter.Send(v.Signals(), skitter.RequestFinished{
-		Crawler: v.Engine, Request: v.request, Fate: outcome.Fate, Reason: outcome.Reason, Failed: outcome.Failed, Items: v.tally.items,
+		Crawler: v.Engine, Request: v.request, Fate: outcome.Fate, Reason: outcome.Reason, Failed: outcome.Failed, Items: v.yield.Items,
 	})
 	return true
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"strings"
 	"time"
 
 	"github.com/skitter/skitter"
@@ -173,4 +174,14 @@ func (l *Link) Deferral() *Step {
 
 func (s *Step) ticket(id int64) frontier.Ticket {
 	return frontier.Ticket{ID: id, Slot: s.Slot, Priority: s.Priority, NotBefore: s.NotBefore}
+}
+
+const maxReason = 2000
+
+// Clip shortens text that a page may have chosen, before it is stored or shown.
+func Clip(text string) string {
+	if len(text) > maxReason {
+		return strings.ToValidUTF8(text[:maxReason], "") + "…"
+	}
+	return text
 }

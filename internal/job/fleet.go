@@ -56,8 +56,8 @@ type FleetOptions struct {
 	Logger       *slog.Logger
 	// SpiderVersion must be that of the workers that are crawling. An empty one fits any.
 	SpiderVersion string
-	// Impatient is closed once a store that cannot be reached is no longer worth waiting for.
-	Impatient <-chan struct{}
+	// Interrupted is closed once a store that cannot be reached is no longer worth waiting for.
+	Interrupted <-chan struct{}
 }
 
 // Demand is the work that a worker is ready for.
@@ -76,7 +76,6 @@ type Standing struct {
 	Stop     *Ending // or nil
 	Paused   bool
 
-	// What the CLOSESPIDER_ settings limit.
 	Pages, Failures, PagesSinceItem int64
 	Elapsed, SinceItem              time.Duration
 }

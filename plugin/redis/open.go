@@ -20,7 +20,7 @@ func openStore(location string, options job.Options) (job.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.logger, k.impatient = options.Logger, options.Impatient
+	k.logger, k.impatient = options.Logger, options.Interrupted
 	s := &store{
 		keys: k, options: options, leases: map[int64]*lease{}, lost: map[int64]bool{}, roles: map[string]*role{}, spent: map[string]int64{},
 		wake: make(chan struct{}, 1), unsettled: make(chan struct{}, 1), failed: make(chan struct{}), settled: -1,

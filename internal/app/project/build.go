@@ -67,7 +67,7 @@ func (p *Project) Build(ctx context.Context) (program string, err error) {
 		return "", err
 	}
 	// Linking is most of a warm build, and debugging data much of that.
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w -X "+sdk.Module+"/internal/engine.sourceDigest="+p.sourceDigest(), "-o", program, ".")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w -X "+sdk.Module+"/internal/engine/fleet.sourceDigest="+p.sourceDigest(), "-o", program, ".")
 	cmd.Dir = p.Dir
 	if _, err := os.Stat(program); err == nil && os.Getenv("GOGC") == "" {
 		// The tools then collect less. A first build compiles packages too large for that.

@@ -19,7 +19,6 @@ import (
 	"github.com/skitter/skitter/internal/builtin/cutoff"
 	"github.com/skitter/skitter/internal/builtin/exchange"
 	"github.com/skitter/skitter/internal/web/download"
-	"github.com/skitter/skitter/internal/web/secret"
 	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/settings"
 )
@@ -103,7 +102,7 @@ func (c *Cache) Download(ctx context.Context, r *skitter.Request, next skitter.D
 	case slices.Contains(c.ignoredSchemes, weburl.Scheme(r.URL)):
 		return next(ctx, r)
 	case c.offline:
-		return c.replay(ctx, r)
+		return c.replay(r)
 	case r.DontCache || !c.policy.covers(r):
 		resp, err := next(ctx, r)
 		if err == nil && c.policy.invalidates() {
@@ -140,11 +139,11 @@ func (c *Cache) Download(ctx context.Context, r *skitter.Request, next skitter.D
 	default:
 		c.count("httpcache/invalidate")
 	}
-	v.keep(ctx, resp)
+	v.keep(resp)
 	return resp, nil
 }
 
-func (c *Cache) replay(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+func (c *Cache) replay(r *skitter.Request) (*skitter.Response, error) {
 	if e := c.read(keyOf(r)); e != nil {
 		c.count("httpcache/hit")
 		return e.response(), nil
@@ -152,7 +151,7 @@ func (c *Cache) replay(ctx context.Context, r *skitter.Request) (*skitter.Respon
 	c.count("httpcache/miss")
 	c.count("httpcache/ignore")
 	if !r.DontObeyRobots { // robots.txt need not have been recorded
-		c.warnOnce("not in the cache, so not downloaded; the fate not_cached counts all such requests", "url", secret.Redacted(ctx, r.URL))
+		c.warnOnce("not in the cache, so not downloaded; the fate not_cached counts all such requests", "url", r.RedactedURL())
 	}
 	return nil, &skitter.Refusal{Fate: skitter.FateNotCached, Reason: "not in the cache, and HTTPCACHE_IGNORE_MISSING is set"}
 }
@@ -229,18 +228,18 @@ func (v *visit) lookUp() *entry {
 	return e
 }
 
-func (v *visit) keep(ctx context.Context, resp *skitter.Response) {
+func (v *visit) keep(resp *skitter.Response) {
 	if isTransient(resp.Status) || resp.Truncated || slices.Contains(v.ignoredStatuses, resp.Status) {
 		v.count("httpcache/uncacheable")
 		return
 	}
-	e := &entry{Exchange: exchange.New(v.request, resp), Method: v.request.Method, URL: secret.Redacted(ctx, v.request.URL), Stored: v.begun.UTC()}
+	e := &entry{Exchange: exchange.New(v.request, resp), Method: v.request.Method, URL: v.request.RedactedURL(), Stored: v.begun.UTC()}
 	if !v.policy.admit(e) {
 		v.count("httpcache/uncacheable")
 		v.forget()
 		return
 	}
-	if echoesPassword(ctx, v.request, resp) {
+	if echoesPassword(v.request, resp) {
 		v.count("httpcache/uncacheable")
 		v.warnOnce("a response that repeats the request's secret or password is not cached", "url", e.URL)
 		return

@@ -2,7 +2,6 @@ package httpcache
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/web/download"
-	"github.com/skitter/skitter/internal/web/secret"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -30,8 +28,8 @@ var (
 
 // echoesPassword reports whether resp repeats a password that r carried, as a login
 // form that is shown again may.
-func echoesPassword(ctx context.Context, r *skitter.Request, resp *skitter.Response) bool {
-	secrets := slices.Concat(credentialsOf(r), passwordsOf(r), secret.In(ctx))
+func echoesPassword(r *skitter.Request, resp *skitter.Response) bool {
+	secrets := slices.Concat(credentialsOf(r), passwordsOf(r), r.Secrets)
 	if len(secrets) == 0 {
 		return false
 	}

@@ -16,26 +16,10 @@ import (
 // maxPage is how much of a web page is read to tell whether it asks for a login.
 const maxPage = 1 << 20
 
-// A referrer is the middleware that knows what a page may tell of itself. Servers
-// often keep their images from requests without a Referer.
-type referrer interface {
-	Refer(p *skitter.Page, requests ...*skitter.Request) error
-}
-
-// A doorkeeper is the middleware that renews a rule spider's login.
-type doorkeeper interface {
-	WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response, error)) (*skitter.Response, error)
-}
-
-// An accountant is that middleware for a table, whose rows each have their own login.
-type accountant interface {
-	Account(p *skitter.Page) string
-}
-
 // identify returns what tells the file at url from all others. One URL, such as that of
 // the latest invoice, may give each account its own.
 func (m *pipeline[T]) identify(p *skitter.Page, url string) string {
-	if login, ok := m.crawler.Component("login").(accountant); ok && login.Account(p) != "" {
+	if login, ok := m.crawler.Component("login").(skitter.Login); ok && login.Account(p) != "" {
 		return login.Account(p) + " " + url
 	}
 	return url
@@ -45,7 +29,7 @@ func (m *pipeline[T]) identify(p *skitter.Page, url string) string {
 func (m *pipeline[T]) download(p *skitter.Page, url, accept string, d *draft) (resp *skitter.Response, err error) {
 	r := &skitter.Request{URL: url, Header: http.Header{"Accept": {accept}}, Stream: &skitter.Stream{Open: d.begin, MaxSize: m.maxSize}}
 	r.AllowOffsite = m.offsite
-	if referrer, ok := m.crawler.Component("referer").(referrer); ok {
+	if referrer, ok := m.crawler.Component("referer").(skitter.Referrer); ok {
 		if err := referrer.Refer(p, r); err != nil {
 			return nil, err
 		}
@@ -60,7 +44,7 @@ func (m *pipeline[T]) download(p *skitter.Page, url, accept string, d *draft) (r
 		}
 		return resp, nil
 	}
-	if login, ok := m.crawler.Component("login").(doorkeeper); ok {
+	if login, ok := m.crawler.Component("login").(skitter.Login); ok {
 		resp, err = login.WhileLoggedIn(p, fetch)
 	} else {
 		resp, err = fetch()

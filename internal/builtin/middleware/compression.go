@@ -7,7 +7,6 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/web/download"
-	"github.com/skitter/skitter/internal/web/secret"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -36,7 +35,7 @@ func (m *compression) Download(ctx context.Context, r *skitter.Request, next ski
 	if err != nil || len(resp.Body) == 0 || resp.Header["Content-Encoding"] == nil {
 		return resp, err
 	}
-	body, err := m.decompress(ctx, resp, r.MaxSize)
+	body, err := m.decompress(ctx, r, resp)
 	if failure, ok := errors.AsType[*download.Error](err); ok && failure.Kind == download.KindTruncated && (r.AllowTruncated || resp.Truncated) {
 		resp.Truncated, err = true, nil
 		delete(resp.Header, "Content-Encoding")
@@ -47,7 +46,7 @@ func (m *compression) Download(ctx context.Context, r *skitter.Request, next ski
 	resp.Body = body
 	if coding := first(resp.Header, "Content-Encoding"); coding != "" {
 		m.warnOnce.Do(func() {
-			m.crawler.Logger().Warn("a body has an unknown Content-Encoding and is read as it is", "coding", coding, "url", secret.Redacted(ctx, r.URL))
+			m.crawler.Logger().Warn("a body has an unknown Content-Encoding and is read as it is", "coding", coding, "url", r.RedactedURL())
 		})
 		m.crawler.Stats().Inc("httpcompression/unknown_count", 1)
 		return resp, nil
@@ -59,9 +58,9 @@ func (m *compression) Download(ctx context.Context, r *skitter.Request, next ski
 
 // decompress keeps many bombs from going off at once. A page's bytes count against
 // the crawl's budget as they come; a fetch has no budget, so large ones take turns.
-func (m *compression) decompress(ctx context.Context, resp *skitter.Response, maxSize int64) ([]byte, error) {
-	if grow := download.GrowOf(ctx); grow != nil {
-		return download.Decompress(resp.Header, resp.Body, maxSize, grow)
+func (m *compression) decompress(ctx context.Context, r *skitter.Request, resp *skitter.Response) ([]byte, error) {
+	if r.Reserve != nil {
+		return download.Decompress(resp.Header, resp.Body, r.MaxSize, r.Reserve)
 	}
 	const large = 1 << 20
 	size, hasTurn := 0, false
@@ -70,7 +69,7 @@ func (m *compression) decompress(ctx context.Context, resp *skitter.Response, ma
 			<-m.large
 		}
 	}()
-	return download.Decompress(resp.Header, resp.Body, maxSize, func(n int) error {
+	return download.Decompress(resp.Header, resp.Body, r.MaxSize, func(n int) error {
 		if size += n; size > large && !hasTurn {
 			select {
 			case m.large <- struct{}{}:

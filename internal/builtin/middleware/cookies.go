@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/web/secret"
 	"github.com/skitter/skitter/settings"
 )
 
@@ -41,7 +40,7 @@ func (m *cookies) Download(ctx context.Context, r *skitter.Request, next skitter
 	}
 	addCookies(r.Header, jar.Header(r.URL))
 	if m.debug {
-		m.log(ctx, "sending cookies", r, cookiePairs(r.Header["Cookie"]...))
+		m.log("sending cookies", r, cookiePairs(r.Header["Cookie"]...))
 	}
 	resp, err := next(ctx, r)
 	if err != nil {
@@ -51,13 +50,13 @@ func (m *cookies) Download(ctx context.Context, r *skitter.Request, next skitter
 		jar.Store(r.URL, resp.Header["Set-Cookie"])
 	}
 	if m.debug {
-		m.log(ctx, "received cookies", r, resp.Header["Set-Cookie"])
+		m.log("received cookies", r, resp.Header["Set-Cookie"])
 	}
 	return resp, nil
 }
 
 // log leaves the values out: they are as good as passwords.
-func (m *cookies) log(ctx context.Context, message string, r *skitter.Request, pairs []string) {
+func (m *cookies) log(message string, r *skitter.Request, pairs []string) {
 	if len(pairs) == 0 {
 		return
 	}
@@ -65,7 +64,7 @@ func (m *cookies) log(ctx context.Context, message string, r *skitter.Request, p
 	for i, pair := range pairs {
 		names[i] = cookieName(pair)
 	}
-	m.crawler.Logger().Info(message, "names", strings.Join(names, " "), "session", r.Session, "url", secret.Redacted(ctx, r.URL))
+	m.crawler.Logger().Info(message, "names", strings.Join(names, " "), "session", r.Session, "url", r.RedactedURL())
 }
 
 // ownCookies returns the request's Cookies as a header's value.

@@ -1,4 +1,4 @@
-package engine
+package problems
 
 import (
 	"context"
@@ -11,15 +11,15 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// report logs a fate, and notes it for the summary unless it is a routine one.
-func (e *Engine) report(url string, isStart bool, outcome *job.Outcome, cause error) {
+// NoteFate logs a fate, and notes it for the summary unless it is a routine one.
+func (p *List) NoteFate(url string, isStart bool, outcome *job.Outcome, cause error) {
 	problem := Problem{Kind: string(outcome.Fate), Message: outcome.Reason, URL: url}
 	level := slog.LevelWarn
 	switch outcome.Fate {
 	case skitter.FateDone:
 		level = slog.LevelDebug
 	case skitter.FateDuplicate:
-		e.warnOfFunnel(url)
+		p.warnOfFunnel(url)
 		level = slog.LevelDebug
 	case skitter.FateFailed, skitter.FateCallbackError:
 		level = slog.LevelError
@@ -34,18 +34,23 @@ func (e *Engine) report(url string, isStart bool, outcome *job.Outcome, cause er
 		}
 	}
 	if level == slog.LevelDebug {
-		if e.Logger().Enabled(context.Background(), level) {
-			e.Logger().Debug(problem.Kind, "url", weburl.Redacted(url), "status", outcome.Status, "reason", outcome.Reason)
+		if p.Logger.Enabled(context.Background(), level) {
+			p.Logger.Debug(problem.Kind, "url", weburl.Redacted(url), "status", outcome.Status, "reason", outcome.Reason)
 		}
 		return
 	}
 	if isStart {
-		problem.of |= ofStart
+		problem.of |= OfStart
 	}
 	if outcome.Failed {
-		problem.of |= ofFailure
+		problem.of |= OfFailure
 	}
-	e.problems.note(level, problem, cause)
+	p.note(level, problem, cause)
+}
+
+// NoteInvalidItem notes an item that the page at url could not give.
+func (p *List) NoteInvalidItem(url, reason string, cause error) {
+	p.note(slog.LevelWarn, Problem{Kind: "invalid_item", Message: reason, URL: url, of: OfItem}, cause)
 }
 
 // funnels counts the requests that were redirected to each seen URL.
@@ -61,9 +66,9 @@ const (
 
 // warnOfFunnel speaks up when many requests end at one URL, which is how a lost
 // login or a ban looks from here.
-func (e *Engine) warnOfFunnel(url string) {
+func (p *List) warnOfFunnel(url string) {
 	url, _, _ = strings.Cut(url, "?")
-	f := &e.funnels
+	f := &p.funnels
 	f.mu.Lock()
 	if f.counts == nil || len(f.counts) >= maxFunnels {
 		f.counts = map[string]int{}
@@ -72,7 +77,7 @@ func (e *Engine) warnOfFunnel(url string) {
 	n := f.counts[url]
 	f.mu.Unlock()
 	if n >= funnelSize {
-		e.problems.note(slog.LevelWarn, Problem{
+		p.note(slog.LevelWarn, Problem{
 			Kind: string(skitter.FateDuplicate), Message: "many requests were redirected to this one page; is it a login or a block?", URL: url,
 		}, nil)
 	}

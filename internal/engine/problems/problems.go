@@ -1,4 +1,6 @@
-package engine
+// Package problems logs how requests end, and groups a crawl's errors so that a million
+// alike make one line of its summary. It keeps only this process's, in bounded memory.
+package problems
 
 import (
 	"cmp"
@@ -8,11 +10,11 @@ import (
 	"log/slog"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/history/checks"
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -23,36 +25,38 @@ type Problem struct {
 	URL     string
 	Count   int64
 
-	of subject
+	of Subject
 }
 
-// A subject is what a problem bears on, as a set of bits.
-type subject uint8
+// A Subject is what a problem bears on, as a set of bits.
+type Subject uint8
 
+// The subjects: start requests, requests that count as failed, and invalid items.
 const (
-	ofStart subject = 1 << iota
-	ofFailure
-	ofItem
+	OfStart Subject = 1 << iota
+	OfFailure
+	OfItem
 )
 
 const (
 	maxGroups      = 200 // later kinds of error are counted together
 	loggedPerGroup = 3   // the rest of a group is logged at debug level
-	maxReason      = 2000
 )
 
-// problems groups a crawl's errors, so that a million alike make one line.
-type problems struct {
-	logger *slog.Logger
-	mu     sync.Mutex
-	groups map[string]*Problem
+// A List is one crawl's problems. It is safe for concurrent use.
+type List struct {
+	Logger *slog.Logger
+
+	funnels funnels
+	mu      sync.Mutex
+	groups  map[string]*Problem
 }
 
 // particulars are what differs between errors of one kind.
 var particulars = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+://\S+|[\w-]+(?:\.[\w-]+)+|\d+`)
 
-func (p *problems) note(level slog.Level, problem Problem, cause error) {
-	problem.URL, problem.Count = clip(weburl.Redacted(problem.URL)), 1
+func (p *List) note(level slog.Level, problem Problem, cause error) {
+	problem.URL, problem.Count = job.Clip(weburl.Redacted(problem.URL)), 1
 	if p.add(problem) > loggedPerGroup {
 		level = slog.LevelDebug
 	}
@@ -60,10 +64,10 @@ func (p *problems) note(level slog.Level, problem Problem, cause error) {
 	if panicked, ok := errors.AsType[*skitter.PanicError](cause); ok {
 		attrs = append(attrs, slog.String("stack", string(panicked.Stack)))
 	}
-	p.logger.LogAttrs(context.Background(), level, problem.Message, attrs...)
+	p.Logger.LogAttrs(context.Background(), level, problem.Message, attrs...)
 }
 
-func (p *problems) add(problem Problem) (count int64) {
+func (p *List) add(problem Problem) (count int64) {
 	key := problem.Kind + " " + problem.Message
 	if problem.Kind != string(skitter.FateHTTPError) {
 		key = particulars.ReplaceAllString(key, "")
@@ -86,8 +90,8 @@ func (p *problems) add(problem Problem) (count int64) {
 	return group.Count
 }
 
-// list returns the groups, the largest first.
-func (p *problems) list() []Problem {
+// All returns the groups, the largest first.
+func (p *List) All() []Problem {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var list []Problem
@@ -100,35 +104,27 @@ func (p *problems) list() []Problem {
 	return list
 }
 
-// after returns the groups of a whole run, given those of its earlier processes.
-func (p *problems) after(earlier []checks.Problem) (all []checks.Problem) {
-	var merged problems
+// After returns the groups of a whole run, given those of its earlier processes.
+func (p *List) After(earlier []checks.Problem) (all []checks.Problem) {
+	var merged List
 	for _, old := range earlier {
 		merged.add(Problem{Kind: old.Kind, Message: old.Message, URL: old.URL, Count: old.Count})
 	}
-	for _, problem := range p.list() {
+	for _, problem := range p.All() {
 		merged.add(problem)
 	}
-	for _, group := range merged.list() {
+	for _, group := range merged.All() {
 		all = append(all, checks.Problem{Kind: group.Kind, Message: group.Message, URL: group.URL, Count: group.Count})
 	}
 	return all
 }
 
-// commonest returns the main cause, to end a sentence with.
-func (p *problems) commonest(of subject) string {
-	for _, problem := range p.list() {
+// Commonest returns the main cause, to end a sentence with.
+func (p *List) Commonest(of Subject) string {
+	for _, problem := range p.All() {
 		if problem.of&of != 0 {
 			return fmt.Sprintf(": %s (%s)", problem.Message, problem.URL)
 		}
 	}
 	return ""
-}
-
-// clip bounds text that a page may have chosen, before it is stored or shown.
-func clip(text string) string {
-	if len(text) > maxReason {
-		return strings.ToValidUTF8(text[:maxReason], "") + "…"
-	}
-	return text
 }

@@ -1,4 +1,4 @@
-package engine
+package network
 
 import (
 	"context"
@@ -14,9 +14,9 @@ import (
 // shortagePause is how long a download waits before it asks for a descriptor again.
 const shortagePause = 100 * time.Millisecond
 
-// fitToOpenFiles keeps downloads within half of the files that may be open. A quarter
+// FitToOpenFiles keeps downloads within half of the files that may be open. A quarter
 // is for idle connections, and the rest for the job, feeds and DNS.
-func fitToOpenFiles(concurrency int, logger *slog.Logger) int {
+func FitToOpenFiles(concurrency int, logger *slog.Logger) int {
 	files := openFileLimit()
 	fitted := min(concurrency, max(1, files/2))
 	if fitted < concurrency {
@@ -34,7 +34,7 @@ type shortage struct {
 
 // download waits out a shortage, which is no fault of the host's and so must cost
 // its request neither a retry nor a fate.
-func (n *network) download(ctx context.Context, a *attempt, slot string, wire *download.Request) (*download.Response, error) {
+func (n *Network) download(ctx context.Context, a *Attempt, slot string, wire *download.Request) (*download.Response, error) {
 	for {
 		got, err := n.client.Do(ctx, wire)
 		if !download.IsOutOfFiles(err) {
@@ -49,7 +49,7 @@ func (n *network) download(ctx context.Context, a *attempt, slot string, wire *d
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		if !a.unpaced { // its turn at the host has passed
+		if !a.unpaced { // its download slot has expired
 			if err := a.permit.Start(ctx, slot); err != nil {
 				return nil, err
 			}
@@ -59,12 +59,12 @@ func (n *network) download(ctx context.Context, a *attempt, slot string, wire *d
 
 // noteShortage frees what it can, and ends the crawl once every download that held a
 // descriptor has had the time to give it back.
-func (n *network) noteShortage() {
+func (n *Network) noteShortage() {
 	const advice = "raise `ulimit -Hn`, or lower CONCURRENT_REQUESTS"
 	n.client.CloseIdle()
-	n.shortage.warning.Do(func() { n.engine.Logger().Warn("too many files are open, so downloads wait; " + advice) })
+	n.shortage.warning.Do(func() { n.Crawler.Logger().Warn("too many files are open, so downloads wait; " + advice) })
 	n.shortage.began.CompareAndSwap(nil, new(time.Now()))
 	if began, limit := n.shortage.began.Load(), n.defaults.Timeout; began != nil && limit > 0 && time.Since(*began) > limit {
-		n.engine.abort(fmt.Errorf("too many files have been open for %v, and no download can start; %s", limit, advice))
+		n.Crawler.Abort(fmt.Errorf("too many files have been open for %v, and no download can start; %s", limit, advice))
 	}
 }

@@ -1,4 +1,4 @@
-package engine
+package fleet
 
 import (
 	"crypto/sha256"
@@ -11,17 +11,6 @@ import (
 
 // sourceDigest is set by the linker when skitter builds a project.
 var sourceDigest string
-
-// spiderVersion returns what all workers of a fleet must agree on, or "" outside a fleet.
-func (e *Engine) spiderVersion() string {
-	switch {
-	case !e.plan.Fleet:
-		return ""
-	case e.plan.Config.Version != "":
-		return e.plan.Config.Version
-	}
-	return programVersion()
-}
 
 // programVersion prefers what is the same on every machine that builds the same source.
 // It is "" if the executable cannot be read.

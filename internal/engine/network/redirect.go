@@ -1,4 +1,4 @@
-package engine
+package network
 
 import (
 	"net/http"
@@ -14,21 +14,22 @@ var bodyHeaders = []string{"Content-Type", "Content-Length", "Content-Encoding",
 // harmlessHeaders may follow a redirect to another origin. Any other could be a secret.
 var harmlessHeaders = append([]string{"Accept", "Accept-Encoding", "Accept-Language", "Cache-Control", "Range", "User-Agent"}, bodyHeaders...)
 
-// nextAttempt returns a copy of the request as its redirects have left it. The job
+// NextAttempt returns a copy of the request as its redirects have left it. The job
 // keeps the request as it was sent, so nothing that a middleware adds is stored.
-func nextAttempt(sent *skitter.Request) *skitter.Request {
+func NextAttempt(sent *skitter.Request) *skitter.Request {
 	r := sent.Clone()
 	if r.Header == nil {
 		r.Header = make(http.Header, 8)
 	}
 	for i, hop := range sent.Redirects {
 		r.Redirects[i].From = r.URL
-		follow(r, hop)
+		Follow(r, hop)
 	}
 	return r
 }
 
-func follow(r *skitter.Request, hop skitter.Redirect) {
+// Follow changes r as a browser would for one redirect.
+func Follow(r *skitter.Request, hop skitter.Redirect) {
 	if becomesGet(r.Method, hop.Status) {
 		r.Method, r.Body = http.MethodGet, nil
 		for _, name := range bodyHeaders {
@@ -61,11 +62,12 @@ func trusts(from, to string) bool {
 	return a == b || a == "http://"+weburl.Host(from) && b == "https://"+weburl.Host(from)
 }
 
-// redirected returns sent with one more hop, or why that hop cannot be taken.
-func (e *Engine) redirected(sent *skitter.Request, redirect *skitter.Redirect) (*skitter.Request, *skitter.Refusal) {
+// Redirected returns sent with one more hop, or why that hop cannot be taken.
+func (n *Network) Redirected(sent *skitter.Request, redirect *skitter.Redirect) (*skitter.Request, *skitter.Refusal) {
 	hop := *redirect
 	var err error
-	if hop.URL, err = weburl.Parse(hop.URL); err != nil {
+	hop.URL, err = weburl.Parse(hop.URL)
+	if err != nil {
 		return nil, &skitter.Refusal{Fate: skitter.FateBadURL, Reason: "redirected to a bad URL: " + err.Error()}
 	}
 	if scheme := weburl.Scheme(hop.URL); scheme != "http" && scheme != "https" {
@@ -73,7 +75,7 @@ func (e *Engine) redirected(sent *skitter.Request, redirect *skitter.Redirect) (
 	}
 	next := *sent
 	next.Redirects = append(slices.Clip(sent.Redirects), hop)
-	if refusal := e.components.filter(nextAttempt(&next)); refusal != nil {
+	if refusal := n.Filter(NextAttempt(&next)); refusal != nil {
 		return nil, &skitter.Refusal{Fate: refusal.Fate, Reason: "redirected to " + weburl.Redacted(hop.URL) + ": " + refusal.Reason}
 	}
 	return &next, nil

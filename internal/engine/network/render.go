@@ -1,4 +1,4 @@
-package engine
+package network
 
 import (
 	"context"
@@ -12,9 +12,9 @@ import (
 )
 
 // openBrowser lets a program without the plug-in run until a request needs it.
-func (n *network) openBrowser() (err error) {
-	mode := n.engine.Settings().String("RENDER")
-	n.browser, err = render.Open(n.engine)
+func (n *Network) openBrowser() (err error) {
+	mode := n.Crawler.Settings().String("RENDER")
+	n.browser, err = render.Open(n.Crawler)
 	if !errors.Is(err, render.ErrNotLinked) {
 		return err
 	}
@@ -24,19 +24,9 @@ func (n *network) openBrowser() (err error) {
 	return fmt.Errorf("RENDER is %s, but %w", mode, err)
 }
 
-func (n *network) close() {
-	n.client.Close()
-	if n.browser == nil {
-		return
-	}
-	if err := n.browser.Close(); err != nil {
-		n.engine.Logger().Warn("closing the browser: " + err.Error())
-	}
-}
-
 // render downloads r's document and has the browser go on from there. A redirect,
 // an unwanted status or a file goes back to the middlewares as it came.
-func (n *network) render(ctx context.Context, a *attempt, r *skitter.Request) (*skitter.Response, error) {
+func (n *Network) render(ctx context.Context, a *Attempt, r *skitter.Request) (*skitter.Response, error) {
 	if n.browser == nil {
 		return nil, n.unavailable(fmt.Errorf("%w: %w", render.ErrUnavailable, render.ErrNotLinked))
 	}
@@ -47,7 +37,7 @@ func (n *network) render(ctx context.Context, a *attempt, r *skitter.Request) (*
 	if err != nil || !r.Accepts(document.Status) || r.Method == http.MethodHead || document.Truncated {
 		return document, err
 	}
-	if document.Body, err = download.Decompress(document.Header, document.Body, r.MaxSize, download.GrowOf(ctx)); err != nil {
+	if document.Body, err = download.Decompress(document.Header, document.Body, r.MaxSize, r.Reserve); err != nil {
 		return nil, err
 	}
 	if !render.IsPage(document) {
@@ -57,10 +47,10 @@ func (n *network) render(ctx context.Context, a *attempt, r *skitter.Request) (*
 	resp, err := n.browser.Render(ctx, render.Page{
 		Document: document,
 		Navigate: func(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
-			return n.engine.fetch(ctx, r.Normalized(), false)
+			return n.fetch(ctx, r.Normalized(), false)
 		},
 		Load: func(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
-			return n.engine.fetch(ctx, r.Normalized(), true)
+			return n.fetch(ctx, r.Normalized(), true)
 		},
 	})
 	if errors.Is(err, render.ErrUnavailable) {
@@ -70,7 +60,7 @@ func (n *network) render(ctx context.Context, a *attempt, r *skitter.Request) (*
 }
 
 // unavailable ends the crawl, rather than fail each page for the same cause.
-func (n *network) unavailable(err error) error {
-	n.engine.abort(err)
+func (n *Network) unavailable(err error) error {
+	n.Crawler.Abort(err)
 	return err
 }

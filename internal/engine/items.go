@@ -3,15 +3,16 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine/network"
 	"github.com/skitter/skitter/internal/job"
+	"github.com/skitter/skitter/internal/job/item"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// A yield is a page's items as the spider's own values, for the signals.
-type yield struct {
+// pageItems are a page's items as the spider's own values, for the signals.
+type pageItems struct {
 	kept    []any // parallel to the commit's Items
 	dropped []droppedItem
 }
@@ -24,18 +25,18 @@ type droppedItem struct {
 
 // gather fills the commit with the page's output: its items through the
 // pipelines, and its requests through the filters.
-func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
+func (v *visit) gather(page *skitter.Page, c *job.Commit) (pageItems, error) {
 	if v.endsAtSeenPage(c.Outcome) {
 		c.DiscardAsDuplicate() // early, to spare the pipelines; the commit has the last word
-		return yield{}, nil
+		return pageItems{}, nil
 	}
 	output := page.Output()
-	var out yield
+	var out pageItems
 	meter, size := page.OutputMeter(), 0
 	for _, value := range output.Items {
-		value, item, err := v.refine(page, value)
+		value, item, err := v.runPipelines(page, value)
 		if _, postponed := errors.AsType[*skitter.Postpone](err); postponed {
-			return yield{}, err
+			return pageItems{}, err
 		}
 		if err != nil {
 			noteEmptyKey(page, err)
@@ -44,33 +45,34 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (yield, error) {
 			continue
 		}
 		// A text that many items share was counted at most once, but each has a copy now.
-		if size += len(item.JSON); meter.Admit(size) != nil {
+		size += len(item.JSON)
+		if meter.Admit(size) != nil {
 			break
 		}
 		item.Partial = c.Outcome.Fate != skitter.FateDone && !job.IsRemoval(c.Outcome.Fate, c.Outcome.Status)
 		out.kept, c.Items = append(out.kept, value), append(c.Items, item)
 	}
 	if err := meter.Err(); err != nil { // a middleware or a pipeline may have yielded more
-		return yield{}, err
+		return pageItems{}, err
 	}
 	for _, err := range output.Invalid {
 		out.dropped = append(out.dropped, droppedItem{nil, err, true})
 	}
 	for _, dropped := range out.dropped {
-		c.Drops = append(c.Drops, job.Drop{Reason: clip(dropped.err.Error()), Invalid: dropped.invalid})
+		c.Drops = append(c.Drops, job.Drop{Reason: job.Clip(dropped.err.Error()), Invalid: dropped.invalid})
 	}
 	c.Links = make([]job.Link, len(output.Requests))
 	for i, r := range output.Requests {
 		if r.Callback != nil || r.CallbackName == "" || r.Method == "" { // a middleware made it
 			var err error
-			if r, err = v.binding.Prepare(r); err != nil {
-				return yield{}, err
+			r, err = v.binding.Prepare(r)
+			if err != nil {
+				return pageItems{}, err
 			}
 		}
 		c.Links[i] = v.link(r)
 	}
 	c.State = output.State
-	v.delta.mark(v.entry, c, page.Request.DontSkip)
 	if len(c.Items) > 0 && skitter.Connected[skitter.ItemScraped](v.Signals()) {
 		c.Durable = v.announceScraped(page.Response, c.Items, out.kept)
 	}
@@ -84,9 +86,9 @@ func (v *visit) endsAtSeenPage(outcome *job.Outcome) bool {
 	if len(sent.Redirects) == 0 && v.movedTo == "" || sent.DontFilter || sent.Revisit || outcome.Fate != skitter.FateDone {
 		return false
 	}
-	end := nextAttempt(sent)
+	end := network.NextAttempt(sent)
 	if v.movedTo != "" {
-		follow(end, skitter.Redirect{URL: v.movedTo})
+		network.Follow(end, skitter.Redirect{URL: v.movedTo})
 	}
 	final := v.seenAs(end)
 	if final == v.seenAs(sent) {
@@ -97,8 +99,8 @@ func (v *visit) endsAtSeenPage(outcome *job.Outcome) bool {
 	return seen
 }
 
-// refine takes one item through the pipelines and encodes it.
-func (v *visit) refine(page *skitter.Page, value any) (any, job.Item, error) {
+// runPipelines takes one item through the pipelines and encodes it.
+func (v *visit) runPipelines(page *skitter.Page, value any) (any, job.Item, error) {
 	for _, pipeline := range v.components.pipelines {
 		err := skitter.Protect(func() error {
 			next, err := pipeline.value.(skitter.Pipeline).Process(page, value)
@@ -111,8 +113,17 @@ func (v *visit) refine(page *skitter.Page, value any) (any, job.Item, error) {
 			return value, job.Item{}, fmt.Errorf("pipeline %s: %w", pipeline.name, err)
 		}
 	}
-	item, err := v.encoder.Encode(value)
-	return value, item, err
+	encoded, err := v.encoder.Encode(value)
+	return value, encoded, err
+}
+
+// noteEmptyKey tells the checks which fields made an item invalid, if it was its key.
+func noteEmptyKey(page *skitter.Page, err error) {
+	if empty, ok := errors.AsType[*item.EmptyKeyError](err); ok {
+		for _, field := range empty.Fields {
+			page.MatchNotes().Refused(empty.Type, field)
+		}
+	}
 }
 
 func (e *Engine) announceScraped(resp *skitter.Response, items []job.Item, values []any) func() {
@@ -126,7 +137,7 @@ func (e *Engine) announceScraped(resp *skitter.Response, items []job.Item, value
 }
 
 // announce tells of what a committed page dropped.
-func (v *visit) announce(page *skitter.Page, c *job.Commit, out yield) {
+func (v *visit) announce(page *skitter.Page, c *job.Commit, out pageItems) {
 	v.announceLinks(c)
 	for i, item := range c.Items {
 		if item.ID == 0 {
@@ -137,8 +148,8 @@ func (v *visit) announce(page *skitter.Page, c *job.Commit, out yield) {
 	for i, drop := range c.Drops {
 		dropped := out.dropped[i]
 		if drop.Invalid {
-			v.tally.failures++
-			v.problems.note(slog.LevelWarn, Problem{Kind: "invalid_item", Message: drop.Reason, URL: v.url, of: ofItem}, dropped.err)
+			v.yield.Failures++
+			v.problems.NoteInvalidItem(v.url, drop.Reason, dropped.err)
 			skitter.Send(v.Signals(), skitter.ItemError{Crawler: v.Engine, Item: dropped.item, Response: page.Response, Err: dropped.err})
 			continue
 		}

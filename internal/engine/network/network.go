@@ -1,4 +1,9 @@
-package engine
+// Package network downloads requests: through the downloader middlewares, within the
+// limits on hosts, memory and open files, by HTTP or in the browser.
+//
+// It knows nothing of the job or the spider. It never changes the request that the job
+// keeps: each attempt gets a copy, so nothing that a middleware adds is stored.
+package network
 
 import (
 	"cmp"
@@ -7,32 +12,46 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/job/frontier"
 	"github.com/skitter/skitter/internal/web/charset"
 	"github.com/skitter/skitter/internal/web/download"
-	"github.com/skitter/skitter/internal/web/secret"
 )
 
-// network is the far end of the downloader middlewares.
-type network struct {
-	engine    *Engine
+// Config is what a Network is made from.
+type Config struct {
+	// Crawler gives the settings, signals and log, and is aborted if no download can work.
+	Crawler  skitter.Crawler
+	Frontier *frontier.Frontier
+	// Filter returns why a fetch or a redirect must not be made, or nil.
+	Filter func(*skitter.Request) *skitter.Refusal
+	// Interrupted is closed when a fetch should stop waiting for a retry.
+	Interrupted <-chan struct{}
+}
+
+// A Network is one crawl's way to the sites. It is safe for concurrent use.
+type Network struct {
+	Config
+	chain     skitter.Downloader // the middlewares, around transfer
 	client    *download.Client
 	browser   render.Browser // nil without the plug-in
 	budget    *budget
-	transfers chan struct{} // fetches count towards CONCURRENT_REQUESTS too
+	transfers chan struct{} // a token for each download in progress, fetches included
 	defaults  skitter.Options
 	warnSize  int
 	answered  atomic.Bool
 	shortage  shortage
 }
 
-func newNetwork(e *Engine, concurrency int) (*network, error) {
-	s := e.Settings()
-	n := &network{
-		engine: e, budget: newBudget(s.Int("SCRAPER_SLOT_MAX_ACTIVE_SIZE")), transfers: make(chan struct{}, concurrency),
+// New checks the settings and opens no connection. Any error is a configuration error.
+func New(config Config) (*Network, error) {
+	s, concurrency := config.Crawler.Settings(), config.Frontier.Config().Pages
+	n := &Network{
+		Config: config, budget: newBudget(s.Int("SCRAPER_SLOT_MAX_ACTIVE_SIZE")), transfers: make(chan struct{}, concurrency),
 		warnSize: s.Int("DOWNLOAD_WARNSIZE"),
 		defaults: skitter.Options{
 			Timeout: s.Duration("DOWNLOAD_TIMEOUT"), MaxSize: int64(s.Int("DOWNLOAD_MAXSIZE")), AllowTruncated: !s.Bool("DOWNLOAD_FAIL_ON_DATALOSS"),
@@ -50,11 +69,50 @@ func newNetwork(e *Engine, concurrency int) (*network, error) {
 		return nil, err
 	}
 	n.client, err = download.New(downloadConfig(s, concurrency))
+	n.chain = n.transfer
 	return n, err
 }
 
+// Use puts the middlewares around the download, the first one outermost. Call it before any download.
+func (n *Network) Use(middlewares []skitter.DownloaderMiddleware) {
+	for _, middleware := range slices.Backward(middlewares) {
+		next := n.chain
+		n.chain = func(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+			resp, err := middleware.Download(ctx, r, next)
+			switch {
+			case err != nil:
+				return nil, err
+			case resp == nil:
+				return nil, errors.New("a downloader middleware returned neither a response nor an error")
+			}
+			// A middleware that answers by itself may leave these out.
+			if resp.Request == nil {
+				resp.Request = r
+			}
+			if resp.URL == "" {
+				resp.URL = r.URL
+			}
+			return resp, nil
+		}
+	}
+}
+
+// Answered reports whether any request has had a response.
+func (n *Network) Answered() bool { return n.answered.Load() }
+
+// Close closes the connections and the browser.
+func (n *Network) Close() {
+	n.client.Close()
+	if n.browser == nil {
+		return
+	}
+	if err := n.browser.Close(); err != nil {
+		n.Crawler.Logger().Warn("closing the browser: " + err.Error())
+	}
+}
+
 // applyDefaults lets middlewares read a request's limits without the settings.
-func (n *network) applyDefaults(r *skitter.Request) {
+func (n *Network) applyDefaults(r *skitter.Request) {
 	r.Timeout = cmp.Or(r.Timeout, n.defaults.Timeout)
 	r.MaxSize = cmp.Or(r.MaxSize, n.defaults.MaxSize)
 	r.BindAddress = cmp.Or(r.BindAddress, n.defaults.BindAddress)
@@ -65,8 +123,8 @@ func (n *network) applyDefaults(r *skitter.Request) {
 	}
 }
 
-func (n *network) transfer(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
-	a, ok := ctx.Value(attemptKey{}).(*attempt)
+func (n *Network) transfer(ctx context.Context, r *skitter.Request) (*skitter.Response, error) {
+	a, ok := ctx.Value(attemptKey{}).(*Attempt)
 	if !ok {
 		return nil, errors.New("a downloader middleware must pass on the context that it was given, or one derived from it")
 	}
@@ -76,12 +134,13 @@ func (n *network) transfer(ctx context.Context, r *skitter.Request) (*skitter.Re
 	return n.exchange(ctx, a, r)
 }
 
-func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) (*skitter.Response, error) {
-	e := n.engine
-	var held *place
+func (n *Network) exchange(ctx context.Context, a *Attempt, r *skitter.Request) (*skitter.Response, error) {
+	e := n.Crawler
+	var held *transferSlot
 	if !a.unpaced {
 		var err error
-		if held, err = n.takePlace(ctx); err != nil {
+		held, err = n.takeSlot(ctx)
+		if err != nil {
 			return nil, err
 		}
 		defer held.release()
@@ -90,9 +149,9 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 		}
 	}
 	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
-	wire := n.wireRequest(ctx, r)
+	wire := n.wireRequest(r)
 	if held != nil {
-		held.follow(wire)
+		held.keepOnHeaders(wire)
 	}
 	got, err := n.download(ctx, a, r.SlotName(), wire)
 	a.share.whole.Store(true)
@@ -105,7 +164,7 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 		return nil, err
 	}
 	if n.warnSize > 0 && len(got.Body) > n.warnSize {
-		e.Logger().Warn("the body is larger than DOWNLOAD_WARNSIZE", "url", secret.Redacted(ctx, r.URL), "bytes", len(got.Body))
+		e.Logger().Warn("the body is larger than DOWNLOAD_WARNSIZE", "url", r.RedactedURL(), "bytes", len(got.Body))
 	}
 	resp := &skitter.Response{
 		URL: r.URL, Status: got.Status, Header: got.Header, Body: got.Body, Request: r,
@@ -115,14 +174,14 @@ func (n *network) exchange(ctx context.Context, a *attempt, r *skitter.Request) 
 	return resp, nil
 }
 
-func (n *network) wireRequest(ctx context.Context, r *skitter.Request) *download.Request {
+func (n *Network) wireRequest(r *skitter.Request) *download.Request {
 	if r.Referer != "" && r.Header["Referer"] == nil {
 		r.Header["Referer"] = []string{r.Referer}
 	}
 	wire := &download.Request{
 		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body,
 		BindAddress: r.BindAddress, Timeout: r.Timeout, MaxSize: r.MaxSize, AllowTruncated: r.AllowTruncated,
-		Grow: download.GrowOf(ctx),
+		Grow: r.Reserve,
 	}
 	if r.Proxy != skitter.NoProxy {
 		wire.Proxy = r.Proxy
@@ -138,8 +197,8 @@ func (n *network) wireRequest(ctx context.Context, r *skitter.Request) *download
 var errStopped = errors.New("download stopped")
 
 // watch hooks up the signals that may stop a download.
-func (n *network) watch(wire *download.Request, r *skitter.Request) {
-	e := n.engine
+func (n *Network) watch(wire *download.Request, r *skitter.Request) {
+	e := n.Crawler
 	stoppable := func(send func(stop func(error))) (err error) {
 		send(func(cause error) { err = cmp.Or(cause, errStopped) })
 		return err
