@@ -46,6 +46,9 @@ func (c *compiler) compilePage(pg *page, o object) {
 	for _, n := range members(o["follow"]) {
 		pg.follows = append(pg.follows, c.follow(n, pg))
 	}
+	for _, n := range members(o["submit"]) {
+		pg.submits = append(pg.submits, c.submit(n, pg))
+	}
 	pg.fields = c.fields(o["fields"], pg.eachItem())
 	pg.next, pg.then = c.next(o["next"], pg), c.then(o["then"], pg)
 	switch {
@@ -62,7 +65,7 @@ func (c *compiler) follow(n *node, pg *page) *follow {
 	if c.isBlank(o) {
 		return &follow{to: c.destination(o["to"], pg)}
 	}
-	f := &follow{query: c.query(o, pg.wholePage()), linkFilter: c.linkFilter(o), to: c.destination(o["to"], pg)}
+	f := &follow{query: c.query(o, pg.wholePage()), linkFilter: c.linkFilter(o), data: c.data(o["data"], pg), to: c.destination(o["to"], pg)}
 	if f.query == nil {
 		f.query = c.loneQuery(&node{Kind: yamltree.Scalar, Place: n.Place, Text: "a, area"}, pg.wholePage())
 	}

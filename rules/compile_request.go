@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/yamltree"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
@@ -38,7 +37,7 @@ func (c *compiler) request(n *node, o object) request {
 	c.checkHostIsPublic(o["url"])
 	d := c.draft(o)
 	c.refuseGaps(d.gaps)
-	r, _ := d.fill(c.url(n, o["url"], c.inRequestURL), &skitter.Record{}) // a bad header is refused already
+	r, _ := d.fill(c.url(n, o["url"], c.inRequestURL), gapValues{}) // a bad header is refused already
 	if r.hasTokens() {
 		r.SecretsFor = weburl.Origin(r.URL)
 	}
@@ -106,7 +105,7 @@ func (c *compiler) addHeaders(d *draft, n *node) {
 			c.refuse(pair.Key, "%q is not a header's name", pair.Key.Text)
 		}
 		value := c.draftValue(d, pair.Value, verbatim)
-		if written := strings.TrimSpace(value.text(&skitter.Record{})); !httpguts.ValidHeaderFieldValue(c.secrets.reveal(written)) {
+		if written := strings.TrimSpace(value.text(gapValues{})); !httpguts.ValidHeaderFieldValue(c.secrets.reveal(written)) {
 			c.refuse(pair.Value, "a header's value must be one line")
 		}
 		d.headers = append(d.headers, param{pair.Key.Text, value})

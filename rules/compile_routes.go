@@ -32,6 +32,7 @@ func (c *compiler) checkRoutes() {
 			c.checkThen(pg)
 		}
 	}
+	c.checkDataGaps()
 	c.findHiddenFields()
 	_, queue := c.entrances()
 	if c.looseEnds {
@@ -49,7 +50,7 @@ func (c *compiler) checkRoutes() {
 	}
 	for _, pg := range c.pages {
 		if !reached[pg] {
-			c.refuse(pg.at, "nothing leads to the page kind %q; add to: %s to a follow, then or start request, or remove it", pg.name, pg.name)
+			c.refuse(pg.at, "nothing leads to the page kind %q; add to: %s to a follow, submit, then or start request, or remove it", pg.name, pg.name)
 		}
 	}
 }
@@ -108,14 +109,14 @@ func (c *compiler) checkThen(pg *page) {
 	sources = append(sources, &page{fields: t.fields})
 	known := fieldNames(sources)
 	for _, g := range t.gaps {
-		if !c.looseEnds && !slices.Contains(known, g.field) {
-			c.refuse(g.at, "the item has no field %q at this point%s", g.field, choices(g.field, known))
+		if source, name := g.split(); source == fromItem && !c.looseEnds && !slices.Contains(known, name) {
+			c.refuse(g.at, "the item has no field %q at this point%s", name, choices(name, known))
 		}
 	}
 	for _, source := range sources {
 		for _, f := range source.fields {
 			if f.Default != nil {
-				t.optional = append(t.optional, f.Name)
+				t.optional = append(t.optional, fromItem+"."+f.Name)
 			}
 		}
 	}

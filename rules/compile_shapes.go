@@ -15,10 +15,11 @@ var (
 	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "to"}}
 	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
 	loginShape    = shape{"login", []string{"url", "css", "form", "expect", "expired", "render"}}
-	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "next", "each", "where", "fields", "then", "render", "contracts"}}
+	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "submit", "next", "each", "where", "fields", "then", "render", "contracts"}}
 	queryShape    = shape{"a query", append(stepKeys(), "fields")}
-	followShape   = shape{"follow", append(stepKeys(), "allow", "deny", "to")}
-	nextShape     = shape{"next", append(stepKeys(), "param", "in")}
+	followShape   = shape{"follow", append(stepKeys(), "allow", "deny", "data", "to")}
+	submitShape   = shape{"submit", []string{"css", "xpath", "form", "click", "headers", "data", "to"}}
+	nextShape     = shape{"next", append(stepKeys(), "param", "in", "step", "url", "merge")}
 	fieldShape    = shape{"a field", append(stepKeys(), "fields", "default", "required", "output")}
 	thenShape     = shape{"then", append(stepKeys(), "url", "method", "headers", "form", "body", "fields", "to")}
 	renderShape   = shape{"render", []string{"wait_for", "actions", "screenshot", "pdf", "capture", "media", "timeout"}}

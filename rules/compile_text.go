@@ -1,6 +1,9 @@
 package rules
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A filler returns what stands for an argument, given the text that precedes it.
 type filler func(before string, a *argument) string
@@ -17,12 +20,23 @@ func (c *compiler) fill(n *node, value filler) (string, bool) {
 		c.refuseGaps(gaps)
 		return "", false
 	}
-	return t.text(nil), ok
+	return t.text(gapValues{}), ok
 }
 
-func (c *compiler) refuseGaps(gaps []gap) {
+// gapPlaces says where each kind of gap can stand.
+var gapPlaces = map[string]string{
+	fromItem:  "then: in its url, or in a value of its headers, form or body",
+	fromData:  "a request with for_each, in then, in submit or in the url of next; a field reads it with {expr: data.NAME}",
+	fromLogin: "the login's send",
+	fromNext:  "the url of next",
+}
+
+// refuseGaps refuses those that are not from one of the allowed sources.
+func (c *compiler) refuseGaps(gaps []gap, allowed ...string) {
 	for _, g := range gaps {
-		c.refuse(g.at, "${item.%s} can stand only in then: in its url, or in a value of its headers, form or body", g.field)
+		if source, _ := g.split(); !slices.Contains(allowed, source) {
+			c.refuse(g.at, "${%s} can stand only in %s", g.name, gapPlaces[source])
+		}
 	}
 }
 
@@ -47,9 +61,8 @@ func (c *compiler) template(n *node, value filler) (t template, ok bool) {
 			c.refuse(n, "%v", err)
 			return nil, false
 		}
-		if field, isField := strings.CutPrefix(p.text, "item."); p.isName && isField {
-			p.text = field
-		} else if p.isName {
+		source, _, dotted := strings.Cut(p.text, ".")
+		if isGap := dotted && gapPlaces[source] != ""; p.isName && !isGap {
 			a := c.arguments.named(p.text)
 			if a == nil {
 				c.refuse(n, "args has no argument %q%s", p.text, choices(p.text, c.arguments.names()))

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/yamltree"
 )
 
@@ -34,10 +33,12 @@ func (c *compiler) then(n *node, pg *page) *then {
 		c.checkHostIsPublic(o["url"])
 	}
 	t.gaps = append(t.url.gaps(o["url"]), t.draft.gaps...)
+	c.refuseGaps(t.gaps, fromItem, fromData)
+	c.noteDataGaps(pg, t.gaps)
 	for _, pair := range c.namedPairs(o["fields"], "fields") {
 		t.fields = append(t.fields, c.requestField(pair, pg, t.gaps))
 	}
-	t.blank, _ = t.draft.fill(t.url.text(&skitter.Record{}), &skitter.Record{}) // a bad header is refused already
+	t.blank, _ = t.draft.fill(t.url.text(gapValues{}), gapValues{}) // a bad header is refused already
 	t.hasSecrets, t.namesHost, t.byHeaders = t.blank.hasTokens(), t.url.namesHost(), t.differsByHeaders()
 	return t
 }
@@ -45,7 +46,7 @@ func (c *compiler) then(n *node, pg *page) *then {
 // requestField reads one of the fields of a then.
 func (c *compiler) requestField(pair yamltree.Pair, pg *page, gaps []gap) fieldRule {
 	f := c.field(pair, pg.eachItem())
-	if !slices.ContainsFunc(gaps, func(g gap) bool { return g.field == f.Name }) {
+	if !slices.ContainsFunc(gaps, func(g gap) bool { return g.name == fromItem+"."+f.Name }) {
 		c.refuse(pair.Key, "the fields of then are only for its request; use this one there as ${item.%s}, or move it to the fields of a page", f.Name)
 	} else if downloads(f.Field) {
 		c.refuse(pair.Key, "the fields of then are not downloaded; give this one type: url")
@@ -59,14 +60,14 @@ func (t *then) differsByHeaders() bool {
 	var inHeaders []string
 	for _, h := range t.draft.headers {
 		for _, g := range h.value.gaps(nil) {
-			inHeaders = append(inHeaders, g.field)
+			inHeaders = append(inHeaders, g.name)
 		}
 	}
 	if t.query == nil && len(inHeaders) == len(t.gaps) {
 		return len(inHeaders) > 0
 	}
 	return slices.ContainsFunc(inHeaders, func(name string) bool {
-		return !slices.ContainsFunc(t.fields, func(f fieldRule) bool { return f.Name == name })
+		return !slices.ContainsFunc(t.fields, func(f fieldRule) bool { return fromItem+"."+f.Name == name })
 	})
 }
 
@@ -76,6 +77,6 @@ func (t template) namesHost() bool {
 	if i := slices.IndexFunc(t, func(p piece) bool { return p.isName }); i >= 0 {
 		start = t[:i]
 	}
-	scheme, rest, absolute := strings.Cut(start.text(nil), "://")
+	scheme, rest, absolute := strings.Cut(start.text(gapValues{}), "://")
 	return absolute && !strings.ContainsAny(scheme, "/?#") && (len(start) == len(t) || strings.ContainsAny(rest, "/?#"))
 }

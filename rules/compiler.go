@@ -28,6 +28,11 @@ type compiler struct {
 	// looseEnds says that some `to` is wrong or depends on an argument, so that
 	// nothing can be said of which pages are reached.
 	looseEnds bool
+	// dataGaps are the pages' ${data.NAME}, and dataNames what the file can put there.
+	// anyData says that a row or a script may bring other names.
+	dataGaps  []gap
+	dataNames []string
+	anyData   bool
 }
 
 type mistake struct {

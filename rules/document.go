@@ -17,6 +17,7 @@ type document struct {
 	json   *selector.Selection // parsed on first use
 	auto   *auto.Page          // likewise
 	env    field.Env
+	rows   []string // see [page.noteRow]
 }
 
 func newDocument(resp *skitter.Response, format string) *document {

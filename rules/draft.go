@@ -15,8 +15,7 @@ import (
 
 const formType = "application/x-www-form-urlencoded"
 
-// A draft is a request but for its URL. In a then, its values have gaps for the
-// fields of each item.
+// A draft is a request but for its URL. Its values may have gaps.
 type draft struct {
 	method        string
 	headers, form []param
@@ -31,11 +30,11 @@ type param struct {
 	value template
 }
 
-// fill returns the request to the absolute URL, with the item's fields in its gaps.
-func (d *draft) fill(url string, item *skitter.Record) (request, error) {
+// fill returns the request to the absolute URL, with its gaps filled.
+func (d *draft) fill(url string, values gapValues) (request, error) {
 	r := request{URL: url, Method: d.method}
 	for _, h := range d.headers {
-		value := strings.TrimSpace(h.value.text(item))
+		value := strings.TrimSpace(h.value.text(values))
 		if !httpguts.ValidHeaderFieldValue(value) {
 			return r, fmt.Errorf("its header %s would not be one line of text", h.name)
 		}
@@ -44,13 +43,13 @@ func (d *draft) fill(url string, item *skitter.Record) (request, error) {
 	contentType := ""
 	switch {
 	case d.hasForm && d.method == http.MethodGet:
-		r.URL = withQuery(url, func(query string) string { return strings.TrimPrefix(query+"&"+fillForm(d.form, item), "&") })
+		r.URL = withQuery(url, func(query string) string { return strings.TrimPrefix(query+"&"+fillForm(d.form, values), "&") })
 	case d.hasForm:
-		r.Body, contentType = []byte(fillForm(d.form, item)), formType
+		r.Body, contentType = []byte(fillForm(d.form, values)), formType
 	case d.json != nil:
-		r.Body, contentType = field.JSON(fillJSON(d.json, item)), "application/json"
+		r.Body, contentType = field.JSON(fillJSON(d.json, values)), "application/json"
 	case d.text != nil:
-		r.Body = []byte(d.text.text(item))
+		r.Body = []byte(d.text.text(values))
 	}
 	if contentType != "" && r.Header.Get("Content-Type") == "" {
 		r.Header.Del("Content-Type")
@@ -60,10 +59,10 @@ func (d *draft) fill(url string, item *skitter.Record) (request, error) {
 }
 
 // fillForm keeps the order of the file. A field that is a list repeats its name.
-func fillForm(form []param, item *skitter.Record) string {
+func fillForm(form []param, values gapValues) string {
 	var params []string
 	for _, p := range form {
-		for _, value := range spread(p.value.value(item)) {
+		for _, value := range spread(p.value.value(values)) {
 			params = append(params, escapeQuery(p.name)+"="+escapeQuery(asText(value)))
 		}
 	}
@@ -83,20 +82,20 @@ func spread(value any) []any {
 	return []any{value}
 }
 
-func fillJSON(body any, item *skitter.Record) any {
+func fillJSON(body any, values gapValues) any {
 	switch body := body.(type) {
 	case template:
-		return body.value(item)
+		return body.value(values)
 	case []any:
 		list := make([]any, len(body))
 		for i, member := range body {
-			list[i] = fillJSON(member, item)
+			list[i] = fillJSON(member, values)
 		}
 		return list
 	case skitter.Record:
 		var object skitter.Record
 		for name, member := range body.All() {
-			object.Set(name, fillJSON(member, item))
+			object.Set(name, fillJSON(member, values))
 		}
 		return object
 	}

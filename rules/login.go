@@ -94,7 +94,7 @@ func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
 		err = l.check(answer)
 	}
 	if err != nil && len(s.Added) > 0 {
-		return fmt.Errorf("%w; the page has no field %q, only %q", err, s.Added, s.Names)
+		return fmt.Errorf("%w; the form has no field %q, only %q", err, s.Added, s.Names)
 	}
 	if _, refused := errors.AsType[*skitter.Refusal](err); err != nil && !refused {
 		return fmt.Errorf("%w; check the name and password", err)
@@ -117,14 +117,6 @@ func (l *login) fillIn(page *skitter.Response) (form.Submission, error) {
 		return form.Submission{}, fmt.Errorf("nothing on %s matches %q; give login the url of the page with the form, or the form's css", withoutQuery(page.URL), l.selector())
 	}
 	return submitForm(page, form.Input{Form: page.HTML().CSS(l.selector()), Values: l.values, AddUnknown: true, SignIn: true})
-}
-
-func submitForm(page *skitter.Response, in form.Input) (form.Submission, error) {
-	s, err := form.Submit(form.Page{Root: page.HTML(), URL: page.URL, Charset: page.Charset(), Resolve: page.Resolve}, in)
-	if err != nil {
-		return s, fmt.Errorf("cannot submit a form on %s: %w", withoutQuery(page.URL), err)
-	}
-	return s, nil
 }
 
 func (l *login) check(answer *skitter.Response) error {

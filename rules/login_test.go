@@ -202,7 +202,7 @@ func TestAPageThatAlwaysLooksExpiredFails(t *testing.T) {
 func TestLoginExplainsItsOwnMistakes(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"{name:", "{naem:", `no field "naem"; did you mean "name"?`},
-		{"{name:", "{account:", `the page has no field ["account"], only ["again" "csrf" "name" "pin" "q"]`},
+		{"{name:", "{account:", `the form has no field ["account"], only ["csrf" "name" "pin"]`},
 		{"url: BASE/signin", "url: BASE/robots.txt", "give login the url of the page with the form"},
 		{"key:", "settings: {COOKIES_ENABLED: false}\nkey:", "remove COOKIES_ENABLED=false"},
 	} {

@@ -2,71 +2,82 @@ package rules
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"hash/fnv"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/field"
+	"github.com/skitter/skitter/internal/web/weburl"
 	"github.com/skitter/skitter/selector"
 )
 
-// A next turns the pages of a list by one parameter of the request.
+// A next turns the pages of a list, and decides where that list ends.
 type next struct {
-	at      *node
-	page    *page
-	param   string
-	inBody  bool
-	cursor  *query // nil counts up
-	secrets secrets
+	at    *node
+	page  *page
+	pager pager
+	name  string // for the checks
+	// counts says that the pager guesses each page, since no page names the next.
+	counts bool
+	inBody bool
+}
+
+// A pager is one way to get from a page of a list to the one after it.
+type pager interface {
+	// after returns the request that follows t.asked, or nil if there is none.
+	after(t *turn) (*request, error)
+}
+
+// A turn is what a pager works with.
+type turn struct {
+	*next
+	p     *skitter.Page
+	doc   *document // nil if the page is an error
+	asked request
+	// bag is the data of the new request, in which a pager may keep its place.
+	bag requestData
 }
 
 // endStatuses are how sites answer a page number that is past the end of a list.
 var endStatuses = []int{http.StatusBadRequest, http.StatusNotFound}
 
 // guessed reports whether a request was made by counting up, so that no page named it.
-func (nx *next) guessed(bag requestData) bool { return nx != nil && nx.cursor == nil && bag.Paged }
+func (nx *next) guessed(bag requestData) bool { return nx != nil && nx.counts && bag.Paged }
 
-// turn asks for the page after this one, if there is any. It reports a repeat if
-// the page is the one before over again, which is how many sites end a list.
-func (nx *next) turn(p *skitter.Page, doc *document, matches field.Value, bag requestData) (repeat bool, err error) {
+func (nx *next) followsLinks() bool {
+	if nx == nil {
+		return false
+	}
+	_, does := nx.pager.(linkPager)
+	return does
+}
+
+// turnPage asks for the page after p, whose other rules have run. If p repeats an earlier
+// page, which is how many sites end a list, it takes back all that p gave.
+func (nx *next) turnPage(p *skitter.Page, doc *document, matches field.Value, bag requestData) error {
+	doc.env.Item = nil
+	mark, hasRows := nx.markOf(p, doc, matches)
 	switch {
-	case matches.Len() > 0:
-		found := digest(matches)
-		if bag.Paged && found == bag.Previous {
-			p.MatchNotes().Confirmed = true
-			return true, nil
+	case hasRows && bag.Gap: // the list has gone on from the page after it
+		return nil
+	case hasRows:
+		if r := bag.repeatedBy(mark); r != nil {
+			return nx.foundRepeat(p, doc, bag, r)
 		}
 		if bag.Skipped != nil {
-			if err := nx.send(p, *bag.Skipped, requestData{Item: bag.Item, Type: bag.Type, Gap: true}); err != nil {
-				return false, err
+			if err := nx.send(p, *bag.Skipped, requestData{inheritance: bag.inheritance, Item: bag.Item, Type: bag.Type, Gap: true}); err != nil {
+				return err
 			}
 		}
-		bag.Previous, bag.Skipped = found, nil
+		bag.remember(mark)
+		bag.Skipped, bag.Repeats = nil, 0
 	case nx.guessed(bag):
-		return false, nx.foundNothing(p, bag, nx.page.isEmptyList(doc))
-	case nx.cursor == nil:
-		return false, nil
-	default:
-		bag.Previous = 0
+		return nx.foundNothing(p, bag, nx.page.isEmptyList(doc))
+	case nx.counts:
+		return nil
 	}
-	if bag.Gap { // the list has gone on from the page after it
-		return false, nil
-	}
-	var cursor any
-	if nx.cursor != nil {
-		found, err := doc.whole().first(nx.cursor)
-		if err != nil || !found.Holds() {
-			return false, err
-		}
-		cursor = found.Data()
-	}
-	return false, nx.askAfter(p, bag.asked(p), cursor, bag)
+	return nx.askAfter(p, doc, bag)
 }
 
 // foundNothing handles a guessed page that has no match. That may be the end of the
@@ -79,9 +90,37 @@ func (nx *next) foundNothing(p *skitter.Page, bag requestData, isCertain bool) e
 	if isCertain || bag.Skipped != nil {
 		return nil
 	}
-	asked := bag.asked(p)
-	bag.Skipped = new(asked)
-	return nx.askAfter(p, asked, nil, bag)
+	bag.Skipped = new(bag.asked(p))
+	return nx.askAfter(p, nil, bag)
+}
+
+// How many pages in a row may repeat the one before, in a list whose pages name the next.
+const (
+	maxRepeats = 2
+	// An API such as MediaWiki's lists the same rows while it continues their details.
+	maxMergedRepeats = 100
+)
+
+// foundRepeat handles a page that has the rows of an earlier one.
+func (nx *next) foundRepeat(p *skitter.Page, doc *document, bag requestData, r *repeat) error {
+	*p.Output() = skitter.Output{}
+	notes := doc.env.Notes
+	notes.Confirmed, notes.Readings, notes.Misses = true, nil, nil
+	bag.Repeats++
+	_, merges := nx.pager.(mergePager)
+	switch {
+	case nx.counts && bag.Number == 1: // the list began at 0, which the site takes for 1
+	case nx.counts && (r.isExact || bag.Skipped != nil):
+		return nil
+	case nx.counts: // its rows may only look the same, so the page after it decides
+		bag.Skipped = new(bag.asked(p))
+	case !r.isOfPrevious || r.isExact && !merges:
+		return nil
+	case bag.Repeats > maxRepeats && !merges || bag.Repeats > maxMergedRepeats:
+		p.Logger().Warn("a list ends here, since its pages keep giving the same items", "rule", nx.name, "url", weburl.Redacted(p.URL))
+		return nil
+	}
+	return nx.askAfter(p, doc, bag)
 }
 
 // isEmptyList reports whether the JSON array that each goes through is there, and empty.
@@ -98,119 +137,31 @@ func (pg *page) isEmptyList(doc *document) bool {
 	return string(bytes.Join(bytes.Fields(list), nil)) == "[]"
 }
 
-// askAfter sends the request that follows asked.
-func (nx *next) askAfter(p *skitter.Page, asked request, cursor any, bag requestData) error {
-	written := asked
-	moved, err := nx.advance(&asked, cursor)
-	if asked.SecretsFor != "" && nx.secrets.forged(written.text(), asked.text()) {
-		err = errForged
+// askAfter sends the request that follows p's, if there is one.
+func (nx *next) askAfter(p *skitter.Page, doc *document, bag requestData) error {
+	t := &turn{next: nx, p: p, doc: doc, asked: bag.asked(p), bag: bag}
+	following, err := nx.pager.after(t)
+	if following != nil && following.SecretsFor != "" {
+		if _, byFile := nx.pager.(pathPager); !byFile && nx.page.program.secrets.forged(t.asked.text(), following.text()) {
+			err = errForged
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s: next: %w", nx.at.Place, err)
 	}
-	if !moved {
+	if following == nil {
 		return nil
 	}
-	return nx.send(p, asked, bag)
+	return nx.send(p, *following, t.bag)
 }
 
 func (nx *next) send(p *skitter.Page, asked request, bag requestData) error {
-	bag.Paged, bag.Source = true, nil
-	r := asked.build(nx.page, bag)
-	if nx.guessed(bag) {
+	r := asked.buildLater(p, nx.page, bag)
+	if nx.counts {
 		r.AllowStatus = append(r.AllowStatus, endStatuses...)
 	}
 	if bag.Gap {
 		r.DontFilter, r.DontCache = true, true
 	}
 	return p.Send(r)
-}
-
-func digest(matches field.Value) uint64 {
-	sum := fnv.New64a()
-	for match := range matches.All() {
-		_, _ = sum.Write(append([]byte(match.Selection().Get()), 0)) // a hash never fails
-	}
-	return sum.Sum64()
-}
-
-// advance sets the parameter in r to the cursor, or adds one to it. It reports
-// false if the cursor is the one that r had.
-func (nx *next) advance(r *request, cursor any) (moved bool, err error) {
-	step := func(current any) any {
-		value := cursor
-		if nx.cursor == nil {
-			value, err = increment(current)
-		}
-		moved = current == nil || asText(current) != asText(value)
-		return value
-	}
-	switch body := bytes.TrimSpace(r.Body); {
-	case !nx.inBody:
-		r.URL = withQuery(r.URL, func(query string) string { return changeParam(query, nx.param, step) })
-	case len(body) == 0:
-		return false, errors.New("in: body needs a request with a form or a body, and a link has neither")
-	case body[0] != '{':
-		r.Body = []byte(changeParam(string(body), nx.param, step))
-	default:
-		var invalid error
-		if r.Body, invalid = changeMember(body, nx.param, step); invalid != nil {
-			return false, fmt.Errorf("the request's body: %w", invalid)
-		}
-	}
-	return moved, err
-}
-
-// increment takes a request without the parameter for the first page, and keeps
-// a number's JSON type and its leading zeros.
-func increment(current any) (any, error) {
-	if field.IsMissing(current) {
-		return json.Number("2"), nil
-	}
-	text := asText(current)
-	number, err := strconv.ParseUint(text, 10, 63)
-	if err != nil {
-		return nil, fmt.Errorf("cannot count up from %.80q; for a cursor, give next its json", text)
-	}
-	digits := fmt.Sprintf("%0*d", len(text), number+1)
-	if _, isText := current.(string); isText {
-		return digits, nil
-	}
-	return json.Number(digits), nil
-}
-
-// changeParam rewrites one parameter of a query or form, and leaves the rest as written.
-func changeParam(query, name string, change func(current any) any) string {
-	params := strings.FieldsFunc(query, func(r rune) bool { return r == '&' })
-	for i, param := range params {
-		written, value, _ := strings.Cut(param, "=")
-		if key, _ := url.QueryUnescape(written); key == name {
-			current, _ := url.QueryUnescape(value)
-			params[i] = written + "=" + escapeQuery(asText(change(current)))
-			return strings.Join(params, "&")
-		}
-	}
-	return strings.Join(append(params, escapeQuery(name)+"="+escapeQuery(asText(change(nil)))), "&")
-}
-
-// changeMember rewrites one member of a JSON object. A name such as variables.after
-// leads into a nested object, if there is one and no member has the whole name.
-func changeMember(object []byte, name string, change func(current any) any) ([]byte, error) {
-	var members skitter.Record
-	if err := members.UnmarshalJSON(object); err != nil {
-		return nil, err
-	}
-	current, found := members.Get(name)
-	outer, rest, _ := strings.Cut(name, ".")
-	inner, _ := members.Get(outer)
-	if nested, ok := inner.(json.RawMessage); ok && !found {
-		changed, err := changeMember(nested, rest, change)
-		if err != nil {
-			return nil, err
-		}
-		members.Set(outer, json.RawMessage(changed))
-	} else {
-		members.Set(name, change(current))
-	}
-	return members.MarshalJSON()
 }

@@ -1,10 +1,13 @@
 package rules_test
 
 import (
+	"cmp"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -35,6 +38,25 @@ func TestNext(t *testing.T) {
 			[]string{"GET /", "GET /?page=2", "GET /?page=3"}},
 		{"until the cursor stays", `BASE`, `{param: c, json: $.after}`, []string{one, `{"rows": [2], "after": "a&b"}`},
 			[]string{"GET /", "GET /?c=a%26b"}},
+		{"by a step", `BASE`, `{param: o, step: 50}`, []string{one, two, none},
+			[]string{"GET /", "GET /?o=50", "GET /?o=100"}},
+		{"by a step from the given number", `BASE/?o=1`, `{param: o, step: 50}`, []string{one, two, none},
+			[]string{"GET /?o=1", "GET /?o=51", "GET /?o=101"}},
+		{"where page 0 is page 1", `BASE/?p=0`, `{param: p}`, []string{one, one, two, none},
+			[]string{"GET /?p=0", "GET /?p=1", "GET /?p=2", "GET /?p=3"}},
+		{"until the first page comes again", `BASE`, `{param: p}`, []string{one, two, one},
+			[]string{"GET /", "GET /?p=2", "GET /?p=3"}},
+		{"in the path", `BASE/a/`, `{url: "p/${page}/"}`, []string{one, two, none},
+			[]string{"GET /a/", "GET /a/p/2/", "GET /a/p/3/"}},
+		{"in the path from the given number", `BASE/p/7?x`, `{url: "/p/${page}?x"}`, []string{one, two, none},
+			[]string{"GET /p/7?x", "GET /p/8?x", "GET /p/9?x"}},
+		{"by a URL in JSON", `{url: BASE, body: x}`, `{json: $.after}`, []string{one, two},
+			[]string{"POST / x", "GET /a&b"}},
+		{"by merging", `BASE/?q=1&c=`, `{merge: {json: $.c}}`,
+			[]string{`{"rows": [1], "c": {"a": "x|y", "c": 1}}`, `{"rows": [1], "c": {"b": 2}}`, `{"rows": [2], "c": {}}`},
+			[]string{"GET /?q=1&c=", "GET /?q=1&c=1&a=x%7Cy", "GET /?q=1&c=&b=2"}},
+		{"by merging into JSON", `{url: BASE, body: {q: 1}}`, `{merge: {json: $.c}, in: body}`, []string{`{"rows": [1], "c": {"k": [1]}}`, two},
+			[]string{`POST / {"q":1}`, `POST / {"q":1,"k":[1]}`}},
 		{"in a form", `{url: BASE, form: {page: 1, q: x y}}`, `{param: page, in: body}`, []string{one, two, none},
 			[]string{"POST / page=1&q=x%20y", "POST / page=2&q=x%20y", "POST / page=3&q=x%20y"}},
 		{"in JSON", `{url: BASE, body: {size: 1.0, page: 0}}`, `{param: page, in: body}`, []string{one, two, none},
@@ -111,4 +133,122 @@ pages:
 			}
 		})
 	}
+}
+
+// Each page is a list of names, and every row has a token that is new each time.
+func TestPagesThatRepeatWithNewTokens(t *testing.T) {
+	for _, c := range []struct{ name, next, pages, want string }{
+		{"the last page", "{param: p}", "ab c c c c c", "abc"},
+		{"the first page", "{param: p}", "ab cd e ab ab ab", "abcde"},
+		{"the whole list", "{param: p}", "ab cd ef gh ij kl mn o ab cd ef", "abcdefghijklmno"},
+		{"a page that only looks the same", "{param: p}", "a a b b b", "aab"},
+		{"pages whose fields are all the same", "{param: p}", "aa aa aa -", "aaaaaa"},
+		{"new cursors for ever", "{param: p, json: $.after}", "ab cd cd cd cd cd cd", "abcd"},
+		{"a cursor to the first page", "{param: p, json: $.after}", "ab cd ab cd ab", "abcd"},
+		{"named pages of one row", "{param: p, json: $.after}", "a b a -", "aab"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			pages := strings.Fields(c.pages)
+			s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				n, _ := strconv.Atoi(cmp.Or(r.FormValue("p"), "1"))
+				switch {
+				case r.URL.Path != "/":
+				case n > len(pages):
+					t.Errorf("page %d was asked for", n)
+				case pages[n-1] == "-":
+					fmt.Fprint(w, `{"rows": []}`)
+				default:
+					var rows []string
+					for _, name := range pages[n-1] {
+						rows = append(rows, fmt.Sprintf(`{"name": "%c", "token": %q}`, name, rand.Text()))
+					}
+					fmt.Fprintf(w, `{"rows": [%s], "after": %d}`, strings.Join(rows, ","), n+1)
+				}
+			})
+			var want []string
+			for _, name := range c.want {
+				want = append(want, fmt.Sprintf(`{"name":"%c"}`, name))
+			}
+			s.crawl(t, `{name: x, start_urls: BASE, pages: {list: {next: `+c.next+`, each: {json: "$.rows[*]"}, fields: {name: {json: $.name}}}}}`).
+				wantItems(t, want...)
+		})
+	}
+}
+
+func TestNextByALink(t *testing.T) {
+	for _, last := range []string{``, `<span class=next>Next</span>`, `<a class=next href="#">`, `<a class=next href="javascript:void(0)">`, `<a class=next href=/>`, `<a class=next href="/3">`} {
+		s := serve(t, pages{"/": `<p>a<ul><li class=next><a href=/2>`, "/2": `<p>b</p><a class=next href=""></a><a class=next href=3>`, "/3": `<p>c</p>` + last}.ServeHTTP)
+		got := s.crawl(t, `{name: x, start_urls: BASE/, pages: {list: {next: .next, each: p, fields: {n: p}}}}`)
+		got.wantItems(t, `{"n":"a"}`, `{"n":"b"}`, `{"n":"c"}`)
+		wantLines(t, "requests", s.requests(), "GET /", "GET /2", "GET /3")
+	}
+}
+
+func TestNextCountsPagesThatOnlyHaveLinks(t *testing.T) {
+	serve(t, pages{"/": `<a href=/a>`, "/page/2": `<a href=/b>`, "/a": `<h1>a`, "/b": `<h1>b`}.ServeHTTP).
+		crawl(t, `{name: x, start_urls: BASE, pages: {list: {next: {url: "/page/${page}"}, follow: {to: one}}, one: {fields: {n: h1}}}}`).
+		wantItems(t, `{"n":"a"}`, `{"n":"b"}`)
+}
+
+func TestNextThatNeverMatchesIsNamed(t *testing.T) {
+	for next, warns := range map[string]bool{"{param: c, json: $.nxet}": true, "{json: $.nxet}": true, "{merge: {json: $.nxet}}": true, "{json: $.next}": false, "{param: c, json: $.next}": false} {
+		got := inTurn(t, `{"rows": [1], "next": null}`).
+			crawl(t, `{name: x, start_urls: BASE, pages: {list: {next: `+next+`, each: {json: "$.rows[*]"}, fields: {n: {json: $}}}}}`)
+		got.wantItems(t, `{"n":1}`)
+		if said := fmt.Sprint(got.Checks.Warnings); strings.Contains(said, "of list never matched") != warns {
+			t.Errorf("%s: the warnings are %s", next, said)
+		}
+	}
+}
+
+// A grid as ASP.NET writes it: the page's number is known only to its view state.
+func TestNextByPostback(t *testing.T) {
+	for name, control := range map[string]string{
+		"a link":         `<a class=next href="javascript:__doPostBack(&#39;ctl00$Grid&#39;,&#39;Page$Next&#39;)">Next</a>`,
+		"with options":   `<a class=next href='javascript:WebForm_DoPostBackWithOptions(new WebForm_PostBackOptions("ctl00$Grid", "Page$Next", true, "", "", false, true))'>Next</a>`,
+		"a plain button": `<input class=next type=button onclick="javascript:__doPostBack('ctl00$Grid','Page$Next')">`,
+		"a real button":  `<input class=next type=submit name=go value=Next>`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				n, _ := strconv.Atoi(r.PostFormValue("__VIEWSTATE"))
+				pressed := r.PostFormValue("go") == "Next" || r.PostFormValue("__EVENTTARGET")+r.PostFormValue("__EVENTARGUMENT") == "ctl00$GridPage$Next"
+				if r.Method == http.MethodPost && (!pressed || r.PostFormValue("reset") != "" || r.Header.Get("X-Key") != "k") {
+					http.Error(w, "invalid postback", http.StatusBadRequest)
+					return
+				}
+				next := control
+				if n == 2 {
+					next = strings.Replace(control, "class=next", "class=next disabled", 1)
+				}
+				fmt.Fprintf(w, `<form method=post action=./Grid.aspx><input type=hidden name=__EVENTTARGET><input type=hidden name=__VIEWSTATE value=%d>
+					<input type=submit name=reset><table><tr><td>%[1]d</table>%s</form>`, n+1, next)
+			})
+			s.crawl(t, `{name: x, start_urls: {url: BASE/Grid.aspx, headers: {X-Key: k}}, pages: {grid: {next: .next, each: tr, fields: {n: td}}}}`).
+				wantItems(t, `{"n":"1"}`, `{"n":"2"}`, `{"n":"3"}`)
+		})
+	}
+}
+
+func TestNextKeepsASecretOutOfItsLinks(t *testing.T) {
+	const key = "s3cr3t-api-key"
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("key") != key || r.Header.Get("X-Key") != key {
+			http.NotFound(w, r)
+		} else if r.FormValue("p") == "" {
+			fmt.Fprintf(w, `{"rows": [1], "next": "/?key=%s&p=2"}`, key)
+		} else {
+			fmt.Fprint(w, `{"rows": [2]}`)
+		}
+	})
+	job := t.TempDir()
+	got := s.crawl(t, `
+name: x
+args: {key: {secret: true}}
+start_urls: {url: "BASE/?key=${key}", headers: {X-Key: "${key}"}}
+pages:
+  list: {next: {json: $.next}, each: {json: "$.rows[*]"}, fields: {n: {json: $}}}
+`, args("key", key), crawl.Set("JOBDIR", job))
+	got.wantItems(t, `{"n":1}`, `{"n":2}`)
+	got.wantHidden(t, job, key)
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,12 +20,17 @@ type page struct {
 	format      string // "" goes by the content type
 	expect      *query
 	follows     []*follow
+	submits     []*submit
 	next        *next
 	each, where *query
 	fields      []fieldRule
 	then        *then
 	render      *rendering
 	contracts   []contract
+
+	// sendsData says that the page's requests depend on its data, so that it must be read
+	// once for each.
+	sendsData bool
 
 	reading  matchlog.Reading
 	eachName string // for the checks
@@ -35,6 +41,9 @@ func (pg *page) handle(p *skitter.Page) error {
 	bag, err := unpack(p.Request)
 	if err != nil {
 		return err
+	}
+	if p.Request.Revisit && bag.Scope != "" {
+		bag.Scope = rand.Text() // scoped links get no revisits of their own, and are sent anew
 	}
 	meter := p.OutputMeter()
 	if err = pg.read(p, bag); err != nil || meter.Err() != nil {
@@ -66,6 +75,9 @@ func (pg *page) read(p *skitter.Page, bag requestData) error {
 	}
 	doc := newDocument(p.Response, pg.format)
 	doc.env.Meter, doc.env.Notes, doc.env.Args = p.OutputMeter(), p.MatchNotes(), pg.program.publicArguments
+	if bag.Data != nil {
+		doc.env.Data = bag.Data
+	}
 	if doc.format == "csv" && pg.format == "" && pg.wantsMarkup() {
 		doc.format = "html" // a link has led to a download
 	}
@@ -89,13 +101,21 @@ func (pg *page) read(p *skitter.Page, bag requestData) error {
 	if pg.each != nil {
 		doc.env.Notes.Tried(pg.eachName, matches.Len() > 0)
 	}
-	if pg.next != nil {
-		if repeat, err := pg.next.turn(p, doc, matches, bag); repeat || err != nil {
+	if err := pg.run(p, doc, matches, bag); err != nil || pg.next == nil {
+		return err
+	}
+	return pg.next.turnPage(p, doc, matches, bag)
+}
+
+// run applies all the page's rules but next.
+func (pg *page) run(p *skitter.Page, doc *document, matches field.Value, bag requestData) error {
+	for _, f := range pg.follows {
+		if err := f.run(p, doc, pg, bag); err != nil {
 			return err
 		}
 	}
-	for _, f := range pg.follows {
-		if err := f.run(p, doc); err != nil {
+	for _, s := range pg.submits {
+		if err := s.run(p, doc, bag); err != nil {
 			return err
 		}
 	}
@@ -186,6 +206,7 @@ func (pg *page) makeItem(p *skitter.Page, s scope, bag requestData) (chosen bool
 			return false, err
 		}
 	}
+	pg.noteRow(s.document, item)
 	if pg.then != nil {
 		return true, pg.carry(p, s, item, bag)
 	}

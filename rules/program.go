@@ -69,6 +69,9 @@ func (pg *page) destinations() (pages []*page) {
 	for _, f := range pg.follows {
 		pages = append(pages, f.to)
 	}
+	for _, s := range pg.submits {
+		pages = append(pages, s.to)
+	}
 	if pg.then != nil {
 		pages = append(pages, pg.then.to)
 	}

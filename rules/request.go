@@ -1,10 +1,15 @@
 package rules
 
 import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"net/http"
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -32,16 +37,43 @@ func (r request) build(to *page, bag requestData) *skitter.Request {
 	built := &skitter.Request{URL: r.URL, Method: r.Method, Header: r.Header, Body: r.Body}
 	built.DontCache = r.DontCache
 	to.receive(built)
-	if bag.Asked = nil; (to.next != nil || to.renewsTokens()) && (r.Method != "" || r.Header != nil) {
+	bag.Asked = nil
+	if (to.next != nil || to.renewsTokens()) && (r.Method != "" || r.Header != nil) {
 		bag.Asked = &r
 	}
+	if to.next.followsLinks() && !to.renewsTokens() {
+		r.Body = nil // only the headers are used again, and a postback's body is large
+	}
+	built.FilterScope = bag.Scope
+	if to.sendsData && bag.Data != nil {
+		built.FilterScope = digestOf(bag.Data)
+	}
+	// Many items may need the same page, and none may be lost with it. Each walks a list
+	// by itself, with a seen set of its own.
 	if bag.Item != nil {
-		// Many items may need the same page, and none may be lost with it.
-		built.DontFilter, built.ErrbackName = true, thenErrback
+		built.ErrbackName, built.DontFilter = thenErrback, !to.hasLaterPages()
+		if to.hasLaterPages() {
+			built.FilterScope = rand.Text()
+		}
 	}
 	bag.SecretsFor = r.SecretsFor
 	bag.load(built)
 	return built
+}
+
+// buildLater is build for a later page of the list that p is on.
+func (r request) buildLater(p *skitter.Page, to *page, bag requestData) *skitter.Request {
+	bag.Paged, bag.Source = true, nil
+	built := r.build(to, bag)
+	if bag.Item != nil {
+		built.FilterScope = cmp.Or(p.Request.FilterScope, built.FilterScope)
+	}
+	return built
+}
+
+func digestOf(value any) string {
+	sum := sha256.Sum256(field.JSON(value))
+	return hex.EncodeToString(sum[:12])
 }
 
 // A start is one of start_urls.

@@ -38,7 +38,7 @@ func TestSchemaHasTheLoadersKeysAndWords(t *testing.T) {
 	words := map[string][]string{"parse": formats, "from": origins, "type": fieldTypes, "in": paramHomes}
 	for _, s := range []shape{
 		fileShape, argumentShape, requestShape, sitemapShape, loginShape, pageShape, queryShape,
-		followShape, nextShape, fieldShape, thenShape, renderShape, actionShape, contractShape, returnsShape, boundsShape,
+		followShape, submitShape, nextShape, fieldShape, thenShape, renderShape, actionShape, contractShape, returnsShape, boundsShape,
 	} {
 		properties := defined[s.name].Properties
 		if got := slices.Sorted(maps.Keys(properties)); !slices.Equal(got, slices.Sorted(slices.Values(s.keys))) {

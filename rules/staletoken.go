@@ -62,7 +62,7 @@ func (pg *page) goBack(p *skitter.Page, bag requestData) error {
 	if source == nil {
 		return errors.New(refused.reason())
 	}
-	back := bag.Source.build(source, requestData{Item: bag.Item, Type: bag.Type, Refused: refused})
+	back := bag.Source.build(source, requestData{inheritance: bag.inheritance, Item: bag.Item, Type: bag.Type, Refused: refused})
 	back.DontCache, back.DontSkip, back.Priority = true, true, p.Request.Priority
 	return p.Send(back)
 }

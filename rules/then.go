@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -38,27 +37,25 @@ type then struct {
 
 // carry sends an item on by pg's then. arrived is the data of p's request.
 func (pg *page) carry(p *skitter.Page, s scope, item *skitter.Record, arrived requestData) error {
-	t, values := pg.then, item
+	t, values := pg.then, gapValues{item: item, data: arrived.Data}
 	if len(t.fields) > 0 {
-		values = copyOf(item, item.Type)
-		if invalid, err := s.fill(values, t.fields); err != nil {
+		values.item = copyOf(item, item.Type)
+		if invalid, err := s.fill(values.item, t.fields); err != nil {
 			return err
 		} else if invalid != nil {
 			p.Drop(invalid)
 			return nil
 		}
 	}
-	size := 0
-	for _, g := range t.gaps {
-		value, _ := values.Get(g.field)
-		size += field.SizeOf(value)
-	}
-	if err := s.env.Meter.Admit(size); err != nil {
+	if err := s.env.Meter.Admit(values.size(t.gaps)); err != nil {
 		return err
 	}
-	link := t.fillURL(values)
+	link := t.url.url(values)
+	if slices.ContainsFunc(t.url.gaps(nil), values.lacks) {
+		link = ""
+	}
 	if t.query != nil {
-		s.env.Item = values
+		s.env.Item = values.item
 		matches, err := s.every(t.query)
 		if err != nil {
 			return err
@@ -72,7 +69,7 @@ func (pg *page) carry(p *skitter.Page, s scope, item *skitter.Record, arrived re
 		emitPartial(p, item, t.to, err.Error())
 		return nil
 	}
-	built := r.build(t.to, requestData{Item: item, Type: item.Type})
+	built := r.build(t.to, requestData{inheritance: arrived.inheritance, Item: item, Type: item.Type})
 	if len(t.fields) > 0 {
 		built.Priority = p.Request.Priority + 1 // a token may not outlast the queue
 		built.DeltaKey = t.deltaKey(p, item)
@@ -97,13 +94,13 @@ func (t *then) deltaKey(p *skitter.Page, item *skitter.Record) string {
 }
 
 // request returns the request for one item, or why that item has none.
-func (t *then) request(p *skitter.Page, link string, values *skitter.Record) (request, error) {
+func (t *then) request(p *skitter.Page, link string, values gapValues) (request, error) {
 	if link == "" {
 		return request{}, errors.New("it has no link")
 	}
 	for _, g := range t.draft.gaps {
-		if value, _ := values.Get(g.field); field.IsMissing(value) && !slices.Contains(t.optional, g.field) {
-			return request{}, fmt.Errorf("it has no %s to send (%s); if that may be empty, give the field a default", g.field, g.at.Place)
+		if source, name := g.split(); source == fromItem && values.lacks(g) && !slices.Contains(t.optional, g.name) {
+			return request{}, fmt.Errorf("it has no %s to send (%s); if that may be empty, give the field a default", name, g.at.Place)
 		}
 	}
 	if absolute, err := p.Resolve(link); err == nil { // else the crawl gives the request its fate
@@ -145,40 +142,6 @@ func firstLink(p *skitter.Page, matches field.Value, to *page) string {
 		}
 	}
 	return ""
-}
-
-// fillURL returns "" if the item lacks a field that the URL needs. A field is one
-// value of the query or one segment of the path; only before the path, where it
-// may be a whole URL, is it left as it is.
-func (t *then) fillURL(item *skitter.Record) (link string) {
-	for _, p := range t.url {
-		if !p.isName {
-			link += p.text
-			continue
-		}
-		value, _ := item.Get(p.text)
-		switch text := strings.TrimSpace(asText(value)); {
-		case field.IsMissing(value):
-			return ""
-		case inQuery(link):
-			link += escapeQuery(text)
-		case !inPath(link):
-			link += text
-		case text == "." || text == "..":
-			return "" // no escape keeps these from being read as directories
-		default:
-			link += url.PathEscape(text)
-		}
-	}
-	return link
-}
-
-// inPath reports whether what follows the start of a URL is past its host.
-func inPath(start string) bool {
-	if _, authority, absolute := strings.Cut(start, "//"); absolute {
-		return strings.Contains(authority, "/")
-	}
-	return start != ""
 }
 
 // emitPartial emits an item that pg and the pages after it could not fill, with
