@@ -85,7 +85,7 @@ func TestFailuresShowInTheItem(t *testing.T) {
 	for url := range causes {
 		urls = append(urls, url)
 	}
-	items, result, err := try[goods](t, s.emitting(filesAt(urls...)), config{"FILES_STORE": dir, "FILES_MAXSIZE": 1000, "RETRY_TIMES": 0})
+	items, result, err := try[goods](t, s.emitting(filesAt(urls...)), config{"FILES_STORE": dir, "FILES_MAXSIZE": 1000, "RETRY_TIMES": 0, "CHECK_ENABLED": false})
 	if err != nil || result.Stats["file_status_count/failed"] != int64(len(urls)) {
 		t.Fatal(err, result)
 	}
@@ -150,7 +150,7 @@ func TestPathsStayInTheStore(t *testing.T) {
 	for _, path := range []string{"../out", filepath.Join(root, "out"), "a/../../out", `..\out`, "a//b", "a/", ".hidden", "a\x00", strings.Repeat("n", 300)} {
 		items = append(items, named("/5", path))
 	}
-	got := run(t, s.emitting(items...), config{"FILES_STORE": dir})
+	got := run(t, s.emitting(items...), config{"FILES_STORE": dir, "CHECK_ENABLED": false})
 	wantFailed(t, got[2].Files[0], "another URL")
 	wantFailed(t, got[3].Files[0], "a folder for a file")
 	wantFailed(t, got[4].Files[0], "a file for a folder")

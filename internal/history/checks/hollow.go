@@ -159,12 +159,18 @@ func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string) {
 		if p.Pages >= manyPages && 2*len(lacked) > usual || p.Pages >= fewPages && len(lacked) == usual {
 			return lacked
 		}
-		v.isForeign = p.Layout.rejects(shapeOf(v.page.Response))
+		v.isForeign = wasSentUp(v.page) || p.Layout.rejects(shapeOf(v.page.Response))
 	}
 	if v.isForeign && (p.Pages >= fewPages || len(p.Layout.Frame) > 0) {
 		return lacked
 	}
 	return nil
+}
+
+// wasSentUp reports whether a page was redirected to a folder above it, such as the home page.
+func wasSentUp(page *skitter.Page) bool {
+	hops := page.Request.Redirects
+	return len(hops) > 0 && strings.HasPrefix(hops[0].From, strings.TrimSuffix(page.URL, "/")+"/")
 }
 
 // view lists what a callback looked for on its page, and what it found.

@@ -85,6 +85,9 @@ func (j *judge) weigh(i int32) Loss {
 			loss.Items += int64(known.Items)
 		}
 		loss.Cut = loss.Items > 0
+		if worked && p.result != elsewhere && p.parent >= 0 && j.pages[p.parent].list == p.list {
+			loss.Items = max(loss.Items, 1) // other items of its list may have moved to it
+		}
 	default:
 		wasRemoved := p.result == notFound || p.result == removed
 		cost := behind + int64(known.Items)
