@@ -10,8 +10,8 @@ type Checks struct {
 	Types    []ItemType `json:"types"`
 	// Warnings name the fields and the rules that never matched.
 	Warnings []string `json:"warnings"`
-	// Alarms are what has collapsed or was lost. They make the run a spider error, unless it
-	// was Accepted as the new baseline.
+	// Alarms list what has collapsed or was lost. Any alarm makes the run a spider error,
+	// unless the run was Accepted as the new baseline.
 	Alarms   []Alarm `json:"alarms"`
 	Accepted bool    `json:"accepted"`
 }
@@ -30,14 +30,15 @@ type ItemType struct {
 	Fields []FillRate `json:"fields"`
 }
 
-// A FillRate says how often a field had a value from the page. Null, blank text, an
-// empty list or object, a [File] that failed, and a default or zero that stands in for a
-// match are none.
+// A FillRate says how often a field got a value from the page. These do not count as
+// values: null, blank text, an empty list or object, a [File] that failed, and a default
+// or zero value that was used because nothing matched.
 type FillRate struct {
 	Field    string `json:"field"`
 	Selector string `json:"selector,omitempty"`
 	Filled   int64  `json:"filled"`
-	// Of counts the type's items, and those that this field made invalid.
+	// Of is the number of the type's items, plus the items that were invalid because of
+	// this field.
 	Of   int64    `json:"of"`
 	Rate float64  `json:"rate"` // from 0 to 1
 	Was  *float64 `json:"was"`  // the rate in the baseline, if it has this field

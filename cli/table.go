@@ -33,7 +33,8 @@ func (f *tableFlags) register(flags *pflag.FlagSet) {
 
 func (f *tableFlags) given() bool { return *f != tableFlags{} }
 
-// spider returns that of the table if there is one, else the plain one.
+// spider returns a spider that runs once for each row of --table, or without that flag the
+// spider itself.
 func (f *tableFlags) spider(ctx context.Context, of project.Spider) (skitter.Spider, error) {
 	switch {
 	case !f.given():
@@ -125,7 +126,8 @@ func collectRows(read iter.Seq2[table.Row, error]) (rows []rules.Row, _ error) {
 				row.Cells[column] = cell
 			}
 		}
-		if rows = append(rows, row); len(rows) > table.MaxRows {
+		rows = append(rows, row)
+		if len(rows) > table.MaxRows {
 			break
 		}
 	}
@@ -149,25 +151,26 @@ func (a *app) summarizeRows(c *crawl.Crawler, result *crawl.Result) {
 	fmt.Fprint(a.stderr, text.String())
 }
 
-// rowLines puts the rows that need a look last, where a long list leaves them in sight.
+// rowLines puts the rows that need attention last, so that they stay on screen after a
+// long list.
 func rowLines(rows []rules.RowResult, alarms []skitter.Alarm) []string {
 	collapsed := map[string]bool{}
 	for _, alarm := range alarms {
 		collapsed[alarm.Source] = true
 	}
-	var well, unwell []string
+	var good, bad []string
 	for _, r := range rows {
 		line := fmt.Sprintf("%s (line %d): %s", r.Source, r.Line, rowFigures(r))
 		switch {
 		case collapsed[r.Source]:
-			unwell = append(unwell, line+"; much worse than in the last good run")
+			bad = append(bad, line+"; much worse than in the last good run")
 		case r.Error != "" || r.Items == 0 || r.Failed+r.Invalid > 0:
-			unwell = append(unwell, line)
+			bad = append(bad, line)
 		default:
-			well = append(well, line)
+			good = append(good, line)
 		}
 	}
-	return append(well, unwell...)
+	return append(good, bad...)
 }
 
 func rowFigures(r rules.RowResult) string {

@@ -16,8 +16,8 @@ import (
 
 // A Sitemap says which of the pages in a site's sitemaps to visit.
 type Sitemap struct {
-	// Rules give each page to the first that matches it, and skip the rest. With
-	// no rules, every page goes to Parse.
+	// Rules send each page to the first rule that matches it. A page that none matches is
+	// skipped. With no rules, every page goes to Parse.
 	Rules []SitemapRule
 	// Sitemaps must match the URL of a further sitemap, in an index or in
 	// robots.txt, for it to be read. Nil matches all.
@@ -115,7 +115,7 @@ func (s Sitemap) followEntry(p *skitter.Page, base *weburl.Base, entry SitemapEn
 	return err
 }
 
-// tooOld takes midnight for a date without a time, which may mean all of that day.
+// tooOld treats a time of midnight as a date alone, which may mean any time on that day.
 func (s Sitemap) tooOld(lastMod time.Time) bool {
 	if lastMod.IsZero() {
 		return false
@@ -131,7 +131,7 @@ func (s Sitemap) followSitemap(p *skitter.Page, url string) error {
 		return nil
 	}
 	from := p.Request
-	// Sitemaps are one list in many files, so their nesting is no depth.
+	// Nested sitemaps are parts of one list, so they do not add to the depth.
 	r := &skitter.Request{URL: url, CallbackName: from.CallbackName, ErrbackName: from.ErrbackName, Data: from.Data}
 	r.ResetDepth = true
 	return p.Send(r)
