@@ -44,11 +44,7 @@ func Bind(spider Spider) *Binding {
 	return b
 }
 
-// Call runs the callback of resp.Request inside the middlewares, the first one outermost.
-// If failure is not nil, it runs the errback instead.
-//
-// The page's output is to be kept only if the error is nil. If the callback called
-// [Page.Retry], the error is that [*Retry].
+// Callbacks returns the names of the spider's callbacks, sorted.
 func (b *Binding) Callbacks() []string { return slices.Sorted(maps.Keys(b.callbacks)) }
 
 // Prepare returns a copy of r as a job stores it: with its callbacks named and its URL
@@ -65,9 +61,11 @@ func (b *Binding) Start(ctx context.Context, crawler Crawler, begin func(*Start)
 	return c.result(Protect(func() error { return begin(c) }))
 }
 
-// Call runs the callback of resp.Request inside the middlewares, the first one
-// outermost; with a failure it runs the errback. The page's output counts only
-// if the error is nil. After [Page.Retry] the error is that [*Retry].
+// Call runs the callback of resp.Request inside the middlewares, the first one outermost.
+// If failure is not nil, it runs the errback instead.
+//
+// The page's output is to be kept only if the error is nil. If the callback called
+// [Page.Retry], the error is that [*Retry].
 func (b *Binding) Call(ctx context.Context, crawler Crawler, resp *Response, failure error, middlewares ...SpiderMiddleware) (*Page, error) {
 	meter := outputlimit.New(crawler.Settings().Int(outputlimit.Setting))
 	notes := &matchlog.Notes{}

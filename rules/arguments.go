@@ -38,7 +38,8 @@ func (a argument) defaultGiven(earlier map[string]string) string {
 		if p.isName {
 			p.text = earlier[p.text]
 		}
-		if text.WriteString(p.text); text.Len() > maxFilledSize {
+		text.WriteString(p.text)
+		if text.Len() > maxFilledSize {
 			break
 		}
 	}

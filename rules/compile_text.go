@@ -77,7 +77,8 @@ func (c *compiler) template(n *node, value filler) (t template, ok bool) {
 			c.overflow(n, "values", maxFilledTotal)
 			return nil, false
 		}
-		if before.WriteString(p.text); before.Len() > maxFilledSize {
+		before.WriteString(p.text)
+		if before.Len() > maxFilledSize {
 			c.refuse(n, "a value may have up to %d KiB, with its arguments filled in", maxFilledSize>>10)
 			return nil, false
 		}

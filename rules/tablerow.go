@@ -168,7 +168,8 @@ func (r *row) compile(cells, defaults map[string]string) error {
 	given := map[string]string{}
 	maps.Copy(given, defaults)
 	maps.Copy(given, cells)
-	if delete(given, sourceField); declared.named(sourceField) != nil {
+	delete(given, sourceField)
+	if declared.named(sourceField) != nil {
 		given[sourceField] = r.source
 	}
 	if values, _ := declared.resolve(r.Name(), given); values != nil {

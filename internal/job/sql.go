@@ -44,7 +44,8 @@ func (d *database) transact(work func(*rowWriter)) error {
 	if w.tx, w.err = d.write.Begin(); w.err != nil {
 		return w.err
 	}
-	if work(w); w.err != nil {
+	work(w)
+	if w.err != nil {
 		_ = w.tx.Rollback() // SQLite may have done so already; w.err is what matters
 		return w.err
 	}

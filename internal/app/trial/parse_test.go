@@ -25,7 +25,9 @@ func (l *linker) Start(s *skitter.Start) error { return s.Send(skitter.NewReques
 func (l *linker) Parse(p *skitter.Page) error {
 	if p.Request.Depth == 0 {
 		for _, path := range []string{"/open", "/filtered", "/signalled", "/" + strings.Repeat("x", 200)} {
-			p.Send(skitter.NewRequest(l.base+path, l.Parse))
+			if err := p.Visit(path, l.Parse); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -208,7 +208,8 @@ func listed[T result](field string, urls any) ([]T, error) {
 	list := make([]T, 0, len(texts))
 	for _, url := range texts {
 		var want T
-		if fileOf(&want).URL = strings.TrimSpace(url); fileOf(&want).URL != "" {
+		fileOf(&want).URL = strings.TrimSpace(url)
+		if fileOf(&want).URL != "" {
 			list = append(list, want)
 		}
 	}

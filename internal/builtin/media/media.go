@@ -204,7 +204,8 @@ func (m *pipeline[T]) report(p *skitter.Page, url string, upToDate bool, err err
 	switch {
 	case err != nil:
 		log := p.Logger().Debug
-		if stats.Inc("file_status_count/failed", 1); m.failed.Add(1) <= worthShowing {
+		stats.Inc("file_status_count/failed", 1)
+		if m.failed.Add(1) <= worthShowing {
 			log = p.Logger().Warn
 		}
 		log("cannot store this "+m.noun, "url", fmt.Sprintf("%.200s", weburl.Redacted(url)), "error", err)

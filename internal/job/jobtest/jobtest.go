@@ -175,7 +175,8 @@ func (p *process) read(items func(after int64, limit int) ([]skitter.FeedItem, e
 	p.Helper()
 	for after := int64(0); ; {
 		some, err := items(after, 3)
-		if p.must(err); len(some) == 0 {
+		p.must(err)
+		if len(some) == 0 {
 			return names
 		}
 		for _, item := range some {

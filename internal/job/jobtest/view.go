@@ -83,7 +83,8 @@ var viewTests = tests{
 		var got []string
 		for after := int64(0); ; {
 			records, err := view.Failed(0, after, 1)
-			if p.must(err); len(records) == 0 {
+			p.must(err)
+			if len(records) == 0 {
 				break
 			}
 			r := records[0]

@@ -61,7 +61,8 @@ func Repeat(t *testing.T, kills int, test func(*Crawl)) {
 	total, crawls := 0, 0
 	for ; total < kills; crawls++ {
 		c := New(t, NewSite(t, 200, 25*time.Millisecond), uint64(seed+crawls))
-		if test(c); t.Failed() || c.Stdout == nil {
+		test(c)
+		if t.Failed() || c.Stdout == nil {
 			t.Fatalf("failed with TEST_SEED=%d, after %d kills", seed+crawls, c.Kills)
 		}
 		total += c.Kills

@@ -69,7 +69,8 @@ func (s *Site) Check(t testing.TB, got []Product) {
 			faults = append(faults, fmt.Sprintf("%+v: %+d", p, n))
 		}
 	}
-	if slices.Sort(faults); len(faults) > 0 {
+	slices.Sort(faults)
+	if len(faults) > 0 {
 		t.Errorf("%d items for %d products, of which %d are lost or extra:\n%s",
 			len(got), s.products, len(faults), strings.Join(faults[:min(len(faults), 10)], "\n"))
 	}

@@ -41,7 +41,8 @@ func (p *parser) skipSpace() (found bool) {
 }
 
 func (p *parser) require(text string) {
-	if p.skipSpace(); !p.Take(text) {
+	p.skipSpace()
+	if !p.Take(text) {
 		p.Expected(`"` + text + `"`)
 	}
 }

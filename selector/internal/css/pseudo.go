@@ -160,7 +160,8 @@ func (p *parser) series() (step, first int) {
 	if step = sign; digits != "" {
 		step *= integer(digits)
 	}
-	if p.skipSpace(); p.Peek(0) != '+' && p.Peek(0) != '-' {
+	p.skipSpace()
+	if p.Peek(0) != '+' && p.Peek(0) != '-' {
 		return step, 0
 	}
 	sign = p.sign()

@@ -43,7 +43,8 @@ func (p *parser) textInTable() {
 	if strings.HasPrefix(p.src[p.pos:], emptyEndTag) {
 		p.joinText()
 	}
-	if p.dropNULs(); isBlank(p.decodeText()) {
+	p.dropNULs()
+	if isBlank(p.decodeText()) {
 		p.insertText(p.tok.text, tree.Literal)
 	} else {
 		p.fosterToken()

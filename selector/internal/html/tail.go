@@ -60,7 +60,8 @@ func (p *parser) inFrames() bool {
 	case start == tagFrame:
 		p.insertVoid()
 	case end == tagFrameset && p.top() > htmlDepth:
-		if p.pop(); !p.fragment && p.current().tag != tagFrameset {
+		p.pop()
+		if !p.fragment && p.current().tag != tagFrameset {
 			p.mode = afterFrameset
 		}
 	}

@@ -125,7 +125,8 @@ func (s *scanner) attributes() (empty bool) {
 			continue
 		}
 		a := attribute{name: s.name()}
-		if s.skipSpace(); s.skip('=') {
+		s.skipSpace()
+		if s.skip('=') {
 			s.skipSpace()
 			a.value = s.attributeValue()
 		}

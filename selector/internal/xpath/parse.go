@@ -292,7 +292,8 @@ func (p *parser) nodeTest(s *step) {
 		p.Fail(start, "%s() cannot be a step; put the path inside the parentheses, or the call in a predicate", name)
 	}
 	s.test = nodeTest(i)
-	if p.skipSpace(); s.test == testInstruction && p.atString() {
+	p.skipSpace()
+	if s.test == testInstruction && p.atString() {
 		s.target = new(p.quoted())
 	}
 	p.require(")")

@@ -119,7 +119,8 @@ func (e *evaluator) stepTogether(s *step, start int, want want) {
 			w.room = 1
 		}
 		mark := len(e.stack)
-		if e.walk(&w, n); s.axis.reverse() {
+		e.walk(&w, n)
+		if s.axis.reverse() {
 			slices.Reverse(e.stack[mark:])
 		}
 		w.floor = n.ID()
@@ -135,7 +136,8 @@ func (e *evaluator) stepApart(s *step, start int, want want) {
 		}
 		mark := len(e.stack)
 		e.walk(&walk{step: s, room: room}, n)
-		if e.rank(s.ranked, mark); s.axis.reverse() {
+		e.rank(s.ranked, mark)
+		if s.axis.reverse() {
 			slices.Reverse(e.stack[mark:])
 		}
 		ordered = e.dropRepeats(end, ordered)

@@ -33,7 +33,8 @@ func Compile(src string) (*Program, error) {
 	p := parser{query.Scanner{Src: src}, new(Program)}
 	return p.program, query.Parse(func() {
 		p.program.root = p.expression()
-		if p.skipSpace(); p.Rest() != "" {
+		p.skipSpace()
+		if p.Rest() != "" {
 			p.Expected("an operator or the end")
 		}
 	})
