@@ -13,8 +13,9 @@ import (
 
 // compile returns the program for these values of the arguments. With nil it
 // returns the outline, which must not be run.
-func compile(root *node, values map[string]string, table *tableBudget) (*program, error) {
-	c := &compiler{program: &program{secrets: secrets{}}, values: values, table: table}
+func (f *File) compile(values map[string]string, table *tableBudget) (*program, error) {
+	root := f.root
+	c := &compiler{code: &f.code, program: &program{secrets: secrets{}}, values: values, table: table}
 	table.spend(len(values)*valueOverhead, 0)
 	if root.Kind != yamltree.Map {
 		c.refuse(root, "a rule file is a map with the keys name, start_urls and pages, each followed by a colon and a space")
@@ -22,6 +23,7 @@ func compile(root *node, values map[string]string, table *tableBudget) (*program
 	}
 	o := c.object(root, fileShape)
 	c.compileArguments(o["args"])
+	c.compileScript(o["script"])
 	c.compilePages(o["pages"])
 	for _, n := range members(o["start_urls"]) {
 		c.starts = append(c.starts, c.start(n))
@@ -66,6 +68,7 @@ func compile(root *node, values map[string]string, table *tableBudget) (*program
 		c.refuse(root, "a rule file needs %s", strings.Join(missing, "; and "))
 	}
 	c.checkRoutes()
+	c.checkItemUses()
 	return c.program, c.err()
 }
 

@@ -10,7 +10,7 @@ type shape struct {
 }
 
 var (
-	fileShape     = shape{"a rule file", []string{"name", "args", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "login", "key", "pages"}}
+	fileShape     = shape{"a rule file", []string{"name", "args", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "login", "key", "script", "pages"}}
 	argumentShape = shape{"an argument", []string{"default", "required", "env", "secret"}}
 	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "to"}}
 	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
@@ -36,7 +36,7 @@ func stepKeys() (keys []string) {
 	for _, kind := range field.Kinds {
 		keys = append(keys, kind.Key)
 	}
-	return append(keys, "steps", "first", "value", "from", "all", "html", "type", "format")
+	return append(keys, keyExpr, "steps", "first", "value", "from", "all", "html", "type", "format")
 }
 
 // sourceKeys say where a field starts, so only one of them can stand in a map.

@@ -86,7 +86,7 @@ func (l *stepList) addAll(o object) {
 			l.addKind(kind, n)
 		}
 	}
-	// A step that only rule files have, such as an expression, goes here.
+	l.addExpr(o[keyExpr])
 	l.addConversion(o)
 }
 

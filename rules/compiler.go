@@ -11,6 +11,7 @@ import (
 	"github.com/skitter/skitter/internal/base/suggest"
 	"github.com/skitter/skitter/internal/base/yamltree"
 	"github.com/skitter/skitter/internal/extract/convert"
+	"github.com/skitter/skitter/internal/extract/script"
 )
 
 type node = yamltree.Node
@@ -19,6 +20,11 @@ type node = yamltree.Node
 // on, and its readers take a nil node for a key that is absent.
 type compiler struct {
 	*program
+	code *compiledCode
+	// instance is the script with this program's arguments; see [compiler.scriptInstance].
+	instance       *script.Instance
+	instanceFailed bool
+
 	values   map[string]string // of the arguments; nil while they are unknown
 	table    *tableBudget      // or nil
 	mistakes []mistake

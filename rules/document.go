@@ -7,6 +7,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/auto"
 	"github.com/skitter/skitter/internal/extract/field"
+	"github.com/skitter/skitter/internal/extract/script"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -17,7 +18,8 @@ type document struct {
 	json   *selector.Selection // parsed on first use
 	auto   *auto.Page          // likewise
 	env    field.Env
-	rows   []string // see [page.noteRow]
+	rows   []string    // see [page.noteRow]
+	exprs  *script.Run // made on first use
 }
 
 func newDocument(resp *skitter.Response, format string) *document {
@@ -84,6 +86,8 @@ func (s scope) fill(item *skitter.Record, fields []fieldRule) (invalid, err erro
 		earlier, _ := item.Get(f.Name)
 		value, err := f.Read(&s.env, s.match, earlier)
 		switch {
+		case s.exprs.Err() != nil:
+			return nil, s.exprs.Err()
 		case s.json != nil && s.json.Err() != nil:
 			return nil, s.json.Err()
 		case err == nil:

@@ -17,6 +17,7 @@ package rules
 import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/yamltree"
+	"github.com/skitter/skitter/internal/extract/script"
 )
 
 // A File is a rule file that has been checked. It never changes, and is safe for
@@ -26,6 +27,7 @@ type File struct {
 	// outline is the program less the values that wait for an argument.
 	outline *program
 	version string
+	code    compiledCode
 }
 
 // Load reads the rule file at path, as [Parse] does.
@@ -44,11 +46,11 @@ func Parse(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	outline, err := compile(root, nil, nil)
-	if err != nil {
+	f := &File{root: root, version: versionOf(root), code: compiledCode{exprs: map[*node]*script.Expr{}}}
+	if f.outline, err = f.compile(nil, nil); err != nil {
 		return nil, err
 	}
-	return &File{root: root, outline: outline, version: versionOf(root)}, nil
+	return f, nil
 }
 
 // Name returns the name of the file's spider.

@@ -31,7 +31,7 @@ func (s *spider) SetArguments(given map[string]string) (map[string]string, error
 	declared := s.file.outline.arguments
 	values, err := declared.resolve(s.Name(), given)
 	if err == nil {
-		s.program, err = compile(s.file.root, values, s.table)
+		s.program, err = s.file.compile(values, s.table)
 	}
 	if s.err = err; err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 // A builder turns the library's syntax tree into nodes.
 type builder struct {
 	file    string
+	source  string
 	anchors map[string]*Node
 	cuts    map[*token.Token]string
 }
@@ -65,7 +66,7 @@ func (b *builder) node(from ast.Node, depth int) (*Node, error) {
 	if depth > MaxDepth {
 		return nil, b.tooDeep(t)
 	}
-	n := &Node{Kind: Scalar, Place: b.place(t), Text: t.Value, values: 1}
+	n := &Node{Kind: Scalar, Place: b.place(t), Text: t.Value, values: 1, source: b.source}
 	switch from := from.(type) {
 	case *ast.NullNode:
 		n.Kind, n.Text = Null, ""

@@ -69,6 +69,7 @@ type Node struct {
 	Pairs []Pair // in order, with merge keys applied
 
 	values, depth int
+	source        string // the whole file
 }
 
 // A Pair is one entry of a map. Its key is a scalar.
@@ -165,8 +166,9 @@ func Parse(name string, data []byte) (*Node, error) {
 		return nil, fmt.Errorf("%s: the file is not in UTF-8; save it as UTF-8", name)
 	}
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	tokens := lexer.Tokenize(string(data))
-	b := builder{file: name, anchors: map[string]*Node{}, cuts: cuts(tokens)}
+	source := string(data)
+	tokens := lexer.Tokenize(source)
+	b := builder{file: name, source: source, anchors: map[string]*Node{}, cuts: cuts(tokens)}
 	if err := cmp.Or(b.checkSpaces(tokens), b.checkLimits(tokens)); err != nil {
 		return nil, err
 	}
