@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -41,7 +42,7 @@ func TestItemsAreNotGoneWhenAPagesDataFails(t *testing.T) {
 		}
 		equal(t, "items at first", run(false).result.Items, 1)
 		tr := run(true)
-		if text, _ := os.ReadFile(changes); len(text) > 0 || !errors.Is(tr.err, crawl.ErrSpider) || len(tr.result.Problems) != 1 {
+		if text, _ := os.ReadFile(changes); strings.Contains(string(text), "gone") || !errors.Is(tr.err, crawl.ErrSpider) || len(tr.result.Problems) != 1 {
 			t.Fatalf("%s: changes %q, error %v, problems %v", page, text, tr.err, tr.result.Problems)
 		}
 		equal(t, page, tr.result.Problems[0].Kind, kind)

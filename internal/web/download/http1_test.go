@@ -53,6 +53,7 @@ func TestHeaderLines(t *testing.T) {
 	want := http.Header{
 		"Odd_name.1": {"v"}, "Folded": {"a b c"}, "Location": {"/k\xf6ln x\xc2\xa0"},
 		"Set-Cookie": {`a={"b": 1}`, "c=\xff d e"}, "Empty": {""},
+		"Connection": {"close"}, // added, since only the end of the connection ends the body
 	}
 	if !reflect.DeepEqual(got.Header, want) {
 		t.Errorf("got %q\nwant %q", got.Header, want)

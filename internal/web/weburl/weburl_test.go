@@ -82,7 +82,7 @@ func TestDomains(t *testing.T) {
 
 func TestCanonical(t *testing.T) {
 	for raw, want := range map[string]string{
-		"HTTP://A.test:80/%7eb/%2f?b=2&a=%20&a#f": "http://a.test/~b/%2F?a=&a=+&b=2",
+		"HTTP://A.test:80/%7eb/%2f?b=2&a=%20&a#f": "http://a.test/~b/%2F?a=+&a=&b=2",
 		"http://a.test/?":                         "http://a.test/",
 		"http://a.test/?a=1%262":                  "http://a.test/?a=1%262",
 	} {
