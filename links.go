@@ -3,6 +3,7 @@ package skitter
 import (
 	"strings"
 
+	"github.com/skitter/skitter/internal/extract/convert"
 	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/selector"
 )
@@ -30,6 +31,11 @@ func (r *Response) links(matches selector.Selection, keepFragments bool) []strin
 	written, resolved := map[string]struct{}{}, map[string]struct{}{}
 	for match := range matches.All() {
 		href, ok := linkIn(match)
+		if ok && convert.XMLBases(match) != nil {
+			if absolute, err := convert.Resolve(href, match, base.Resolve); err == nil {
+				href = absolute
+			}
+		}
 		if !keepFragments {
 			href, _, _ = strings.Cut(href, "#")
 		}
@@ -60,7 +66,7 @@ func linkIn(match selector.Selection) (string, bool) {
 	if href, ok := match.Attr("href"); ok {
 		return href, true
 	}
-	if name := match.Name(); name == "a" || name == "area" {
+	if name := match.Name(); name == "a" || name == "area" || name == "button" {
 		return "", false
 	}
 	text := match.Text()

@@ -1,6 +1,7 @@
 package skitter
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/skitter/skitter/internal/extract/auto"
+	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/matchlog"
 	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/internal/web/charset"
@@ -64,12 +66,16 @@ type parsed struct {
 	encoding        encoding.Encoding // nil for UTF-8
 	charset         string
 	html, xml, json func() selector.Selection
-	base            func() *weburl.Base
-	auto            func() *auto.Page
+	memo            field.Memo
+	// fragments has the roots of the markup in a JSON body, once fragmentsOnce has run.
+	fragments     selector.Selection
+	fragmentsOnce sync.Once
+	base          func() *weburl.Base
+	auto          func() *auto.Page
 }
 
 // Format returns "html", "xml", "json" or "csv", by the Content-Type. Anything
-// else is read as HTML.
+// else is read as HTML, unless the body begins as XML does.
 func (r *Response) Format() string {
 	media, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
 	switch media = strings.ToLower(strings.TrimSpace(media)); {
@@ -81,6 +87,8 @@ func (r *Response) Format() string {
 		return "json"
 	case strings.HasSuffix(media, "/csv"), media == "text/tab-separated-values":
 		return "csv"
+	case !r.Rendered && beginsAsXML(r.Body):
+		return "xml"
 	}
 	return "html"
 }
@@ -101,12 +109,16 @@ func (r *Response) HTML() selector.Selection { return r.read().html() }
 // XML that was cut short fails the callback, unless the response is Truncated.
 func (r *Response) XML() selector.Selection { return r.read().xml() }
 
-// Root returns the root element, by [Response.Format]: XML for XML, else HTML.
+// Root returns the root element, by [Response.Format]: XML for XML, else HTML. If the
+// body is JSON whose strings hold markup, it returns the root of each such string.
 func (r *Response) Root() selector.Selection {
 	if r.Format() == "xml" {
 		return r.XML()
 	}
-	return r.HTML()
+	if start := bytes.TrimLeft(r.Body, "\ufeff \t\r\n"); len(start) == 0 || start[0] == '<' {
+		return r.HTML()
+	}
+	return r.read().markupInJSON()
 }
 
 // CSS queries the page. In a callback, a bad query fails the callback; so does

@@ -12,20 +12,23 @@ import (
 
 // Scan fills the struct that target points to, by the tags of its fields:
 //
-//	css:"p.price" or xpath:"//h1", then re:"(\\d+) left", then jsonpath:"$.id"
+//	css:"p.price", xpath:"//h1", schema:"Product.name", table:"#sizes" or header:"ETag"
+//	then js:"stores", without:".advert", re:"(\\d+) left" and jsonpath:"$.id", in that order
+//	column:"Year"    reads a cell, inside a row of a table
 //	auto:"article.text" finds a value with no selector; see [Response.Article]
 //	from:"page"      starts at the page, inside a nested struct
 //	from:"url"       starts at the page's URL
-//	format:"%d.%m.%Y" or format:"1.234,56"
+//	format:"%d.%m.%Y" or format:"1.234,56", and locale:"de"
 //	default:"0"      stands in for what is missing or does not convert
-//	skitter:"required,url,html,key"
+//	skitter:"required,html,key"
+//	skitter:"price"  or another type of rule files: url, currency, date, pairs, table…
 //
 // A field takes its first match's text, or with html its markup; a slice takes
 // every match. With url it takes the match's href or src, else its text, made absolute,
 // as a [File] or an [Image] always does.
 // Numbers, [encoding/json.Number], bool and [time.Time] are read as in rule
 // spiders, and an [encoding.TextUnmarshaler] reads its own. A nested struct's
-// queries start at its match. After jsonpath, any other type is decoded as JSON.
+// queries start at its match. Any other type is decoded as JSON, if the tags give that.
 //
 // A field with no match, or a blank one, becomes its zero value or an empty
 // slice, unless it is required. A field with no query is left alone, but for a
@@ -54,7 +57,7 @@ func (r Row) Scan(target any) error {
 var scanner = scan.Scanner{Implied: map[reflect.Type]string{reflect.TypeFor[File](): "url", reflect.TypeFor[Image](): "url"}}
 
 func (r *Response) fieldEnv() *field.Env {
-	env := &field.Env{Document: scannedBody{r}, URL: r.URL, Header: r.Header, Meter: r.readersMeter()}
+	env := &field.Env{Document: scannedBody{r}, URL: r.URL, Header: r.Header, Memo: &r.read().memo, Meter: r.readersMeter()}
 	if r.reader != nil {
 		env.Notes = r.reader.noted()
 	}
@@ -73,7 +76,7 @@ func (r *Response) scanned(err error) error {
 type scannedBody struct{ *Response }
 
 func (b scannedBody) Parsed(language field.Language) selector.Selection {
-	if language == field.JSONPath {
+	if language == field.JSONPath || language == "" && b.Format() == "json" {
 		return b.read().json()
 	}
 	return b.Root()

@@ -36,7 +36,7 @@ func stepKeys() (keys []string) {
 	for _, kind := range field.Kinds {
 		keys = append(keys, kind.Key)
 	}
-	return append(keys, keyExpr, "steps", "first", "value", "from", "all", "html", "type", "format")
+	return append(keys, keyExpr, "steps", "first", "value", "from", "all", "html", "type", "format", "locale")
 }
 
 // sourceKeys say where a field starts, so only one of them can stand in a map.

@@ -82,7 +82,13 @@ func (l *stepList) addAll(o object) {
 		if kind.Key == field.KeyRe && l.flag(o["html"]) {
 			l.add(field.HTML(), o["html"])
 		}
-		if n := o[kind.Key]; n != nil && !isBlank {
+		switch n := o[kind.Key]; {
+		case n == nil || isBlank:
+		case kind.Key == field.KeyWithout && n.Kind == yamltree.List:
+			for _, member := range n.Items {
+				l.addKind(kind, member)
+			}
+		default:
 			l.addKind(kind, n)
 		}
 	}
@@ -191,8 +197,14 @@ func (l *stepList) addConversion(o object) {
 			l.refuse(o["format"], "%v", err)
 		}
 	}
+	locale, known := l.text(o["locale"])
+	if known && (t != nil || o["type"] == nil) {
+		if err := t.CheckLocale(locale); err != nil {
+			l.refuse(o["locale"], "%v", err)
+		}
+	}
 	if t != nil {
-		l.add(t.Step(field.Options{Format: format}), o["type"])
+		l.add(t.Step(field.Options{Format: format, Locale: locale}), o["type"])
 	}
 	n := o["fields"]
 	if n == nil {

@@ -1,7 +1,9 @@
 package rules
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,8 +77,24 @@ func readCSV(p *skitter.Page, wanted []string) (selector.Selection, error) {
 			return selector.Selection{}, errors.New("the table takes over 512 MiB with a name on every cell; read it with a Go spider, a row at a time")
 		}
 	}
+	if len(wanted) > 0 && !hasAnyColumn(p.Text(), columns, wanted) {
+		return selector.Selection{}, fmt.Errorf("the table has none of the columns %q; it begins %.80q", wanted, p.Text())
+	}
 	rows := selector.ParseJSON(string(append(array, ']')))
 	return rows, rows.Err()
+}
+
+// hasAnyColumn is false for an error message in the place of a table. Without rows, and so
+// without columns, the text is at most a header.
+func hasAnyColumn(text string, columns []column, wanted []string) bool {
+	if columns == nil {
+		header := table.Key(text)
+		return header == "" || slices.ContainsFunc(wanted, func(name string) bool { return strings.Contains(header, table.Key(name)) })
+	}
+	return slices.ContainsFunc(wanted, func(name string) bool {
+		key := field.JSON(name)
+		return slices.ContainsFunc(columns, func(c column) bool { return bytes.Equal(c.key, key) })
+	})
 }
 
 const maxRowsSize = 512 << 20

@@ -15,6 +15,7 @@ import (
 type document struct {
 	*skitter.Response
 	format string
+	isHTML bool                // the file says so
 	json   *selector.Selection // parsed on first use
 	auto   *auto.Page          // likewise
 	env    field.Env
@@ -23,7 +24,7 @@ type document struct {
 }
 
 func newDocument(resp *skitter.Response, format string) *document {
-	d := &document{Response: resp, format: cmp.Or(format, resp.Format())}
+	d := &document{Response: resp, format: cmp.Or(format, resp.Format()), isHTML: format == "html"}
 	d.env = field.Env{Document: d, URL: resp.URL, Header: resp.Header}
 	return d
 }
@@ -39,8 +40,10 @@ func (d *document) Parsed(language field.Language) selector.Selection {
 		return *d.json
 	case d.format == "xml":
 		return d.XML()
+	case d.isHTML:
+		return d.HTML()
 	}
-	return d.HTML()
+	return d.Root()
 }
 
 // Auto implements [field.Document].

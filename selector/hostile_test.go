@@ -82,7 +82,11 @@ func (h hostile) try(t testing.TB, src string) {
 		parse = selector.ParseXML
 	}
 	page := parse(src, selector.LooseNamespaces())
-	if text := page.Text(); !strings.HasSuffix(text, "end") || !strings.Contains(page.Get(), "end") {
+	text := page.Text()
+	if strings.Contains(h.page, "<template>") { // whose text is hidden
+		text = page.XPath("string()").Get()
+	}
+	if !strings.HasSuffix(text, "end") || !strings.Contains(page.Get(), "end") {
 		t.Errorf("%s: the end of the text is lost", h.page)
 	}
 	if texts := page.CSS("*").Texts(); texts[0] != page.Text() {

@@ -70,6 +70,8 @@ func FirstOnly() Option {
 // LooseNamespaces lets an unprefixed name match in any XML namespace, and lets
 // queries use the document's own prefixes, as in dc:creator or dc|creator. A
 // prefix that the document lacks then matches nothing, rather than being an error.
+// An unprefixed name passes over an extension's element, such as <media:title>,
+// where the enclosing element has a <title> of its own.
 func LooseNamespaces() Option {
 	return Option{func(o options) options { o.env.Loose = true; return o }}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/skitter/skitter/selector/internal/xml"
 )
 
-// ParseHTML parses UTF-8 as a browser does and selects the root element. It
-// fails only on more than 512 MiB.
+// ParseHTML parses UTF-8 as a browser does and selects the root element. Table
+// rows in a piece of a page that has no <table> get one. It fails only on more than 512 MiB.
 func ParseHTML(src string, opts ...Option) Selection { return parse(src, opts, htmlItem) }
 
 // ParseXML parses UTF-8, repairing what is not well-formed, and selects the
@@ -94,7 +94,7 @@ func parse(src string, opts []Option, read parser) Selection {
 }
 
 func htmlItem(src string, scripting bool) (item, error) {
-	return rootItem(html.Parse(src, html.Options{Scripting: scripting}), scripting), nil
+	return rootItem(html.Parse(src, html.Options{Scripting: scripting, BareRows: true}), scripting), nil
 }
 
 func rootItem(t *tree.Document, scripting bool) item {

@@ -71,7 +71,8 @@ func (s Selection) Get() string { return s.first(item.get) }
 func (s Selection) GetAll() []string { return s.each(item.get) }
 
 // Text returns the text of the first match, or "". An element's is what a
-// reader sees: scripts and styles inside it are skipped, and each run of
+// reader sees: scripts, styles and hidden elements inside it are skipped, as
+// are invisible marks such as soft hyphens, and each run of
 // whitespace, <br> and block edges becomes one space, or none at either end.
 // JSON null has no text. Anything else gives its value unchanged.
 func (s Selection) Text() string { return s.first(item.text) }

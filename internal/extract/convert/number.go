@@ -89,6 +89,9 @@ func readNumber(text, format string) (number, error) {
 	if n.whole, n.fraction, fits = f.split(n.written); !fits {
 		return number{}, fmt.Errorf("%s %w", quote(text), f.misfit(n.written))
 	}
+	if other, ok := formatOfWhole(n.written); ok && len(n.fraction) == 3 && n.exponent == "" && suggestsThousands(before, after, f, format != "") {
+		return number{}, fmt.Errorf("%s seems to be in thousands; give format: %q, or pick the number out with re if it has three decimals", quote(text), other)
+	}
 	if n.negative, err = isNegative(before, after, f.brackets, len(n.fraction) == 2); err != nil {
 		return number{}, fmt.Errorf("%s %w", quote(text), err)
 	}

@@ -94,3 +94,21 @@ func isCurrency(word string) bool {
 	_, err := currency.ParseISO(word)
 	return err == nil && word == strings.ToUpper(word)
 }
+
+var (
+	noCents = lazyPattern(`^[.,:] ?[-=]`)
+	// The currencies of countries that write 1.299 for a thousand and more.
+	pointForThousands = lazyPattern(`(?i)[€₫₺]|R\$|(?:^|\PL)(?:EUR|DKK|NOK|SEK|ISK|BRL|IDR|VND|TRY|RON|CLP|COP|ARS|euros?|kr|zł|Kč|Ft|lei|Rp|TL)(?:\PL|$)`)
+)
+
+// suggestsThousands reports whether the text around a number such as 1.299 contradicts
+// the format f, by which it has three decimals.
+func suggestsThousands(before, after string, f numberFormat, isChosen bool) bool {
+	switch before = strings.TrimSpace(before); {
+	case noCents().MatchString(after):
+		return true
+	case f.point == ",":
+		return before == "$" || before == "US$" || strings.HasSuffix(before, "£")
+	}
+	return !isChosen && pointForThousands().MatchString(before+" "+after)
+}

@@ -16,7 +16,7 @@ import (
 // prepareAuto makes a step that reads the whole page, or the HTML in a string that an earlier step found.
 func prepareAuto(s *Step) error {
 	get, err := autoGetter(s.Argument)
-	s.Spreads = s.Argument == auto.Article || s.Argument == auto.Product // as JSON, it fills a struct
+	s.GivesJSON = s.Argument == auto.Article || s.Argument == auto.Product
 	s.Search = func(_ *Step, env *Env, in Value, _ bool) (Value, error) {
 		page := env.Document.Auto()
 		if match := in.Selection(); match.Kind() == selector.KindString {

@@ -23,9 +23,12 @@ type Chain struct {
 // NewChain returns the chain of at least one step.
 func NewChain(steps []Step, all, fromPage bool) *Chain {
 	c := &Chain{Steps: make([]Step, 0, len(steps)), All: all, FromPage: fromPage}
+	steps = withJSONFirst(steps)
 	for i := 0; i < len(steps); i++ {
 		s, rest := steps[i], steps[i+1:]
 		switch {
+		case s.Key == KeyRe && len(rest) > 0 && rest[0].Type != nil && rest[0].Type.isNumber:
+			s.Search = searchForNumber(rest[0])
 		case s.Key == KeyHTML && len(rest) > 0 && rest[0].Key == KeyJSON:
 			continue // JSON in an element is its text
 		case s.Key == KeyHTML && len(rest) > 0 && rest[0].Key == KeyRe:
@@ -46,6 +49,20 @@ func NewChain(steps []Step, all, fromPage bool) *Chain {
 	c.head = headLength(c.Steps)
 	c.cacheable = fromPage && !readsItem(c.Steps[:c.head])
 	return c
+}
+
+// withJSONFirst moves a JSONPath ahead of the without before it, which can only be meant
+// for the markup that the path finds.
+func withJSONFirst(steps []Step) []Step {
+	from := slices.IndexFunc(steps, func(s Step) bool { return s.Key == KeyWithout })
+	for i := from; from >= 0 && i < len(steps); i++ {
+		if key := steps[i].Key; key == KeyJSON {
+			return slices.Concat(steps[:from], steps[i:i+1], steps[from:i], steps[i+1:])
+		} else if key != KeyWithout && key != KeyHTML {
+			break
+		}
+	}
+	return steps
 }
 
 func headLength(steps []Step) int {

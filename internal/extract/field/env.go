@@ -30,6 +30,9 @@ type Env struct {
 	// Depth is the number of objects that enclose the field being read.
 	Depth int
 
+	// Memo may be shared by the Envs of one page. It is made on first use if it is nil.
+	Memo *Memo
+
 	Meter *outputlimit.Meter // or nil
 	Notes *matchlog.Notes    // or nil
 
@@ -44,6 +47,8 @@ type result struct {
 
 // A Document is the body of a page.
 type Document interface {
+	// Format returns "html", "xml", "json" or "csv".
+	Format() string
 	// Text returns the whole body.
 	Text() string
 	// Parsed returns the root that a query in this language starts from. For no
@@ -71,6 +76,8 @@ type Members interface {
 func Nowhere() *Env { return &Env{Document: emptyDocument{}} }
 
 type emptyDocument struct{}
+
+func (emptyDocument) Format() string { return "" }
 
 func (emptyDocument) Text() string { return "" }
 

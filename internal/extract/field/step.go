@@ -1,10 +1,12 @@
 package field
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/skitter/skitter/internal/extract/convert"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -32,6 +34,8 @@ type Step struct {
 	Whole bool
 	// ReadsItem says that the result depends on [Env.Item].
 	ReadsItem bool
+	// GivesJSON says that the result may be a JSON array or object.
+	GivesJSON bool
 	// Spreads says that a result that is an array stands for its members where many
 	// values are wanted, as by each.
 	Spreads bool
@@ -41,23 +45,25 @@ type Step struct {
 	// Alternatives is set in the steps of [First].
 	Alternatives []*Chain
 
-	onMarkup bool // a pattern searches a match's markup, and not its text
+	options  Options // of a type
+	onMarkup bool    // a pattern searches a match's markup, and not its text
 }
 
 // The keys of the steps that other code has to tell apart.
 const (
-	KeyCSS    = "css"
-	KeyXPath  = "xpath"
-	KeyRe     = "re"
-	KeyJSON   = "json"
-	KeyColumn = "column"
-	KeyHTML   = "html"
-	KeyValue  = "value"
-	KeyFrom   = "from"
-	KeyType   = "type"
-	KeyFields = "fields"
-	KeyFirst  = "first"
-	KeyText   = "text"
+	KeyCSS     = "css"
+	KeyXPath   = "xpath"
+	KeyRe      = "re"
+	KeyJSON    = "json"
+	KeyColumn  = "column"
+	KeyWithout = "without"
+	KeyHTML    = "html"
+	KeyValue   = "value"
+	KeyFrom    = "from"
+	KeyType    = "type"
+	KeyFields  = "fields"
+	KeyFirst   = "first"
+	KeyText    = "text"
 )
 
 // A Language is one of the query languages of package selector, or "" for none.
@@ -133,6 +139,31 @@ func runQuery(s *Step, env *Env, in Value, firstOnly bool) (Value, error) {
 	return matchesOf(from.Select(s.Query, opts...))
 }
 
+// searchForNumber is the Search of a pattern whose match the step next reads as a number.
+// In an element, it must see raised cents and the edges of elements as that step would.
+func searchForNumber(next Step) func(*Step, *Env, Value, bool) (Value, error) {
+	return func(s *Step, env *Env, in Value, firstOnly bool) (Value, error) {
+		if in.match.Kind() != selector.KindElement || s.onMarkup {
+			return runQuery(s, env, in, firstOnly)
+		}
+		plain, err := runQuery(s, env, in, firstOnly)
+		text := convert.ReadNumberText(in.match, next.options.Format, next.Type.Name == "price")
+		found := plain
+		if text.Text != in.match.Text() {
+			if found, err = runQuery(s, env, Data(text.Text), firstOnly); found.Len() == 0 {
+				found = plain // the pattern counts on the text as it is
+			}
+		}
+		for match := range found.All() {
+			err = cmp.Or(err, text.Check(match.Text()))
+		}
+		if err != nil {
+			return Value{}, err
+		}
+		return found, nil
+	}
+}
+
 func matchesOf(found selector.Selection) (Value, error) {
 	err := found.Err()
 	if err == nil {
@@ -175,10 +206,7 @@ func Root() Step {
 func Text() Step {
 	s := Step{Key: KeyText}
 	s.Convert = func(env *Env, in Value) (Value, error) {
-		match := s.Input(env, in)
-		if kind := match.Kind(); kind == selector.KindString || kind == selector.KindAttribute || kind == selector.KindText {
-			match = selector.ParseHTML(match.Get())
-		}
+		match := asMarkup(s.Input(env, in))
 		return Data(match.Text()), match.Err()
 	}
 	return s

@@ -2,7 +2,6 @@ package field
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +18,12 @@ type Type struct {
 	Name string
 	// Download says that the value is a URL whose file is to be stored.
 	Download bool
+	// IsJSON says that the value is a JSON object or array.
+	IsJSON bool
+	// HasLocale says that the type takes a locale.
+	HasLocale bool
+	// isNumber says that markup can change the value, as raised cents do.
+	isNumber bool
 	// checkFormat is nil for a type that takes no format.
 	checkFormat func(format string) error
 	// read gives [convert.ErrEmpty] for a match that is blank.
@@ -26,7 +31,7 @@ type Type struct {
 }
 
 // Options say how a page writes the values of a type.
-type Options struct{ Format string }
+type Options struct{ Format, Locale string }
 
 // A date is the data of the type date. In an item it is its ISO text.
 type date struct {
@@ -36,11 +41,15 @@ type date struct {
 
 // Types has every type.
 var Types = []*Type{
-	{Name: "int", checkFormat: convert.CheckNumberFormat, read: readInt},
-	{Name: "decimal", checkFormat: convert.CheckNumberFormat, read: readDecimal},
+	{Name: "int", checkFormat: convert.CheckNumberFormat, isNumber: true, read: readInt},
+	{Name: "decimal", checkFormat: convert.CheckNumberFormat, isNumber: true, read: readDecimal},
+	{Name: "price", checkFormat: convert.CheckNumberFormat, HasLocale: true, isNumber: true, read: readPrice},
+	{Name: "currency", HasLocale: true, read: readCurrency},
 	{Name: "bool", read: readBool},
 	{Name: "url", read: readURL},
-	{Name: "date", checkFormat: convert.CheckDateFormat, read: readDate},
+	{Name: "date", checkFormat: convert.CheckDateFormat, HasLocale: true, read: readDate},
+	{Name: "pairs", IsJSON: true, read: readPairs},
+	{Name: "table", IsJSON: true, read: readTable},
 	{Name: "markdown", read: readMarkdown},
 	{Name: "file", read: readURL, Download: true},
 	{Name: "image", read: readURL, Download: true},
@@ -75,9 +84,17 @@ func (t *Type) CheckFormat(format string) error {
 	return t.checkFormat(format)
 }
 
+// CheckLocale reports whether t, which may be nil, takes this locale.
+func (t *Type) CheckLocale(locale string) error {
+	if t == nil || !t.HasLocale {
+		return fmt.Errorf("locale needs type: one of %s; a plain number takes a format", strings.Join(TypeNames(func(t *Type) bool { return t.HasLocale }), ", "))
+	}
+	return convert.CheckLocale(locale)
+}
+
 // Step returns a step that converts to the type. A blank match gives null.
 func (t *Type) Step(o Options) Step {
-	s := Step{Key: KeyType, Text: t.Name, Type: t}
+	s := Step{Key: KeyType, Text: t.Name, Type: t, Spreads: t.IsJSON, options: o}
 	s.Convert = func(env *Env, in Value) (Value, error) {
 		match := s.Input(env, in)
 		data, err := t.read(env, match, o)
@@ -87,43 +104,4 @@ func (t *Type) Step(o Options) Step {
 		return Data(data), err
 	}
 	return s
-}
-
-// numberFormat is empty for a number of JSON, XPath or an earlier step, which is written one way.
-func numberFormat(match selector.Selection, o Options) string {
-	if match.Kind() == selector.KindNumber {
-		return ""
-	}
-	return o.Format
-}
-
-func readInt(_ *Env, match selector.Selection, o Options) (any, error) {
-	return convert.Int(strings.TrimSpace(match.Text()), numberFormat(match, o))
-}
-
-func readDecimal(_ *Env, match selector.Selection, o Options) (any, error) {
-	digits, err := convert.Decimal(strings.TrimSpace(match.Text()), numberFormat(match, o))
-	return json.Number(digits), err
-}
-
-func readBool(_ *Env, match selector.Selection, _ Options) (any, error) {
-	return convert.Bool(strings.TrimSpace(match.Text()))
-}
-
-func readDate(_ *Env, match selector.Selection, o Options) (any, error) {
-	t, iso, err := convert.Date(strings.TrimSpace(match.Text()), o.Format)
-	return date{t, iso}, err
-}
-
-func readURL(env *Env, match selector.Selection, _ Options) (any, error) {
-	href, _ := match.Attr("href")
-	src, _ := match.Attr("src")
-	link := cmp.Or(href, src)
-	if name := match.Name(); link == "" && (match.Kind() != selector.KindElement || name != "a" && name != "img") {
-		link = match.Text()
-	}
-	if link = strings.TrimSpace(link); link == "" {
-		return nil, convert.ErrEmpty
-	}
-	return env.Document.Resolve(link)
 }

@@ -46,6 +46,11 @@ func (pl planner) making(t reflect.Type, tags tags, isEmbedded bool) (steps []fi
 			return nil, err
 		}
 	}
+	if locale := tags.options.Locale; locale != "" {
+		if err := first.CheckLocale(locale); err != nil {
+			return nil, err
+		}
+	}
 	if first != nil {
 		steps = append(steps, first.Step(tags.options))
 	}

@@ -64,7 +64,7 @@ func readTags(tag reflect.StructTag) (t tags, err error) {
 			return t, fmt.Errorf(`its %s tag is empty or malformed; write %[1]s:"…" with spaces between tags, and each backslash twice`, name)
 		}
 	}
-	t.options.Format = tag.Get("format")
+	t.options = field.Options{Format: tag.Get("format"), Locale: tag.Get("locale")}
 	if fallback, ok := tag.Lookup("default"); ok {
 		t.fallback = &fallback
 	}
@@ -138,5 +138,5 @@ func (t *tags) readSteps(tag reflect.StructTag, isHTML bool) (err error) {
 
 // mayBeJSON reports whether the steps can give a JSON array or object.
 func (t *tags) mayBeJSON() bool {
-	return slices.ContainsFunc(t.steps, func(s field.Step) bool { return s.Key == field.KeyJSON || s.Spreads })
+	return t.fieldType != nil && t.fieldType.IsJSON || slices.ContainsFunc(t.steps, func(s field.Step) bool { return s.GivesJSON })
 }

@@ -5,14 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
+// ErrWebPage is the error for HTML or XML in the place of a table.
+var ErrWebPage = errors.New("this is a web page, not CSV; the site may be asking for a login, or showing an error")
+
+var webPage = regexp.MustCompile(`^<(?:!doctype|!--|\?xml|(?:html|head|body|meta|title|script|div|h1|br|table)[\s/>])`)
+
 // CSV yields the rows of delimited text. Cells are slices of it, as written.
 func CSV(text string, o Options) iter.Seq2[Row, error] {
 	text = strings.TrimPrefix(text, "\uFEFF")
+	if start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 512)])); strings.HasPrefix(start, "<") && webPage.MatchString(start) {
+		return func(yield func(Row, error) bool) { yield(Row{}, ErrWebPage) }
+	}
 	s := splitter{text: text, quote: string(cmp.Or(o.Quote, '"')), line: 1}
 	// Excel's own way to name the delimiter.
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "sep=") {

@@ -148,7 +148,7 @@ func (p *parser) qualifiedName(attribute bool) query.Name {
 		name.Prefix, name.Local = name.Local, part()
 		name.NoNamespace = name.Prefix == ""
 	} else if !attribute { // CSS has no default namespace here, so any will do
-		name.Prefix = "*"
+		name.Prefix, name.Unprefixed = "*", true
 	}
 	if attribute && name.Local == "*" {
 		p.Fail(p.Pos-1, `expected an attribute's name, found "*"`)

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/skitter/skitter/internal/base/tree"
@@ -45,6 +46,7 @@ func (p *parser) startInBody() {
 	case t.has(headContent):
 		p.startHeadContent()
 	case t.has(tablePart):
+		p.startBareRow()
 	case t.has(heading):
 		if p.closeP(); p.current().traits.has(heading) {
 			p.pop()
@@ -54,6 +56,21 @@ func (p *parser) startInBody() {
 		p.startSpecial(tag)
 	default:
 		p.startPhrase(tag)
+	}
+}
+
+// startBareRow opens a table for a row or cell that has none, if the source is only a piece
+// of a page. The standard drops such tags, but a site's script puts these pieces in a table.
+func (p *parser) startBareRow() {
+	if !p.bareRows || p.mode != inBody {
+		return
+	}
+	p.bareRows = false
+	before := lowerASCII(p.src[:p.pos])
+	if !slices.ContainsFunc([]string{"<!doctype", "<html", "<head>", "<body", "<table"}, func(tag string) bool { return strings.Contains(before, tag) }) {
+		p.insertImplied(tagTable)
+		p.mode = inTable
+		p.dispatch()
 	}
 }
 

@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Scripting makes the content of noscript elements text, as in a browser that runs scripts.
 	Scripting bool
+	// BareRows keeps the table rows of a piece of a page that has no table around them.
+	BareRows bool
 }
 
 // Parse returns the tree of src, which is UTF-8 and at most tree.MaxSource
@@ -58,7 +60,7 @@ type parser struct {
 	budget     int
 	lifted     []element // off the stack while it is rearranged
 
-	scripting, fragment, quirks, framesetOK, fostering bool
+	scripting, bareRows, fragment, quirks, framesetOK, fostering bool
 
 	htmlAttrs, bodyAttrs lateAttrs
 	// Comments after the body wait here, since the body may yet grow and would then be out of order.
@@ -88,7 +90,7 @@ func newParser(src string, opts Options) *parser {
 	p.draft = tree.NewHTMLDraft(src, vocabulary)
 	p.names = append(p.names, knownStates...)
 	p.stack = append(p.stack, element{id: tree.Root, traits: special})
-	p.scripting, p.framesetOK, p.budget = opts.Scripting, true, repairBudget(len(src))
+	p.scripting, p.bareRows, p.framesetOK, p.budget = opts.Scripting, opts.BareRows, true, repairBudget(len(src))
 	return p
 }
 

@@ -18,6 +18,7 @@ type Document struct {
 	ranks     lazy[[]rank]
 	ids       lazy[map[string]tree.ID]
 	prefixes  lazy[map[string]string]
+	shadowing lazy[map[tree.ID]bool]
 	languages [2]lazy[[]tree.AttrID]
 }
 

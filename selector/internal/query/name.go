@@ -14,6 +14,7 @@ type Name struct {
 	Attribute     bool
 	NoNamespace   bool // written "|name", which Env.Loose does not widen
 	FoldInHTML    bool
+	Unprefixed    bool // CSS's "name", which stands for "*|name"
 
 	inHTML, inSVG string // its spelling in HTML, and any other that it has in SVG or MathML
 	asWritten     bool   // Prefix came from within Local, and need not be bound
@@ -52,6 +53,7 @@ const (
 	anySpace spaceTest = iota
 	sameURI
 	sameURIOrPrefix
+	ownFirst   // of elements: any, but for an extension's that shadows its host's own
 	plainFirst // of attributes: the one without a namespace, else the first in any
 )
 
@@ -88,10 +90,14 @@ func (t *Test) bindSpace(name *Name, d *Document, env *Env) (bound bool) {
 	switch name.Prefix {
 	case "*":
 		t.space = anySpace
+		if env.Loose && name.Unprefixed && !t.anyName {
+			t.space = ownFirst
+		}
 		return true
 	case "":
 		if env.Loose && !name.NoNamespace {
-			if t.space = anySpace; name.Attribute {
+			t.space = ownFirst
+			if name.Attribute {
 				t.space = plainFirst
 			}
 		}
@@ -128,7 +134,14 @@ func (t *Test) hasSpace(uri, prefix string) bool {
 // Element reports whether n is an element that passes t.
 func (t *Test) Element(d *Document, n tree.ID) bool {
 	return t.MayBe(d.Name(n)) && d.Kind(n) == tree.ElementNode &&
-		(t.space == anySpace || t.hasSpace(d.Namespace(n), d.Prefix(n)))
+		(t.space == anySpace || t.inSpace(d, n))
+}
+
+func (t *Test) inSpace(d *Document, n tree.ID) bool {
+	if t.space == ownFirst {
+		return t.anyName || !d.isShadowing(n)
+	}
+	return t.hasSpace(d.Namespace(n), d.Prefix(n))
 }
 
 // Find returns the first element in [from, to) that passes t, or else to.

@@ -25,8 +25,8 @@ type span struct{ start, end int }
 const smallElement = 64
 
 // Text returns the words that a reader sees in top, with one space wherever
-// the source has whitespace, a <br> or the edge of a block. A script or style
-// inside top is skipped; one that is top keeps its spacing, being code.
+// the source has whitespace, a <br> or the edge of a block. What is hidden
+// inside top is skipped, but top itself is always read. A script or style keeps its spacing.
 func (r *Reader) Text(d *query.Document, top tree.ID) string {
 	if isCode(d.LocalName(top)) {
 		return strings.TrimSpace(d.StringValue(query.At(top)))
@@ -44,30 +44,32 @@ func (r *Reader) layOut(d *tree.Document) {
 	var w words
 	r.spans = make([]span, d.Len())
 	for n := range d.End(tree.Root) {
-		if n == tree.Root || isCode(d.LocalName(n)) { // in SVG and XML, code can hold elements
+		if n == tree.Root || d.IsHidden(n) { // the walks of its ancestors have passed over it
+			start := w.Len()
 			w.walk(d, n, r.spans)
+			r.spans[n] = span{start, w.Len()}
 		}
 	}
 	r.all = w.String()
-	r.spans[tree.Root].end = r.spans[d.LastChild(tree.Root)].end
 }
 
 // walk adds what is inside top, and notes in any spans where each node's text went.
 func (w *words) walk(d *tree.Document, top tree.ID, spans []span) {
 	for n := top + 1; n < d.End(top); {
-		next, start := n+1, w.Len()
+		next, start, isHidden := n+1, w.Len(), false
 		switch d.Kind(n) {
 		case tree.TextNode:
 			w.add(d.Data(n))
 		case tree.ElementNode:
-			if name := d.LocalName(n); isCode(name) {
+			isHidden = d.IsHidden(n)
+			if isHidden {
 				next = d.End(n)
-			} else if tree.IsBlock(name) {
+			} else if tree.IsBlock(d.LocalName(n)) {
 				w.gap = true
 			}
 		}
 		for done := n; done != top && d.End(done) == next; done = d.Parent(done) {
-			w.gap = w.gap || tree.IsBlock(d.LocalName(done))
+			w.gap = w.gap || (done != n || !isHidden) && tree.IsBlock(d.LocalName(done))
 			if spans != nil {
 				spans[done].end = w.Len()
 			}

@@ -29,6 +29,10 @@ func (w *words) add(text string) {
 			w.gap, text = true, text[size:]
 			continue
 		}
+		if size := invisibleSize(text, 0); size > 0 {
+			text = text[size:]
+			continue
+		}
 		size := runSize(text)
 		w.addRun(text[:size])
 		text = text[size:]
@@ -48,13 +52,31 @@ func spaceSize(s string) int {
 	return 0
 }
 
+// invisibleSize returns the length of the character at s[i] if it only guides line breaks
+// or the direction of text, or else 0.
+func invisibleSize(s string, i int) int {
+	if c := s[i]; c != 0xc2 && c != 0xd8 && c != 0xe2 && c != 0xef {
+		return 0
+	}
+	switch r, size := utf8.DecodeRuneInString(s[i:]); {
+	case r == '\u00ad', r == '\u200b', r == '\u2060', r == '\ufeff', unicode.Is(unicode.Bidi_Control, r):
+		return size
+	case r == '\u200c', r == '\u200d':
+		// These joiners are part of the spelling in Arabic script, Indian scripts and emoji.
+		if before, _ := utf8.DecodeLastRuneInString(s[:i]); i == 0 || before < '\u0600' || unicode.IsSpace(before) {
+			return size
+		}
+	}
+	return 0
+}
+
 // runSize returns the length of the words at the start of s that single spaces already separate.
 func runSize(s string) int {
 	for i := 0; i < len(s); i++ {
 		for i+8 <= len(s) && isPlain(binary.LittleEndian.Uint64([]byte(s[i:i+8]))) {
 			i += 7 // the eighth may be the first of two spaces
 		}
-		if spaceSize(s[i:]) > 0 && (s[i] != ' ' || i+1 == len(s) || spaceSize(s[i+1:]) > 0) {
+		if invisibleSize(s, i) > 0 || spaceSize(s[i:]) > 0 && (s[i] != ' ' || i+1 == len(s) || spaceSize(s[i+1:]) > 0 || invisibleSize(s, i+1) > 0) {
 			return i
 		}
 	}

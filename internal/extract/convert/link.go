@@ -1,0 +1,147 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skitter/skitter/internal/base/tree"
+	"github.com/skitter/skitter/internal/web/weburl"
+	"github.com/skitter/skitter/selector"
+)
+
+var (
+	srcsetPattern      = lazyPattern(`^\S+\s+[\d.]+[wx]\s*(?:,|$)|,\s*\S+\s+[\d.]+[wx]$`)
+	placeholderPattern = lazyPattern(`(?i)^(?:data:|about:|#|$)|(?:^|[/_-])(?:blank|spacer|pixel|placeholder|transparent|loading|loader|lazy|lazyload|1x1)\.(?:gif|png|svg|jpe?g|webp)(?:\?|$)`)
+)
+
+// Link returns the URL that the first match stands for, as written, or "" if it has none.
+// That is an element's href, the picture that an image shows once it has loaded, or the
+// largest picture of a srcset; otherwise it is the match's text.
+func Link(match selector.Selection) string {
+	if match.Kind() != selector.KindElement {
+		text := strings.TrimSpace(match.Text())
+		isNamedSet := match.Kind() == selector.KindAttribute && strings.HasSuffix(match.Name(), "srcset")
+		if isNamedSet || strings.ContainsAny(text, " \t\n") && srcsetPattern().MatchString(text) {
+			return largest(text)
+		}
+		return text
+	}
+	if href := firstAttr(match, "href", "xlink:href"); len(href) >= len("javascript:") && strings.EqualFold(href[:len("javascript:")], "javascript:") {
+		return "" // a button
+	} else if href != "" {
+		return href
+	}
+	switch match.Name() {
+	case "a", "area", "button":
+		return "" // the text is a label
+	case "picture":
+		return imageLink(match.CSS("img", selector.OnNoMatch(nil)).First())
+	case "img", "source", "iframe", "video", "audio", "embed":
+		if node, _ := match.Node(); node.Doc.IsHTML() || match.Name() == "img" {
+			return imageLink(match)
+		}
+	}
+	if src := firstAttr(match, "src"); src != "" {
+		return src
+	}
+	return cmp.Or(match.Text(), firstAttr(match, "content", "url", "data-src"))
+}
+
+func firstAttr(element selector.Selection, names ...string) string {
+	for _, name := range names {
+		value, _ := element.Attr(name)
+		if value = strings.TrimSpace(value); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// imageLink prefers what a script for lazy loading would put in src.
+func imageLink(img selector.Selection) string {
+	src := firstAttr(img, "src")
+	for _, link := range [...]string{
+		firstAttr(img, "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo"),
+		largest(firstAttr(img, "data-srcset", "data-lazy-srcset")),
+		src,
+		largest(firstAttr(img, "srcset")),
+	} {
+		if link != "" && !placeholderPattern().MatchString(link) {
+			return link
+		}
+	}
+	quiet := selector.OnNoMatch(nil)
+	var other string
+	switch {
+	case img.Name() != "img":
+		other = firstAttr(img.CSS(":scope > source", quiet), "src", "data-src")
+	case img.Parent().Name() == "picture":
+		other = largest(firstAttr(img.Parent().CSS("source", quiet), "data-srcset", "srcset"))
+	default:
+		other = firstAttr(img.XPath("following-sibling::*[1][self::noscript]/img", quiet), "src")
+	}
+	return cmp.Or(other, src)
+}
+
+// largest returns the URL in a srcset with the greatest width or density. As in the HTML
+// Standard, a URL ends at white space, so it may hold commas.
+func largest(srcset string) (best string) {
+	const space = " \t\n\f\r"
+	bestSize := -1.0
+	for srcset = strings.TrimLeft(srcset, space+","); srcset != ""; srcset = strings.TrimLeft(srcset, space+",") {
+		end := strings.IndexAny(srcset, space)
+		if end < 0 {
+			end = len(srcset)
+		}
+		url, descriptor := srcset[:end], ""
+		if srcset = srcset[end:]; !strings.HasSuffix(url, ",") {
+			descriptor, srcset, _ = strings.Cut(srcset, ",")
+		}
+		size, err := strconv.ParseFloat(strings.Trim(descriptor, space+"wx"), 64)
+		if err != nil {
+			size = 1
+		}
+		if size > bestSize {
+			best, bestSize = strings.TrimRight(url, ","), size
+		}
+	}
+	return best
+}
+
+// Resolve makes absolute a link that was found at match. It honours the xml:base of the
+// elements around the match; onPage resolves against the page itself.
+func Resolve(href string, match selector.Selection, onPage func(href string) (string, error)) (string, error) {
+	resolve := onPage
+	for _, base := range slices.Backward(XMLBases(match)) {
+		if absolute, err := resolve(base); err == nil {
+			resolve = weburl.NewBase(absolute, nil).Resolve
+		}
+	}
+	return resolve(href)
+}
+
+// maxBaseDepth bounds the search for xml:base, which is made for every link.
+const maxBaseDepth = 100
+
+// XMLBases returns the xml:base attributes that hold for match, the innermost first.
+func XMLBases(match selector.Selection) (bases []string) {
+	if match.Kind() == selector.KindAttribute {
+		match = match.Parent()
+	}
+	node, ok := match.Node()
+	if !ok || node.Doc.IsHTML() {
+		return nil
+	}
+	d := node.Doc
+	name, ok := d.Lookup("base")
+	for n, depth := node.ID, 0; ok && n != tree.Root && depth < maxBaseDepth; n, depth = d.Parent(n), depth+1 {
+		for a, end := d.Attrs(n); a < end; a++ {
+			if d.AttrName(a) == name && d.AttrPrefix(a) == "xml" {
+				bases = append(bases, d.AttrValue(a))
+			}
+		}
+	}
+	return bases
+}
