@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/field"
@@ -15,8 +16,18 @@ type query struct {
 	at *node // of its first step
 }
 
-// text returns the query as the file has it.
-func (q *query) text() string { return cmp.Or(q.at.Text, q.Source().Text) }
+// text returns the query as the file has it. It names every step, since any may be
+// the one that finds nothing.
+func (q *query) text() string {
+	if len(q.Steps) == 1 {
+		return cmp.Or(q.at.Text, q.Source().Text)
+	}
+	var steps []string
+	for i := range q.Steps {
+		steps = append(steps, q.Steps[i].Rule())
+	}
+	return strings.Join(steps, ", then ")
+}
 
 // lone returns the compiled query if that is all there is and it has this key, or nil.
 func (q *query) lone(key string) *selector.Query {

@@ -151,3 +151,9 @@ func TestTheSameValuesAsMethods(t *testing.T) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}
 }
+
+func TestAWarningNamesTheStepThatFoundNothing(t *testing.T) {
+	got := serve(t, pages{"/": strings.Repeat(`<li><b>12 left</b>`, 30)}.ServeHTTP).
+		crawl(t, `{name: a, start_urls: BASE, pages: {p: {each: li, fields: {all: b, n: {css: b, re: '(\d+) in stock'}, m: {css: i, re: x}}}}}`)
+	wantParts(t, fmt.Sprint(got.Checks.Warnings), `field n (b, at its step re (\d+) in stock) never matched`, "field m (i) never matched")
+}

@@ -86,6 +86,9 @@ func (f *Field) replaceMissing(env *Env, found Value, value, earlier any) (any, 
 	if !IsMissing(earlier) {
 		return earlier, nil
 	}
+	if step := found.Missed(); step != nil && step != f.Chain.Source() {
+		env.Notes.MissedLate(env.ItemType, f.Info, step.Key, step.Text)
+	}
 	if f.Default != nil {
 		fallback, err := f.Default.Eval(env, Page())
 		if err != nil {

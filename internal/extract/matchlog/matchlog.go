@@ -4,6 +4,7 @@
 package matchlog
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/skitter/skitter/selector"
@@ -50,6 +51,9 @@ type Miss struct {
 	StandIn     []byte // nil if the item is invalid
 }
 
+// A LateMiss is a field whose selector matched, but in which a later step found nothing.
+type LateMiss struct{ Type, Field, Step string }
+
 // A Try is one use of a rule that looks for links or for the matches of items.
 type Try struct {
 	Rule    string
@@ -59,9 +63,10 @@ type Try struct {
 // Notes are the record of one page. The methods may be called concurrently, and on nil.
 // The fields may be read only after the page's callback has returned.
 type Notes struct {
-	Readings []Reading
-	Misses   []Miss
-	Tries    []Try
+	Readings   []Reading
+	Misses     []Miss
+	LateMisses []LateMiss // at most one for each field
+	Tries      []Try
 	// Confirmed says that the spider's own test found the page to be of its kind.
 	Confirmed bool
 	// PastTheEnd says that the page's number was guessed and that it has no match.
@@ -88,6 +93,18 @@ func (n *Notes) Read(r Reading) {
 func (n *Notes) StoodIn(itemType string, f *Field) {
 	if f != nil && f.StandIn != nil {
 		n.miss(Miss{itemType, f.Name, f.StandIn})
+	}
+}
+
+// MissedLate notes the step of f that found nothing, if it is not the first.
+func (n *Notes) MissedLate(itemType string, f *Field, key, text string) {
+	if n == nil || f == nil {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !slices.ContainsFunc(n.LateMisses, func(m LateMiss) bool { return m.Field == f.Name && m.Type == itemType }) {
+		n.LateMisses = append(n.LateMisses, LateMiss{itemType, f.Name, key + " " + text})
 	}
 }
 

@@ -93,7 +93,7 @@ func (r *Record) fieldAlarm(t skitter.ItemType, f skitter.FillRate, was float64,
 	notes := r.notesOn(t.Name)
 	a := skitter.Alarm{Kind: skitter.AlarmFillRate, Type: t.Name, Field: f.Field, Selector: f.Selector, Was: was, Now: f.Rate, URL: cmp.Or(notes.field(f.Field).EmptyAt, firstURL(notes.Samples))}
 	a.Message = fmt.Sprintf("%s is filled in %s of %s, down from %s%s",
-		describe(f), Percent(a.Now), sayItems(f.Of, t.Name), Percent(a.Was)+when, see(a.URL))
+		notes.describe(f), Percent(a.Now), sayItems(f.Of, t.Name), Percent(a.Was)+when, see(a.URL))
 	return a
 }
 

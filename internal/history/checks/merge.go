@@ -18,7 +18,8 @@ func (t *tally) absorb(saved *Record) {
 		}
 		for _, notes := range theirs.Fields {
 			if f := t.field(of, notes.Name); f != nil {
-				if f.EmptyAt = cmp.Or(f.EmptyAt, notes.EmptyAt); f.rule == nil {
+				f.EmptyAt, f.MissedBy = cmp.Or(f.EmptyAt, notes.EmptyAt), cmp.Or(f.MissedBy, notes.MissedBy)
+				if f.rule == nil {
 					f.Selector, f.Omittable = notes.Selector, notes.Omittable
 				}
 			}

@@ -49,6 +49,8 @@ type fieldNotes struct {
 	Selector  string `json:"selector,omitempty"`
 	Omittable bool   `json:"omittable,omitempty"`
 	EmptyAt   string `json:"empty_at,omitempty"`
+	// MissedBy is a step that found nothing, although the field's selector had matched.
+	MissedBy string `json:"missed_by,omitempty"`
 }
 
 // A Sample is an item, with its long values cut short, and the page that gave it.

@@ -40,7 +40,7 @@ func (r *Record) Result(counts map[string]int64) skitter.Checks {
 		for _, f := range t.Fields {
 			alarmed := slices.ContainsFunc(c.Alarms, func(a skitter.Alarm) bool { return a.Type == t.Name && a.Field == f.Field })
 			if f.Filled == 0 && f.Of > 0 && !alarmed && !r.ignores(t.Name, f.Field) {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("%s never matched, in %s", describe(f), sayItems(f.Of, t.Name)))
+				c.Warnings = append(c.Warnings, fmt.Sprintf("%s never matched, in %s", r.notesOn(t.Name).describe(f), sayItems(f.Of, t.Name)))
 			}
 		}
 	}
@@ -93,7 +93,10 @@ func union(lists ...[]string) []string {
 	})
 }
 
-func describe(f skitter.FillRate) string {
+func (t *typeNotes) describe(f skitter.FillRate) string {
+	if step := t.field(f.Field).MissedBy; step != "" {
+		return fmt.Sprintf("field %s (%s, at its step %s)", f.Field, f.Selector, step)
+	}
 	if f.Selector == "" {
 		return "field " + f.Field
 	}

@@ -116,6 +116,11 @@ func (t *tally) page(page *skitter.Page, notes *matchlog.Notes, c *job.Commit) {
 	for _, reading := range notes.Readings {
 		t.learn(reading)
 	}
+	for _, miss := range notes.LateMisses {
+		if f := t.field(t.itemType(miss.Type), miss.Field); f != nil && f.MissedBy == "" {
+			f.MissedBy = cut(miss.Step, maxName)
+		}
+	}
 	var standIns map[*fieldTally]*standIn
 	for _, miss := range notes.Misses {
 		switch f := t.field(t.itemType(miss.Type), miss.Field); {
