@@ -42,6 +42,7 @@ func TestText(t *testing.T) {
 		"the next story":    `<article><h1>T</h1>` + prose("YES", 12) + `</article><div><article>` + prose("NO", 4) + `</article></div>`,
 		"sections with ids": `<section id=t><h1>T</h1>` + prose("YES", 8) + `<section id=comments><h2>YES2</h2><pre><span class=comment># YES3</span></pre></section></section>`,
 		"Chinese":           menu + `<div><p>YES 这是一段足够长的正文，用来说明中文的句子不需要空格也可以被识别出来。</div>`,
+		"a question":        `<link rel=canonical href=/questions/1><h1>T</h1><div class=question>` + prose("YES", 1) + `</div><ul>` + strings.Repeat(`<li class=answer>`+prose("YES2", 3), 9) + `</ul>`,
 		"a forum": `<link rel=canonical href=/forum/t/1><h1>T</h1><div>` + strings.Repeat(`<div class=comment><div>NO Posts: 12</div><div class=message>`+prose("YES", 2)+`</div></div>`, 3) +
 			`<div class=comment><div>NO</div><div class=message>YES2 thanks</div></div></div>`,
 	} {

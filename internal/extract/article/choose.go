@@ -37,10 +37,7 @@ func (p *page) choose() tree.ID {
 		return root
 	}
 	p.listing = true
-	p.clearRoles(teaser)
-	if p.nodes[p.body].text == 0 { // every word has a role, so they cannot all be right
-		p.clearRoles(clutter &^ (hidden | navigation | control | overlay))
-	}
+	p.overruleInListing()
 	return p.best()
 }
 

@@ -89,7 +89,7 @@ func TestLabelledSets(t *testing.T) {
 		floor, heldFloor float64
 	}{
 		{"articles", shingles, f1OfMeans, 0.97, 0.96},
-		{"content", lowerWords, meanF1, 0.885, 0.865},
+		{"content", lowerWords, meanF1, 0.89, 0.875},
 	} {
 		t.Run(set.name, func(t *testing.T) {
 			t.Parallel()

@@ -34,12 +34,12 @@ func (p *page) overruleComments() {
 
 // mostProse is how much prose an element can hold and still be what its role says.
 var mostProse = [...]struct {
-	roles roles
-	most  int32
+	roles                  roles
+	most, mostInDiscussion int32
 }{
-	{control | metadata | sharing, 120},
-	{caption | byline, 600},
-	{advert | promotion | header, 1500},
+	{control | metadata | sharing, 120, 120},
+	{caption | byline, 600, 200},
+	{advert | promotion | header, 1500, 1500},
 }
 
 // overruleLabels clears the roles that suit only a short text from elements with
@@ -57,6 +57,9 @@ func (p *page) overruleLabels() {
 			depths[id] = depths[p.doc.Parent(id)] + 1
 		}
 		for _, limit := range mostProse {
+			if p.discussion { // where a whole post may be named after its author
+				limit.most = limit.mostInDiscussion
+			}
 			if n.roles&limit.roles != 0 && n.prose > limit.most {
 				wrong[peers{n.roles, depths[id]}] |= limit.roles
 			}
@@ -126,6 +129,22 @@ func (p *page) overruleCommonRoles() {
 	for role, held := range prose {
 		if isOver(held, bulk, p.nodes[p.body].prose) {
 			p.clearRoles(1 << role)
+		}
+	}
+}
+
+// overruleInListing does by text what the other rules do by prose, of which a listing has little.
+func (p *page) overruleInListing() {
+	p.clearRoles(teaser)
+	p.sum(clutter)
+	if p.nodes[p.body].text == 0 { // every word has a role, so they cannot all be right
+		p.clearRoles(clutter &^ (hidden | navigation | control | overlay))
+	}
+	const frame = hidden | navigation | header | footer | overlay | control | sidebar | comments
+	p.sum(frame)
+	for id, n := range p.without(p.body, frame) {
+		if id > p.headline && isOver(n.text, 30, p.nodes[p.body].text) {
+			n.roles &^= clutter
 		}
 	}
 }

@@ -38,3 +38,24 @@ func (p *page) findPosts(root tree.ID) []tree.ID {
 	}
 	return best.posts
 }
+
+// findOpeningPost returns the post that begins a discussion, if it comes before
+// first. The replies outweigh it, and are often in a list of their own.
+func (p *page) findOpeningPost(first tree.ID) tree.ID {
+	if p.headline == tree.None {
+		return tree.None
+	}
+	for id, n := range p.without(p.body, clutter) {
+		if id >= first {
+			break
+		}
+		if id < p.headline || n.ownProse < longLine || p.holds(id, first) {
+			continue
+		}
+		if parent := p.doc.Parent(id); n.tag != block && parent > p.headline && !p.holds(parent, first) {
+			return parent
+		}
+		return id
+	}
+	return tree.None
+}

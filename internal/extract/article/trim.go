@@ -20,7 +20,11 @@ func (p *page) trim(root tree.ID) []tree.ID {
 		p.dropEdges(root)
 		p.dropEmptyHeadings(root)
 	}
-	if lead := p.findLead(root); lead != tree.None {
+	findLead := p.findLead
+	if p.discussion {
+		findLead = p.findOpeningPost
+	}
+	if lead := findLead(parts[0]); lead != tree.None {
 		p.dropClutter(lead)
 		parts = append([]tree.ID{lead}, parts...)
 	}

@@ -146,7 +146,14 @@ func (c *converter) block(id tree.ID, name string) {
 	case "dt", "summary":
 		c.term(id)
 	default:
-		c.children(id)
+		switch class := c.doc.Attr(id, "class"); { // as generators of documentation write a note or a warning
+		case hasClass(class, "admonition"):
+			c.within(id, "> ")
+		case hasClass(class, "admonition-title"):
+			c.term(id)
+		default:
+			c.children(id)
+		}
 	}
 }
 

@@ -45,6 +45,7 @@ func TestFrom(t *testing.T) {
 
 y</pre></ol>`, "9. a\n10. ```\n    x\n\n    y\n    ```"},
 		{`<blockquote><p>a<ul><li>b</ul></blockquote>`, "> a\n>\n> - b"},
+		{`<div class="admonition note"><p class=admonition-title>Note<p>a</div>`, "> **Note**\n>\n> a"},
 		{`<dl><dt>Term<dd>Meaning<dt class="sig py">f(<em>*a</em>)<a href="#f">¶</a><dd>Calls.</dl>`, "**Term**\n\nMeaning\n\n`f(*a)`\n\nCalls."},
 		{"<pre><code class=language-go>a := `\n```\n</code></pre>", "````go\na := `\n```\n````"},
 		{`<div class="highlight-python3 notranslate"><div class=highlight><pre><span class=linenos>1</span>x &lt; 1</pre></div></div>`, "```python3\nx < 1\n```"},
