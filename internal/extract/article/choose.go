@@ -97,12 +97,20 @@ func (p *page) score() {
 // text of its own. What follows is likely another story.
 func (p *page) articleEnd() tree.ID {
 	p.sum(clutter)
-	for id := p.headline; id > p.body && !p.discussion && !p.listing; id = p.doc.Parent(id) {
-		if p.doc.LocalName(id) == "article" && p.nodes[id].prose > shortArticle {
-			return p.doc.End(id)
-		}
+	if id := p.articleElement(); id != tree.None && p.nodes[id].prose > shortArticle && !p.discussion && !p.listing {
+		return p.doc.End(id)
 	}
 	return p.doc.End(p.body)
+}
+
+// articleElement returns the <article> around the headline, or tree.None.
+func (p *page) articleElement() tree.ID {
+	for id := p.headline; id > p.body; id = p.doc.Parent(id) {
+		if p.doc.LocalName(id) == "article" {
+			return id
+		}
+	}
+	return tree.None
 }
 
 // worth returns the evidence that a block's own text is content.

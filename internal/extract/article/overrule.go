@@ -26,7 +26,11 @@ func (p *page) overruleComments() {
 		}
 	}
 	p.sum(comments)
-	if p.discussion || isUnder(p.nodes[p.body].prose, 3, all) {
+	onlyComments := all > shortArticle && isUnder(p.nodes[p.body].prose, 3, all)
+	if story := p.articleElement(); story != tree.None && p.nodes[story].text > p.nodes[p.headline].text+shortSentence {
+		onlyComments = false // a short post is still a post
+	}
+	if p.discussion || onlyComments {
 		p.discussion = true
 		p.clearRoles(comments)
 	}

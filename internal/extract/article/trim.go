@@ -60,13 +60,23 @@ func (p *page) belongs(id tree.ID) bool {
 	case n.tag == cell || n.tag == row:
 		return !p.discussion && n.roles&(header|footer|metadata|byline|control) != 0 && !isOver(n.links, 50, n.text)
 	case n.tag.isBlock():
-		return n.roles&clutter == header && (n.tag == heading || p.headline != tree.None && id > p.headline && n.links == 0 && !p.discussion)
+		return n.roles&clutter == header && (p.isHeading(id) || p.headline != tree.None && id > p.headline && n.links == 0 && !p.discussion)
 	case parent.tag == heading:
 		return n.text > 15
 	case parent.tag == cell && n.roles&clutter == metadata:
 		return true
 	}
 	return parent.ownProse > 0 && n.text > 1 && n.text < 60 && n.roles&(navigation|overlay) == 0
+}
+
+// isHeading reports whether an element is a heading, or a box with only a heading in it.
+func (p *page) isHeading(id tree.ID) bool {
+	for inner := id; inner < min(p.doc.End(id), id+8); inner++ {
+		if p.nodes[inner].tag == heading {
+			return p.nodes[inner].text == p.nodes[id].text
+		}
+	}
+	return false
 }
 
 // Limits on a box that holds a picture and its caption.
@@ -104,7 +114,7 @@ func (p *page) markCaptions(root tree.ID) {
 func (p *page) dropLinkLists(root tree.ID) {
 	var wholeEnd tree.ID // of a block that is kept or dropped as a whole
 	for id, n := range p.kept(root) {
-		if id == root || id < wholeEnd || !n.tag.isBlock() || n.tag == heading {
+		if id == root || id < wholeEnd || !n.tag.isBlock() || p.isHeading(id) {
 			continue
 		}
 		most := int64(60)
