@@ -50,7 +50,8 @@ type Response struct {
 	reader reader
 }
 
-// A reader is told of trouble with a response, which selections cannot return.
+// A reader is the page or start that is reading a response. It is told of errors that
+// selections have no way to return.
 type reader interface {
 	fail(err error)
 	miss()
@@ -78,7 +79,8 @@ type parsed struct {
 // else is read as HTML, unless the body begins as XML does.
 func (r *Response) Format() string {
 	media, _, _ := strings.Cut(r.Header.Get("Content-Type"), ";")
-	switch media = strings.ToLower(strings.TrimSpace(media)); {
+	media = strings.ToLower(strings.TrimSpace(media))
+	switch {
 	case media == "application/xhtml+xml":
 		return "html"
 	case strings.HasSuffix(media, "/xml"), strings.HasSuffix(media, "+xml"):
@@ -121,8 +123,8 @@ func (r *Response) Root() selector.Selection {
 	return r.read().markupInJSON()
 }
 
-// CSS queries the page. In a callback, a bad query fails the callback; so does
-// one made on the result.
+// CSS runs a query on the page. Inside a callback, an invalid query fails the callback,
+// and so does an invalid query on the result.
 func (r *Response) CSS(query string, opts ...selector.Option) selector.Selection {
 	return r.Root().CSS(query, opts...)
 }
@@ -139,14 +141,14 @@ func (r *Response) JSON(path string, opts ...selector.Option) selector.Selection
 
 // Re searches the body's text, giving each match's first group, if it has one.
 func (r *Response) Re(pattern string, opts ...selector.Option) selector.Selection {
-	return selector.Text(r.Text(), selector.OnError(r.trouble)).Re(pattern, opts...)
+	return selector.Text(r.Text(), selector.OnError(r.reportError)).Re(pattern, opts...)
 }
 
 // Resolve makes href absolute as a browser would, honouring <base href> and the
 // page's charset.
 func (r *Response) Resolve(href string) (string, error) {
 	if isWeb(href) && !strings.ContainsFunc(href, func(c rune) bool { return c >= utf8.RuneSelf }) {
-		return weburl.Parse(href) // the body has no say, and may not even be text
+		return weburl.Parse(href) // the result does not depend on the body, which may not even be text
 	}
 	return r.read().base().Resolve(href)
 }
@@ -174,7 +176,7 @@ func (r *Response) decode() *parsed {
 	default:
 		r.reader.warnInvalidText(r.URL, p.charset)
 	}
-	onError := selector.OnError(r.trouble)
+	onError := selector.OnError(r.reportError)
 	p.html = sync.OnceValue(func() selector.Selection {
 		if r.Rendered {
 			return selector.ParseHTML(p.text, onError, selector.OnNoMatch(r.miss), selector.Scripting())
@@ -213,7 +215,7 @@ func (r *Response) declaredCharset() (encoding.Encoding, string) {
 		if err == nil {
 			return enc, name
 		}
-		r.trouble(fmt.Errorf("the request's encoding: %w", err))
+		r.reportError(fmt.Errorf("the request's encoding: %w", err))
 	}
 	return charset.Declared(r.Body, r.Header.Get("Content-Type"))
 }
@@ -231,7 +233,7 @@ func (r *Response) baseURL(p *parsed) *weburl.Base {
 	return own
 }
 
-func (r *Response) trouble(err error) {
+func (r *Response) reportError(err error) {
 	if r.reader != nil {
 		r.reader.fail(err)
 	}
@@ -250,8 +252,8 @@ func (r *Response) miss() {
 	}
 }
 
-// readBy has trouble reported to reader from now on. What a middleware decoded
-// earlier is decoded again, so that its invalid bytes are reported too.
+// readBy reports errors to reader from now on. It drops any text that a middleware has
+// decoded, so that invalid bytes in it are reported to reader too.
 func (r *Response) readBy(reader reader) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -12,7 +12,7 @@ import (
 // tree for the whole feed. Queries treat namespaces as in [Response.XML]. A feed
 // that was cut short fails the callback.
 func (r *Response) XMLRecords(name string) iter.Seq[selector.Selection] {
-	return selector.XMLRecords(r.Text(), name, selector.OnError(r.trouble), selector.LooseNamespaces())
+	return selector.XMLRecords(r.Text(), name, selector.OnError(r.reportError), selector.LooseNamespaces())
 }
 
 // CSVFormat describes delimited text. The zero value reads most: it finds the
@@ -31,7 +31,7 @@ func (r *Response) CSVRows(format CSVFormat) iter.Seq2[Row, error] {
 		options := table.Options{Delimiter: format.Delimiter, Quote: format.Quote, Columns: format.Columns, MayBeCut: !r.Truncated}
 		for row, err := range table.CSV(r.Text(), options) {
 			if errors.Is(err, table.ErrCut) {
-				r.trouble(err)
+				r.reportError(err)
 			}
 			if !yield(Row{row, r}, err) {
 				return
@@ -54,7 +54,7 @@ func (r Row) Line() int { return r.row.Line }
 func (r Row) Get(column string) string {
 	cell, err := r.cell(column)
 	if err != nil {
-		r.from.trouble(err)
+		r.from.reportError(err)
 	}
 	return cell
 }

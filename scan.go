@@ -67,7 +67,7 @@ func (r *Response) fieldEnv() *field.Env {
 // scanned fails the callback for a mistake in the struct, even if the caller drops the error.
 func (r *Response) scanned(err error) error {
 	if field.IsMistake(err) {
-		r.trouble(err)
+		r.reportError(err)
 	}
 	return err
 }
