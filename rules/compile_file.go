@@ -15,7 +15,7 @@ import (
 // returns the outline, which must not be run.
 func (f *File) compile(values map[string]string, table *tableBudget) (*program, error) {
 	root := f.root
-	c := &compiler{code: &f.code, program: &program{secrets: secrets{}}, values: values, table: table}
+	c := &compiler{root: root, code: &f.code, program: &program{secrets: secrets{}}, values: values, table: table}
 	table.spend(len(values)*valueOverhead, 0)
 	if root.Kind != yamltree.Map {
 		c.refuse(root, "a rule file is a map with the keys name, start_urls and pages, each followed by a colon and a space")

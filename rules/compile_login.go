@@ -2,6 +2,7 @@ package rules
 
 import (
 	"net/url"
+	"slices"
 	"strconv"
 )
 
@@ -21,18 +22,34 @@ func (c *compiler) compileLogin(n *node) *login {
 			c.refuse(sign, "a status that shows an expired login is from 400 to 599, such as 401")
 		}
 	}
-	for name, member := range c.formValues(o["form"], c.text) {
-		value, _ := c.text(member)
-		l.values.Add(name, value)
+	l.program, l.fields, l.send = c.program, c.fields(o["fields"], input{}), c.draft(object{"headers": o["send"]})
+	l.origins = originsOf(append(c.namedURLs(), l.url)...)
+	c.checkLoginFields(l, o)
+	l.render = c.rendering(o["render"], nil)
+	isCall := hasAny(o, "body", "method", "headers") || o["fields"] != nil && !hasAny(o, "css", "render")
+	for _, key := range []string{"body", "method", "headers"} {
+		c.oneOf(o, "render", key)
+		c.oneOf(o, "css", key)
 	}
-	if l.render = c.rendering(o["render"], nil); l.render != nil {
+	switch {
+	case l.render != nil:
 		c.oneOf(o, "render", "form")
 		c.oneOf(o, "render", "css")
 		if l.expect == nil {
 			c.refuse(n, "a login with render needs expect, something that the page shows once it has worked")
 		}
-	} else if o["form"] == nil {
-		c.refuse(n, "login needs form, with a value for each field that a person would type")
+	case isCall:
+		d := c.draft(o)
+		c.refuseGaps(d.gaps)
+		call, _ := d.fill(l.url, gapValues{}) // a bad header is refused already
+		l.call = &call
+	case o["form"] == nil:
+		c.refuse(n, "login needs form, with a value for each field that a person would type, or the body of a call to an API")
+	default:
+		for name, member := range c.formValues(o["form"], c.text) {
+			value, _ := c.text(member)
+			l.values.Add(name, value)
+		}
 	}
 	for _, a := range c.arguments {
 		if a.secret {
@@ -40,4 +57,18 @@ func (c *compiler) compileLogin(n *node) *login {
 		}
 	}
 	return l
+}
+
+// checkLoginFields makes sure that fields and send need each other.
+func (c *compiler) checkLoginFields(l *login, o object) {
+	c.refuseGaps(l.send.gaps, fromLogin)
+	known := fieldNames([]*page{{fields: l.fields}})
+	for _, g := range l.send.gaps {
+		if _, name := g.split(); !slices.Contains(known, name) {
+			c.refuse(g.at, "the login has no field %q%s", name, choices(name, known))
+		}
+	}
+	if len(l.fields) > 0 && o["send"] == nil {
+		c.refuse(o["fields"], `the login's fields are for send; add it, such as send: {Authorization: "Bearer ${login.%s}"}`, l.fields[0].Name)
+	}
 }

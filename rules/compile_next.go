@@ -13,6 +13,9 @@ func (c *compiler) next(n *node, pg *page) *next {
 		return nil
 	}
 	o := c.shorthand(n, nextShape, "css")
+	if n.Kind == yamltree.Scalar && n.Text == "auto" {
+		o = object{"auto": &node{Kind: yamltree.Scalar, Place: n.Place, Text: "next"}}
+	}
 	if c.isBlank(o) && o["param"] == nil {
 		return nil
 	}
@@ -52,7 +55,7 @@ func (c *compiler) next(n *node, pg *page) *next {
 	if q != nil {
 		rule = q.text()
 	}
-	nx.name, nx.inBody = "next ("+rule+") of "+pg.name, inBody
+	nx.name, nx.inBody = "next ("+rule+") of "+pg.name, inBody && (way == "param" || way == "merge")
 	switch {
 	case o["step"] != nil && !nx.counts:
 		c.refuse(o["step"], "step is for a next that counts, with only param or url; remove it")

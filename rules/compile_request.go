@@ -20,7 +20,12 @@ var secondURL = regexp.MustCompile(`\S\s+-?https?://`)
 
 func (c *compiler) start(n *node) start {
 	o := c.shorthand(n, requestShape, "url")
-	s := start{c.request(n, o), c.destination(o["to"], c.firstPage())}
+	s := start{to: c.destination(o["to"], c.firstPage())}
+	if o["for_each"] != nil {
+		s.request, s.each = c.startForEach(n, o)
+	} else {
+		s.request = c.request(n, o)
+	}
 	c.checkHasBody(n, o["form"] != nil || o["body"] != nil, s.to)
 	return s
 }
@@ -53,6 +58,11 @@ func (c *compiler) url(owner, n *node, value filler) string {
 	if !ok {
 		return ""
 	}
+	return c.absolute(n, text)
+}
+
+// absolute checks the text of n as a URL.
+func (c *compiler) absolute(n *node, text string) string {
 	url, err := weburl.Parse(text)
 	switch {
 	case secondURL.MatchString(text) && !strings.HasPrefix(text, "data:"):

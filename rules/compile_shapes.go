@@ -12,9 +12,10 @@ type shape struct {
 var (
 	fileShape     = shape{"a rule file", []string{"name", "args", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "login", "key", "script", "pages"}}
 	argumentShape = shape{"an argument", []string{"default", "required", "env", "secret"}}
-	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "to"}}
+	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "for_each", "to"}}
+	forEachShape  = shape{"for_each", []string{"expr"}}
 	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
-	loginShape    = shape{"login", []string{"url", "css", "form", "expect", "expired", "render"}}
+	loginShape    = shape{"login", []string{"url", "css", "form", "method", "headers", "body", "fields", "send", "expect", "expired", "render"}}
 	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "submit", "next", "each", "where", "fields", "then", "render", "contracts"}}
 	queryShape    = shape{"a query", append(stepKeys(), "fields")}
 	followShape   = shape{"follow", append(stepKeys(), "allow", "deny", "data", "to")}

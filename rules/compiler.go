@@ -20,6 +20,7 @@ type node = yamltree.Node
 // on, and its readers take a nil node for a key that is absent.
 type compiler struct {
 	*program
+	root *node
 	code *compiledCode
 	// instance is the script with this program's arguments; see [compiler.scriptInstance].
 	instance       *script.Instance

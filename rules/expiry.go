@@ -26,7 +26,7 @@ func (l *login) guesses() bool { return len(l.expired)+len(l.expiredStatuses) ==
 func (s *session) showsExpiry(resp *skitter.Response) bool {
 	r := resp.Request
 	switch {
-	case resp.Protocol == outdated, resp.Protocol == sentAway, s.login.hasExpired(resp):
+	case s.login.hasExpired(resp):
 		return true
 	case !s.login.guesses() || s.crawler.Settings().Bool("HTTPCACHE_IGNORE_MISSING"):
 		return false

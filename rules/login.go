@@ -16,7 +16,7 @@ import (
 
 const passwordField = "input[type=password i]"
 
-// A login fills in a site's form. Its requests are fetched and never queued, so
+// A login fills in a site's form, or calls its API. Its requests are fetched and never queued, so
 // they may hold secrets.
 type login struct {
 	at              *node
@@ -27,7 +27,13 @@ type login struct {
 	expired         []*query // and expiredStatuses, are the file's own signs of expiry
 	expiredStatuses []int
 	render          *rendering // in place of a form
-	secrets         []string   // of all arguments, to be kept out of messages
+	call            *request   // in place of a form: it is sent as the file wrote it
+	// fields are read from the answer, for the headers in send, which go to these origins.
+	fields  []fieldRule
+	send    *draft
+	origins originSet
+	program *program
+	secrets []string // of all arguments, to be kept out of messages
 }
 
 // isAt reports whether url is the login's own page, with whatever query.
@@ -43,7 +49,13 @@ func (l *login) perform(ctx context.Context, crawler skitter.Crawler) error {
 	if crawler.Settings().Bool("HTTPCACHE_IGNORE_MISSING") {
 		return nil // the cache has the pages as they were behind the login, and never the login
 	}
-	if err := l.try(ctx, crawler); err != nil {
+	answer, err := l.try(ctx, crawler)
+	if s, ok := crawler.Component(loginComponent).(*session); ok && err == nil && len(l.send.headers) > 0 {
+		var t *token
+		t, err = l.readToken(answer)
+		s.token.Store(t)
+	}
+	if err != nil {
 		// Not wrapped: the cause may quote a secret.
 		return fmt.Errorf("%s: the login failed: %s", l.at.Place, redact(err.Error(), l.secrets))
 	}
@@ -52,9 +64,10 @@ func (l *login) perform(ctx context.Context, crawler skitter.Crawler) error {
 	return nil
 }
 
-func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
-	if !crawler.Settings().Bool("COOKIES_ENABLED") {
-		return errors.New("it cannot last without cookies; remove COOKIES_ENABLED=false")
+// try returns the page that the login leads to.
+func (l *login) try(ctx context.Context, crawler skitter.Crawler) (*skitter.Response, error) {
+	if !crawler.Settings().Bool("COOKIES_ENABLED") && len(l.send.headers) == 0 {
+		return nil, errors.New("it cannot last without cookies; remove COOKIES_ENABLED=false")
 	}
 	fetch := func(r *skitter.Request) (*skitter.Response, error) {
 		r.DontCache = true
@@ -65,17 +78,35 @@ func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
 		}
 		return resp, nil
 	}
-	visit := &skitter.Request{URL: l.url}
-	jar := crawler.Cookies("")
-	if l.render != nil {
-		jar.Clear()                                            // a site shows no form to someone it takes to be logged in
-		visit.Render, visit.DontRetry = &l.render.Render, true // a wrong password is tried once
-		answer, err := fetch(visit)
+	switch {
+	case l.call != nil:
+		return l.byCall(fetch)
+	case l.render != nil:
+		crawler.Cookies("").Clear()                                                                                             // a site shows no form to someone it takes to be logged in
+		answer, err := fetch(&skitter.Request{URL: l.url, Render: &l.render.Render, Options: skitter.Options{DontRetry: true}}) // a wrong password is tried once
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return l.check(answer)
+		return answer, l.check(answer)
 	}
+	return l.byForm(fetch, crawler.Cookies(""))
+}
+
+type fetcher func(*skitter.Request) (*skitter.Response, error)
+
+func (l *login) byCall(fetch fetcher) (*skitter.Response, error) {
+	answer, err := fetch(l.program.secrets.revealed(&skitter.Request{URL: l.call.URL, Method: l.call.Method, Header: l.call.Header, Body: l.call.Body}))
+	if err == nil && (l.expect != nil || len(l.fields) == 0) {
+		err = l.check(answer)
+	}
+	if refused, ok := errors.AsType[*skitter.HTTPError](err); ok && refused.Response.Status < 500 {
+		return nil, fmt.Errorf("%w; check the name and password", err)
+	}
+	return answer, err
+}
+
+func (l *login) byForm(fetch fetcher, jar skitter.CookieJar) (*skitter.Response, error) {
+	visit := &skitter.Request{URL: l.url}
 	hadCookies := len(jar.All()) > 0
 	page, err := fetch(visit)
 	if hadCookies && (err != nil || !l.hasForm(page)) {
@@ -83,23 +114,23 @@ func (l *login) try(ctx context.Context, crawler skitter.Crawler) error {
 		page, err = fetch(visit)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s, err := l.fillIn(page)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	answer, err := fetch(&skitter.Request{URL: s.URL, Method: s.Method, Header: s.Header, Referer: s.Referer, Body: s.Body})
 	if err == nil {
 		err = l.check(answer)
 	}
 	if err != nil && len(s.Added) > 0 {
-		return fmt.Errorf("%w; the form has no field %q, only %q", err, s.Added, s.Names)
+		return nil, fmt.Errorf("%w; the form has no field %q, only %q", err, s.Added, s.Names)
 	}
 	if _, refused := errors.AsType[*skitter.Refusal](err); err != nil && !refused {
-		return fmt.Errorf("%w; check the name and password", err)
+		return nil, fmt.Errorf("%w; check the name and password", err)
 	}
-	return err
+	return answer, err
 }
 
 func (l *login) selector() string {

@@ -184,6 +184,24 @@ func TestNextByALink(t *testing.T) {
 	}
 }
 
+func TestNextAuto(t *testing.T) {
+	serve(t, pages{"/": `<p>a</p><a href=/about>About</a><a href=/2 rel=next>Next</a>`, "/2": `<p>b</p><a href=/>Previous</a>`}.ServeHTTP).
+		crawl(t, `{name: x, start_urls: BASE/, pages: {list: {next: auto, each: p, fields: {n: p}}}}`).wantItems(t, `{"n":"a"}`, `{"n":"b"}`)
+}
+
+func TestNextByTheLinkHeader(t *testing.T) {
+	links := map[string][]string{
+		"/":       {`</last>; rel="last"; title="a, <b>; rel=next", </?c=a,b>; rel="next"`},
+		"/?c=a,b": {`</>; rel=prev`, `<3>; title=x; REL="nofollow Next"`},
+		"/3":      {`</?c=a,b>; rel=prev, </no>; rel="next-archive"`},
+	}
+	serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Link"] = links[r.RequestURI]
+		fmt.Fprintf(w, `[%q]`, r.RequestURI)
+	}).crawl(t, `{name: x, start_urls: BASE/, pages: {list: {next: {header: link}, each: {json: "$[*]"}, fields: {n: {json: $}}}}}`).
+		wantItems(t, `{"n":"/"}`, `{"n":"/?c=a,b"}`, `{"n":"/3"}`)
+}
+
 func TestNextCountsPagesThatOnlyHaveLinks(t *testing.T) {
 	serve(t, pages{"/": `<a href=/a>`, "/page/2": `<a href=/b>`, "/a": `<h1>a`, "/b": `<h1>b`}.ServeHTTP).
 		crawl(t, `{name: x, start_urls: BASE, pages: {list: {next: {url: "/page/${page}"}, follow: {to: one}}, one: {fields: {n: h1}}}}`).

@@ -23,6 +23,10 @@ type program struct {
 	hidden map[string][]string
 	// startOrigins are those of the entrances, with and without www.
 	startOrigins originSet
+	// rowsChooseDomains says that a row of for_each names its host, and that the file has no
+	// allowed_domains. Each request then stays on its row's domain, or on fixedDomains.
+	rowsChooseDomains bool
+	fixedDomains      []string
 }
 
 // entrances returns the URLs at which the crawl begins, and the pages they lead to.

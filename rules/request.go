@@ -79,7 +79,8 @@ func digestOf(value any) string {
 // A start is one of start_urls.
 type start struct {
 	request
-	to *page
+	each *forEach // or nil
+	to   *page
 }
 
 // withQuery returns url with its query changed, and without its fragment.

@@ -37,7 +37,7 @@ func TestSchemaHasTheLoadersKeysAndWords(t *testing.T) {
 	}
 	words := map[string][]string{"parse": formats, "from": origins, "type": fieldTypes, "in": paramHomes}
 	for _, s := range []shape{
-		fileShape, argumentShape, requestShape, sitemapShape, loginShape, pageShape, queryShape,
+		fileShape, argumentShape, requestShape, forEachShape, sitemapShape, loginShape, pageShape, queryShape,
 		followShape, submitShape, nextShape, fieldShape, thenShape, renderShape, actionShape, contractShape, returnsShape, boundsShape,
 	} {
 		properties := defined[s.name].Properties

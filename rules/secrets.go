@@ -116,7 +116,8 @@ type keeper struct {
 	warnMoved sync.Once
 }
 
-func (p *program) secretsComponent() skitter.Component {
+// namedURLs returns a URL for each origin that the file itself sends requests to.
+func (p *program) namedURLs() []string {
 	urls := slices.Collect(maps.Keys(p.startOrigins))
 	for _, pg := range p.pages {
 		for _, k := range pg.contracts {
@@ -127,6 +128,11 @@ func (p *program) secretsComponent() skitter.Component {
 			urls = append(urls, url)
 		}
 	}
+	return urls
+}
+
+func (p *program) secretsComponent() skitter.Component {
+	urls := p.namedURLs()
 	return skitter.NewDownloaderMiddleware("secrets", 1, func(c skitter.Crawler) (*keeper, error) {
 		return &keeper{secrets: p.secrets, named: originsOf(urls...), log: c.Logger()}, nil
 	})

@@ -14,13 +14,6 @@ import (
 // loginRetries are a page's, beyond RETRY_TIMES, for meeting an expired login.
 const loginRetries = 3
 
-// outdated is the Protocol of the response that stands in for a redirect which was
-// given under an earlier login.
-const outdated = "outdated"
-
-// sentAway is the Protocol of the one that stands in for a redirect to a sign-on host.
-const sentAway = "sent away"
-
 // A session renews one crawl's login when it expires. It is a middleware on both
 // sides: around the download, to know which login a page was asked under, and
 // around the callback, to see the page before its status can turn it away.
@@ -37,6 +30,7 @@ type session struct {
 	failure  error        // of a login; a wrong password is tried only once
 	renewals atomic.Int64 // raised while the gate is shut
 
+	token atomic.Pointer[token] // of the present login, if that has send
 	asked askedSet
 	kinds pageKinds
 }
@@ -63,28 +57,56 @@ func isFetch(r *skitter.Request) bool { return r.CallbackName == "" }
 
 func (s *session) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
 	if isFetch(r) && r.Stream == nil {
+		if r.PartOf != "" { // a rendered page's own call; the page holds the gate
+			defer s.authorize(r)()
+		}
 		return next(ctx, r)
 	}
+	resp, err := s.download(ctx, r, next)
+	if !errors.Is(err, errOutdated) && !errors.Is(err, errSentAway) {
+		return resp, err
+	}
+	s.crawler.Stats().Inc("login/expired", 1)
+	if refusal := s.givenUp(r); refusal != nil {
+		return nil, refusal
+	}
+	if err := s.renew(ctx, func() bool { return errors.Is(err, errSentAway) && s.isCurrent(r) }); err != nil {
+		return nil, err
+	}
+	return nil, &skitter.Retry{Reason: "the login had expired", Priority: 1, Restart: true}
+}
+
+// Two signs of expiry show before there is a response.
+var (
+	errOutdated = errors.New("the redirect was given under an earlier login")
+	errSentAway = errors.New("the redirect leads to a sign-on host")
+)
+
+// download makes one attempt, during which no login can begin.
+func (s *session) download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
 	s.gate.RLock()
 	defer s.gate.RUnlock()
+	defer s.authorize(r)()
 	if r.Stream != nil {
 		return next(ctx, r)
 	}
 	if len(r.Redirects) > 0 && !s.isCurrent(r) {
 		// If it points at the form, that would now send us on to some other page, and
 		// this one would be lost.
-		return &skitter.Response{Status: http.StatusUnauthorized, Header: http.Header{}, Protocol: outdated}, nil
+		return nil, errOutdated
 	}
 	proxy := r.Proxy // inner middlewares change it
 	resp, err := next(ctx, r)
 	redirect, redirected := errors.AsType[*skitter.Redirect](err)
 	if redirected && s.leadsToSignOn(ctx, r, proxy, redirect.URL, next) {
-		resp, err, redirected = &skitter.Response{Status: http.StatusUnauthorized, Header: http.Header{}, Protocol: sentAway}, nil, false
+		err, redirected = errSentAway, false
 	}
 	switch {
 	case len(r.Redirects) > 0:
 	case redirected:
 		s.asked.add(redirect.URL)
+	case errors.Is(err, errSentAway):
+		s.asked.add(r.URL)
 	case err == nil && (!resp.Cached || resp.Latency > 0): // a 304 was asked for too
 		s.asked.add(r.URL)
 		s.kinds.noteAnswer(r, resp)
@@ -103,23 +125,32 @@ func (s *session) isCurrent(r *skitter.Request) bool {
 
 func (s *session) Call(p *skitter.Page, next skitter.Callback) error {
 	r := p.Request
-	wanted := len(r.Redirects) == 0 && s.login.isAt(r.URL) // a link to the form is no expiry
+	// A link to the form is no expiry. An API may well have one URL for its login and its data.
+	wanted := len(r.Redirects) == 0 && s.login.isAt(r.URL) && s.login.call == nil
 	if p.Failure != nil || wanted || !s.showsExpiry(p.Response) {
 		return next(p)
 	}
 	s.crawler.Stats().Inc("login/expired", 1)
-	if r.Retries >= s.crawler.Settings().Int("RETRY_TIMES")+loginRetries {
+	if refusal := s.givenUp(r); refusal != nil {
 		bag, _ := unpack(r) // the page fails either way
-		reason := fmt.Sprintf("the page shows an expired login even after %d retries; if it is not for this user, add it to deny", r.Retries)
-		if s.login.guesses() {
-			reason += ", and if it rightly has a login form, give the login its own expired"
-		}
-		return failPage(p, bag, &skitter.Refusal{Fate: skitter.FateFailed, Reason: reason})
+		return failPage(p, bag, refusal)
 	}
-	if err := s.renew(p, func() bool { return p.Protocol != outdated && s.isCurrent(r) }); err != nil {
+	if err := s.renew(p.Context(), func() bool { return s.isCurrent(r) }); err != nil {
 		return err
 	}
 	return &skitter.Retry{Reason: "the login had expired", Priority: 1, Force: true}
+}
+
+// givenUp returns the refusal of a request that has met an expired login too often, or nil.
+func (s *session) givenUp(r *skitter.Request) *skitter.Refusal {
+	if r.Retries < s.crawler.Settings().Int("RETRY_TIMES")+loginRetries {
+		return nil
+	}
+	reason := fmt.Sprintf("the page shows an expired login even after %d retries; if it is not for this user, add it to deny", r.Retries)
+	if s.login.guesses() {
+		reason += ", and if it rightly has a login form, give the login its own expired"
+	}
+	return &skitter.Refusal{Fate: skitter.FateFailed, Reason: reason}
 }
 
 // Account implements [skitter.Login].
@@ -142,7 +173,7 @@ func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response
 			return resp, nil
 		}
 		s.crawler.Stats().Inc("login/expired", 1)
-		if err := s.renew(p, isCurrent); err != nil {
+		if err := s.renew(p.Context(), isCurrent); err != nil {
 			return nil, err
 		}
 	}
@@ -150,21 +181,21 @@ func (s *session) WhileLoggedIn(p *skitter.Page, fetch func() (*skitter.Response
 }
 
 // renew logs in, if the login that expired is still the current one. If that fails, it
-// ends the crawl and postpones p, which the job keeps for a run that can log in.
-func (s *session) renew(p *skitter.Page, isCurrent func() bool) error {
+// ends the crawl and postpones the page, which the job keeps for a run that can log in.
+func (s *session) renew(ctx context.Context, isCurrent func() bool) error {
 	s.renewing.Lock()
 	defer s.renewing.Unlock()
 	if s.failure == nil && isCurrent() {
 		s.gate.Lock()
 		defer s.gate.Unlock()
-		s.failure = s.login.perform(p.Context(), s.crawler)
+		s.failure = s.login.perform(ctx, s.crawler)
 		s.asked.clear()
 		s.renewals.Add(1)
 	}
 	if s.failure == nil {
 		return nil
 	}
-	if p.Context().Err() == nil {
+	if ctx.Err() == nil {
 		s.crawler.Fail(s.failure)
 	}
 	return &skitter.Postpone{}

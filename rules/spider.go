@@ -104,22 +104,28 @@ func (s *spider) Start(c *skitter.Start) error {
 	if err := s.ready(); err != nil {
 		return err
 	}
-	for _, r := range s.program.startRequests() {
-		if err := c.Send(r); err != nil {
+	return s.program.start(c.Send)
+}
+
+// start sends the crawl's first requests.
+func (p *program) start(send func(*skitter.Request) error) error {
+	for _, s := range p.starts {
+		var err error
+		if s.each != nil {
+			err = s.sendRows(send)
+		} else {
+			err = send(s.build(s.to, requestData{}))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, sitemap := range p.sitemaps {
+		if err := send(sitemap.start()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (p *program) startRequests() (all []*skitter.Request) {
-	for _, start := range p.starts {
-		all = append(all, start.build(start.to, requestData{}))
-	}
-	for _, sitemap := range p.sitemaps {
-		all = append(all, sitemap.start())
-	}
-	return all
 }
 
 func (s *spider) FilterRequest(r *skitter.Request) error {
@@ -128,7 +134,7 @@ func (s *spider) FilterRequest(r *skitter.Request) error {
 	}
 	pattern := s.program.deny.find(r.URL)
 	if pattern == nil {
-		return nil
+		return s.program.filterDomain(r)
 	}
 	// Denying the login's page keeps links to it from being followed. The login
 	// itself must get there, and so must a page that is sent there on expiry.

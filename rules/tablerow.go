@@ -223,13 +223,10 @@ func (r *row) logIn(c *skitter.Start) {
 // start sends the requests even of a row whose login has failed, so that they get a
 // fate, which --retry-failed can take up.
 func (r *row) start(c *skitter.Start) error {
-	for _, request := range r.program.startRequests() {
+	return r.program.start(func(request *skitter.Request) error {
 		request.Session = r.session
-		if err := c.Send(request); err != nil {
-			return err
-		}
-	}
-	return nil
+		return c.Send(request)
+	})
 }
 
 func (r *row) filter(request *skitter.Request) error {

@@ -62,31 +62,8 @@ func ReadSheet(ctx context.Context, source string, expect []string) (rows [][]st
 }
 
 func readRows(ctx context.Context, source string, from RowSource) (rows [][]string, err error) {
-	defer func() {
-		if err != nil {
-			rows, err = nil, fmt.Errorf("%s: %w", redact(source), err)
-		}
-	}()
-	name, isURL, query := readerName(source), schemeOf(source) != "", from.Query
-	reader, ok := readers.find(name)
-	switch {
-	case !ok && slices.Contains([]string{"xlsx", "postgres", "mysql"}, pluginOf[name]):
-		return nil, notLinked(name)
-	case !ok:
-		return nil, Refusef("rows cannot be read from %q, only from %s", name, strings.Join(readers.names(), ", "))
-	case isURL && strings.TrimSpace(query) == "":
-		return nil, Refusef("a database needs a query, such as SELECT * FROM sources")
-	case !isURL && query != "":
-		return nil, Refusef("only a database takes a query")
-	case isURL:
-		if from.URL, err = remote.ParseURL(source); err != nil {
-			return nil, err
-		}
-	default:
-		from.Path = source
-	}
 	size := 0
-	err = reader.rows(ctx, from, func(cells []string) error {
+	err = EachRow(ctx, source, from, func(cells []string) error {
 		for _, cell := range cells {
 			size += len(cell) + 16 // an empty cell takes room too
 		}
@@ -96,5 +73,31 @@ func readRows(ctx context.Context, source string, from RowSource) (rows [][]stri
 		rows = append(rows, cells)
 		return context.Cause(ctx)
 	})
-	return rows, err
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", redact(source), err)
+	}
+	return rows, nil
+}
+
+// EachRow passes the rows of source to add, one at a time. It fills in the Path or URL of from.
+func EachRow(ctx context.Context, source string, from RowSource, add func(cells []string) error) (err error) {
+	name, isURL, query := readerName(source), schemeOf(source) != "", from.Query
+	reader, ok := readers.find(name)
+	switch {
+	case !ok && slices.Contains([]string{"xlsx", "postgres", "mysql"}, pluginOf[name]):
+		return notLinked(name)
+	case !ok:
+		return Refusef("rows cannot be read from %q, only from %s", name, strings.Join(readers.names(), ", "))
+	case isURL && strings.TrimSpace(query) == "":
+		return Refusef("a database needs a query, such as SELECT * FROM sources")
+	case !isURL && query != "":
+		return Refusef("only a database takes a query")
+	case isURL:
+		if from.URL, err = remote.ParseURL(source); err != nil {
+			return err
+		}
+	default:
+		from.Path = source
+	}
+	return reader.rows(ctx, from, add)
 }

@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "store the current format's fixture anew
 // shopAt returns a fleet whose site has an address that does not change with its port.
 func shopAt(t *testing.T, server *testenv.Server) (*fleet, *killtest.Site) {
 	shop := killtest.NewSite(t, 40, 0)
-	return newFleet(t, server, killtest.Rules, "http://shop.test", "--again", "-s", "HTTPPROXY_URL="+shop.URL, "-s", "RETRY_BACKOFF_BASE=20ms"), shop
+	return newFleet(t, server, killtest.Rules, "http://shop.test", "-s", "HTTPPROXY_URL="+shop.URL, "-s", "RETRY_BACKOFF_BASE=20ms"), shop
 }
 
 func snapshotServer(t *testing.T, start func(testing.TB, ...string) *testenv.Server, dir string) *testenv.Server {
@@ -77,7 +77,7 @@ func storeFixture(t *testing.T) {
 	f, _ := shopAt(t, server)
 	f.start().Expect(0)
 	f, shop := shopAt(t, server) // a site that fails again
-	f.start("-s", listSetting, "-s", "CLOSESPIDER_ITEMCOUNT=20", "-s", "RETRY_PRIORITY_ADJUST=-5", "-s", "REDIRECT_PRIORITY_ADJUST=-5").Expect(0)
+	f.start("--again", "-s", listSetting, "-s", "CLOSESPIDER_ITEMCOUNT=20", "-s", "RETRY_PRIORITY_ADJUST=-5", "-s", "REDIRECT_PRIORITY_ADJUST=-5").Expect(0)
 	defer shop.Hold()()
 	before, worker := shop.Requests(), f.start("-s", "CONCURRENT_REQUESTS=2")
 	shop.Await(worker, before+3)

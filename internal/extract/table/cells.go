@@ -17,7 +17,8 @@ type Record struct {
 	Cells []string
 	Err   error // ends the table
 
-	unterminated bool // the text ends with no line ending after it
+	rest         string // the text from the record's start
+	unterminated bool   // the text ends with no line ending after it
 }
 
 // Cells finds the header among the records and yields the rows below it. Empty

@@ -22,6 +22,14 @@ func CSV(text string, o Options) iter.Seq2[Row, error] {
 	if start := strings.ToLower(strings.TrimSpace(text[:min(len(text), 512)])); strings.HasPrefix(start, "<") && webPage.MatchString(start) {
 		return func(yield func(Row, error) bool) { yield(Row{}, ErrWebPage) }
 	}
+	s := newSplitter(text, o)
+	if o.MayBeCut {
+		return Cells(s.wholeRecords, o)
+	}
+	return Cells(s.records, o)
+}
+
+func newSplitter(text string, o Options) splitter {
 	s := splitter{text: text, quote: string(cmp.Or(o.Quote, '"')), line: 1}
 	// Excel's own way to name the delimiter.
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "sep=") {
@@ -35,10 +43,7 @@ func CSV(text string, o Options) iter.Seq2[Row, error] {
 	if s.delimiter == "" {
 		s.delimiter = s.findDelimiter(o.Expect)
 	}
-	if o.MayBeCut {
-		return Cells(s.wholeRecords, o)
-	}
-	return Cells(s.records, o)
+	return s
 }
 
 // wholeRecords is records with [ErrCut] in place of a last one that breaks off: inside a
@@ -104,7 +109,7 @@ type splitter struct {
 
 func (s splitter) records(yield func(Record) bool) {
 	for width := 0; s.text != ""; {
-		r := Record{Line: s.line, Cells: make([]string, 0, width)}
+		r := Record{Line: s.line, Cells: make([]string, 0, width), rest: s.text}
 		for more := true; more && r.Err == nil; {
 			var cell string
 			cell, r.Err = s.cell()

@@ -27,13 +27,31 @@ func JSONLines(text string) iter.Seq2[Row, error] {
 			}
 			return
 		}
+		jsonLines(text, 0)(yield)
+	}
+}
+
+func jsonLines(text string, before int) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		for row := range plainLines(text, before) {
+			if !yield(jsonRow(row.Line, selector.ParseJSON(row.Cells[0]))) {
+				return
+			}
+		}
+	}
+}
+
+// PlainColumn names the one column of a file that has a value on each line.
+const PlainColumn = "value"
+
+// plainLines yields the lines that are not blank. They are numbered after the lines before.
+func plainLines(text string, before int) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		header, number := newHeader([]string{PlainColumn}), before
 		for line := range strings.Lines(lineEnds.Replace(text)) {
 			number++
 			line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF"))
-			if line == "" {
-				continue
-			}
-			if !yield(jsonRow(number, selector.ParseJSON(line))) {
+			if line != "" && !yield(Row{Line: number, Cells: []string{line}, Header: header}, nil) {
 				return
 			}
 		}
@@ -54,5 +72,6 @@ func jsonRow(number int, object selector.Selection) (Row, error) {
 	for member := range members.All() {
 		names = append(names, member.Name())
 	}
-	return Row{Line: number, Cells: members.Texts(), Header: newHeader(names)}, nil
+	raw, _ := object.RawJSON()
+	return Row{Line: number, Cells: members.Texts(), Header: newHeader(names), Object: raw}, nil
 }

@@ -7,6 +7,7 @@ package table
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -32,6 +33,7 @@ type Options struct {
 	Columns   []string // the names, for a table without a header
 	Expect    []string // names that mark the header, where a title might pass for it
 	Sheet     bool     // the cells come from a spreadsheet, and were not split at a delimiter
+	Plain     bool     // a file that is not JSON has no header, and a [PlainColumn] on each line
 	MayBeCut  bool     // the text is a download, so a row that breaks off at its end is [ErrCut]
 }
 
@@ -40,6 +42,8 @@ type Row struct {
 	Line  int // from 1, where the row begins
 	Cells []string
 	*Header
+	// Object is the row itself, if it was written as JSON.
+	Object json.RawMessage
 }
 
 // A Header names the columns. Rows share it, so it must not be changed.
@@ -116,11 +120,18 @@ func File(name string, data []byte, o Options) iter.Seq2[Row, error] {
 		return func(yield func(Row, error) bool) { yield(Row{}, err) }
 	}
 	text = unfenced(text)
-	extension := strings.ToLower(filepath.Ext(name))
-	if slices.Contains([]string{".jsonl", ".ndjson", ".jl", ".json"}, extension) || strings.HasPrefix(strings.TrimSpace(text), `{"`) {
+	switch {
+	case isJSON(name, text):
 		return JSONLines(text)
+	case o.Plain:
+		return plainLines(text, 0)
 	}
 	return CSV(text, o)
+}
+
+func isJSON(name, text string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return slices.Contains([]string{".jsonl", ".ndjson", ".jl", ".json"}, extension) || strings.HasPrefix(strings.TrimSpace(text), `{"`)
 }
 
 // unfenced blanks the lines of ``` around a table that was pasted from Markdown.
