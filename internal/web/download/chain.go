@@ -39,7 +39,7 @@ func (c *Client) open(x *exchange, offerHTTP2 bool) (*conn, error) {
 	options.intermediates, err = c.missingIssuers(x, unverified.UnverifiedCertificates)
 	if err != nil {
 		cause, _ := errors.AsType[*Error](err)
-		failure = errorf(KindTLS, "%w; the missing certificate of its issuer could not be downloaded: %v", failure, err) //nolint:errorlint // the cause's kind is not the request's
+		failure = errorf(KindTLS, "%w; the missing certificate of its issuer could not be downloaded: %v", failure, err)
 		failure.permanent = !cause.Temporary()
 	}
 	if options.intermediates == nil {
@@ -52,19 +52,19 @@ func (c *Client) open(x *exchange, offerHTTP2 bool) (*conn, error) {
 // missingIssuers returns the certificates with which the presented chain verifies.
 // If there are none, it returns nil and the *Error of any download that failed.
 func (c *Client) missingIssuers(x *exchange, presented []*x509.Certificate) (found []*x509.Certificate, failed error) {
-	var urls []string
+	var queue, seen []string
 	addURLs := func(certs []*x509.Certificate) {
 		for _, cert := range certs {
 			for _, raw := range cert.IssuingCertificateURL {
-				if url, err := weburl.Parse(raw); err == nil && isPlainHTTP(url) && len(urls) < maxIssuerDownloads && !slices.Contains(urls, url) {
-					urls = append(urls, url)
+				if url, err := weburl.Parse(raw); err == nil && isPlainHTTP(url) && len(seen) < maxIssuerDownloads && !slices.Contains(seen, url) {
+					queue, seen = append(queue, url), append(seen, url)
 				}
 			}
 		}
 	}
 	addURLs(presented)
-	for i := 0; i < len(urls); i++ {
-		issuers, err := c.issuersAt(x, urls[i])
+	for ; len(queue) > 0; queue = queue[1:] {
+		issuers, err := c.issuersAt(x, queue[0])
 		if err != nil {
 			failed = err
 		}
