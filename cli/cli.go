@@ -64,6 +64,7 @@ func (a *app) commands() []*cobra.Command {
 		a.fetchCommand(),
 		a.genspiderCommand(),
 		a.jobCommand(),
+		a.learnCommand(),
 		a.listCommand(),
 		a.parseCommand(),
 		a.runspiderCommand(),

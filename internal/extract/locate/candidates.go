@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/skitter/skitter/selector"
 )
@@ -25,6 +26,9 @@ const (
 	costLabel      = 3.5
 	costPlainTag   = 4.5 // div and span
 	costNameless   = 4   // common tags alone, which single an element out only by luck
+	costStem       = 3   // of a class that ends in a hash
+	costHeading    = 5
+	costHashed     = 7
 	costLookClass  = 6
 	costPosition   = 9
 	costPath       = 40
@@ -36,6 +40,7 @@ var (
 	landmarks         = []string{"h1", "title", "main", "article", "time", "address", "nav", "header", "footer", "blockquote", "figcaption"}
 	meaningAttributes = []string{"itemprop", "property", "name", "data-testid", "data-test", "data-qa", "data-cy", "data-field", "rel", "role", "type"}
 	labelTags         = []string{"th", "dt", "label", "b", "strong"}
+	headingTags       = []string{"h2", "h3", "h4", "h5"}
 )
 
 // A candidate is a selector that has not been tried.
@@ -111,8 +116,11 @@ func steps(e selector.Selection, single bool) (all []candidate) {
 	for _, name := range meaningAttributes {
 		if value, _ := e.Attr(name); isChosen(value) {
 			cost := costMeaning
-			if name == "role" || name == "type" {
+			if name == "role" || name == "type" || name == "rel" && strings.Contains(value, " ") {
 				cost = costTag
+			}
+			if name == "rel" && hasWord(value, []string{"nofollow", "noopener", "noreferrer", "ugc", "external", "sponsored"}) {
+				cost = costLookClass
 			}
 			add(cost, fmt.Sprintf("%s[%s=%s]", tag, name, attributeValue(value)))
 		}
@@ -127,6 +135,12 @@ func steps(e selector.Selection, single bool) (all []candidate) {
 	for _, class := range looks {
 		add(costLookClass, tag+"."+identifier(class))
 	}
+	for _, class := range hashedClasses(e) {
+		add(costHashed, tag+"."+identifier(class))
+		if stem := stemOf(class); stem != "" {
+			add(costStem, fmt.Sprintf("%s[class*=%s]", tag, attributeValue(stem)))
+		}
+	}
 	switch {
 	case isLandmark(tag):
 		add(costLandmark, tag)
@@ -138,8 +152,22 @@ func steps(e selector.Selection, single bool) (all []candidate) {
 	if !single {
 		return all
 	}
-	if label := e.XPath("preceding-sibling::*[1]"); isLabel(label) {
-		add(costLabel, fmt.Sprintf("%s:contains(%s) + %s", typeSelector(label), quote(strings.TrimRight(label.Text(), ": ")), tag))
+	switch before := e.XPath("preceding-sibling::*[1]"); {
+	case before.Name() == "h1":
+		add(costHeading, "h1 + "+tag)
+	case isLabel(before):
+		cost := costLabel
+		if slices.Contains(headingTags, before.Name()) {
+			cost = costHeading
+		}
+		add(cost, fmt.Sprintf("%s:contains(%s) + %s", typeSelector(before), quote(strings.TrimFunc(before.Text(), func(r rune) bool { return !unicode.IsLetter(r) })), tag))
+	default: // as the link after a pager's current page is
+		list, _ := before.Attr("class")
+		for class := range strings.FieldsSeq(list) {
+			if hasWord(class, []string{"current", "active", "selected", "this"}) && e.CSS("a").Len() == 1 {
+				add(costHeading, "."+identifier(class)+" + "+tag)
+			}
+		}
 	}
 	if siblings := e.Parent().Children(); siblings.Len() > 1 {
 		add(costPosition, fmt.Sprintf("%s:nth-child(%d)", tag, siblings.Index(e)+1))
@@ -152,11 +180,11 @@ func isLandmark(tag string) bool { return slices.Contains(landmarks, tag) }
 // isLabel reports whether e names what follows it, as a row's heading does.
 func isLabel(e selector.Selection) bool {
 	text := e.Text()
-	if text == "" || len(text) > maxLabel || strings.ContainsAny(text, "0123456789") {
+	if !strings.ContainsFunc(text, unicode.IsLetter) || len(text) > maxLabel || strings.ContainsAny(text, "0123456789") {
 		return false
 	}
 	isFirstOfPair := e.Name() == "td" && e.Parent().Children().Len() == 2
-	return slices.Contains(labelTags, e.Name()) || strings.HasSuffix(text, ":") || isFirstOfPair
+	return slices.Contains(labelTags, e.Name()) || slices.Contains(headingTags, e.Name()) || strings.HasSuffix(text, ":") || isFirstOfPair
 }
 
 // path is the last resort: each step from the scope down, by position.

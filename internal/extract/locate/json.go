@@ -3,10 +3,8 @@ package locate
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/skitter/skitter/selector"
 )
@@ -21,31 +19,17 @@ func Paths(root selector.Selection, text string) []string {
 	}
 	var found []place
 	m := newMatcher(Sample{Value: text})
-	var walk func(value selector.Selection, steps []string)
-	walk = func(value selector.Selection, steps []string) {
-		kind := value.Kind()
-		if kind != selector.KindArray && kind != selector.KindObject {
-			fit := m.fit(value.Text())
-			if fit == noFit && m.value != "" && m.isWithin(value.Text()) {
-				fit = 2 * fitWithin
-			}
-			if fit < noFit && (len(found) < maxSuggestions || fit < found[maxSuggestions-1].cost) {
-				found = append(found, place{strings.Join(steps, ""), fit})
-				slices.SortStableFunc(found, func(a, b place) int { return cmp.Compare(a.cost, b.cost) })
-				found = found[:min(len(found), maxSuggestions)]
-			}
-			return
+	walkJSON(root, nil, func(value selector.Selection, path jsonPath) {
+		fit := m.fit(value.Text())
+		if fit == noFit && m.value != "" && m.isWithin(value.Text()) {
+			fit = 2 * fitWithin
 		}
-		members := value.Children()
-		for i := range members.Len() {
-			step := fmt.Sprintf("[%d]", i)
-			if kind == selector.KindObject {
-				step = keyStep(members.At(i).Name())
-			}
-			walk(members.At(i), append(steps, step))
+		if fit < noFit && (len(found) < maxSuggestions || fit < found[maxSuggestions-1].cost) {
+			found = append(found, place{path.String(), fit})
+			slices.SortStableFunc(found, func(a, b place) int { return cmp.Compare(a.cost, b.cost) })
+			found = found[:min(len(found), maxSuggestions)]
 		}
-	}
-	walk(root, append(make([]string, 0, 64), "$"))
+	})
 	var paths []string
 	for _, p := range found {
 		paths = append(paths, p.path)

@@ -1,8 +1,12 @@
-// Package locate suggests CSS selectors for what can be seen on a page: short ones,
-// made of the names that a redesign is least likely to change.
+// Package locate finds the rules for what can be seen on a page: short ones, made of the
+// names that a redesign is least likely to change. It touches nothing but the page.
 //
-// Each function takes a scope, which is a page's root or, for the fields of a
-// repeated item, that item's element. Every suggestion has been run there.
+// [Value], [Element], [Like] and [Across] suggest selectors to a person. A [Page] goes
+// further for learn and repair: it finds whole rules, with patterns and types, in markup,
+// JSON and schema.org data, and the list that a value is one item of.
+//
+// All work in a scope, which is a page's root or, for the fields of a repeated item, that
+// item's element. Every suggestion and rule has been run there.
 package locate
 
 import (

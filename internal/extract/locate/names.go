@@ -18,9 +18,11 @@ var (
 	// generated matches what a build tool or a database made up, which the next
 	// build or the next page will not have: css-1x2y3z, Price_main__a8Xk2, item-4711.
 	generated = regexp.MustCompile(`\d{2}|[a-zA-Z]\d[a-zA-Z]|[-_]\d[a-zA-Z]{2}|^(css|sc|jsx|svelte|ng|ember)-|^[_:]|[a-z][A-Z]{2}[a-z]|([a-z]{1,2}[A-Z]){3}`)
+	numbered  = regexp.MustCompile(`[-_]\d+($|[-_])|^[a-zA-Z]+\d+$`)
+	stemmed   = regexp.MustCompile(`^(_?([a-zA-Z][a-zA-Z_-]{3,}[a-zA-Z])(__|--|_))[\w-]{4,12}$`)
 	// look matches the classes of layout, colour and state.
 	look = regexp.MustCompile(`[:/\[]|\d$|^(col|row|d|[mp][trblxyse]?|[wh]|gap|bg|font|fw|border|rounded|shadow|flex|grid|items|justify|align|float|pull|` +
-		`is|has|btn|leading|tracking|text)-|^(row|col|flex|grid|block|inline|relative|absolute|container|wrapper|clearfix|left|right|center|bold|small|large|` +
+		`is|has|no|category|tag|status|format|btn|leading|tracking|text)-|^(row|col|flex|grid|block|inline|relative|absolute|container|wrapper|clearfix|left|right|center|bold|small|large|` +
 		`active|selected|current|odd|even|first|last|hidden|visible|open)$`)
 )
 
@@ -43,6 +45,26 @@ func classesOf(e selector.Selection) (meaningful, looks []string) {
 		}
 	}
 	return meaningful, looks
+}
+
+// hashedClasses returns the classes that a build tool made up. They hold on every page until
+// the next build, unlike those that have an item's number.
+func hashedClasses(e selector.Selection) (hashed []string) {
+	list, _ := e.Attr("class")
+	for class := range strings.FieldsSeq(list) {
+		if len(class) <= maxName && len(hashed) < maxClasses && generated.MatchString(class) && !numbered.MatchString(class) && !strings.ContainsAny(class, ":/[") {
+			hashed = append(hashed, class)
+		}
+	}
+	return hashed
+}
+
+// stemOf returns the part of a class such as Price_main__a8Xk2 that outlives a build, or "".
+func stemOf(class string) string {
+	if match := stemmed.FindStringSubmatch(class); match != nil && isChosen(match[2]) {
+		return match[1]
+	}
+	return ""
 }
 
 // typeSelector matches e's tag. In XML the prefix is the document's own.

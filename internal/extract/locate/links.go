@@ -1,0 +1,102 @@
+package locate
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// ShapeOf returns what the addresses of like pages share: the host, the first segment of a
+// longer path, how many there are, and the names in the query.
+func ShapeOf(link string) string {
+	address, err := url.Parse(link)
+	if err != nil {
+		return link
+	}
+	segments := strings.Split(strings.Trim(address.Path, "/"), "/")
+	for i, segment := range segments {
+		if i > 0 || len(segments) == 1 && address.RawQuery == "" || strings.ContainsAny(segment, "0123456789") {
+			segments[i] = "*"
+		}
+	}
+	return address.Host + "/" + strings.Join(segments, "/") + "?" + strings.Join(slices.Sorted(maps.Keys(address.Query())), "&")
+}
+
+// LinksOf returns one rule for the link that inItem finds in each item of a list, or nil.
+func (p *Page) LinksOf(list *List, inItem *Rule) *Rule {
+	if inItem == nil {
+		return nil
+	}
+	if each := list.Each[0]; each.JSON != "" {
+		each.JSON += strings.TrimPrefix(inItem.JSON, "$")
+		return &each
+	}
+	var links []string
+	for _, item := range list.Items {
+		if found := item.Links(inItem.Chain()); len(found) > 0 {
+			links = append(links, found[0])
+		}
+	}
+	if rules := p.LinkRules(links); len(rules) > 0 {
+		return &rules[0]
+	}
+	return nil
+}
+
+// LinkRules returns the selectors that come nearest to finding these links and no others.
+// Links that the page does not have are passed over.
+func (p *Page) LinkRules(links []string) (rules []Rule) {
+	wanted, targets := map[string]bool{}, map[*node]string{}
+	for _, link := range links {
+		wanted[link] = false
+	}
+	var anchors []*node
+	present := 0
+	for _, n := range p.nodes {
+		if n.attr("href") == "" {
+			continue
+		}
+		link := p.Link(n.Selection)
+		targets[n] = link
+		if counted, isWanted := wanted[link]; isWanted {
+			anchors, wanted[link] = append(anchors, n), true
+			if !counted {
+				present++
+			}
+		}
+	}
+	// A link may stand in a menu too, so each place of the first and the last is a start.
+	anchors = filter(anchors, func(n *node) bool {
+		return targets[n] == targets[anchors[0]] || targets[n] == targets[anchors[len(anchors)-1]]
+	})
+	tried := map[string]bool{}
+	for _, anchor := range anchors[:min(len(anchors), maxPlaces)] {
+		for _, c := range candidates(p.root, anchor.Selection, present == 1) {
+			if tried[c.css] {
+				continue
+			}
+			tried[c.css] = true
+			found, right, places := map[string]bool{}, 0, 0
+			for match := range p.root.CSS(c.css).All() {
+				link, isLink := targets[p.node(match)]
+				if !isLink {
+					link = p.Link(match)
+				}
+				places++
+				if link != "" && link != p.URL && !found[link] {
+					found[link] = true
+					if wanted[link] {
+						right++
+					}
+				}
+			}
+			r := Rule{CSS: c.css, Cost: c.cost + float64(places-len(found))/float64(max(places, 1)), Inexact: right < present || len(found) > right}
+			if r.Inexact {
+				r.Cost += 2*costDisagrees + 80*float64(present-right)/float64(present) + 30*float64(len(found)-right)/float64(max(len(found), 1))
+			}
+			rules = append(rules, r)
+		}
+	}
+	return byCost(rules)
+}
