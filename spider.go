@@ -39,6 +39,10 @@ type Config struct {
 	// Input names what the spider reads besides its arguments, such as a table. A run
 	// without a job is compared only with earlier runs that had the same Input.
 	Input string
+	// IgnoreParams names parameters of a URL that do not make a page new, beside the well-known
+	// session ids and tracking parameters. Case does not matter, and a final * stands for any
+	// ending. The URL that is sent keeps them.
+	IgnoreParams []string
 	// Routes is any text that changes when the spider is edited to visit other pages. The
 	// number of items is not compared between runs whose Routes differ. If Routes is empty
 	// and the spider has only a few start requests, those are used instead.
@@ -86,6 +90,14 @@ type Judge interface {
 	// Verdict is called when the crawl ends, unless it was interrupted or has failed.
 	// Finished says that nothing is left to download. An error is a spider error.
 	Verdict(c Crawler, finished bool) error
+}
+
+// Fingerprinter is a spider that says for itself which requests count as one.
+type Fingerprinter interface {
+	// Fingerprint gets a request whose URL is without the ignored parameters, and must not
+	// change it. It must give the same answer in every process of a run, and is called
+	// concurrently. It will usually call [Request.Fingerprint] on an edited copy.
+	Fingerprint(r *Request) Fingerprint
 }
 
 // CallbackMap is a spider whose callbacks are not all exported methods.

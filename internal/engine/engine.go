@@ -75,12 +75,12 @@ type Engine struct {
 	idle        chan struct{} // see lookForIdle
 
 	// Run sets these before running.
-	store       job.Store
-	feeds       feed.Outputs
-	checks      *checks.Watch
-	sortsValues bool // [job.Run.SortsValues]
-	number      atomic.Int64
-	running     atomic.Bool
+	store        job.Store
+	feeds        feed.Outputs
+	checks       *checks.Watch
+	fingerprints fingerprints
+	number       atomic.Int64
+	running      atomic.Bool
 }
 
 var _ skitter.Crawler = (*Engine)(nil)

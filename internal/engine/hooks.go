@@ -18,8 +18,8 @@ import (
 type hook struct {
 	// begin runs once, when the job is open for writing.
 	begin func() error
-	// beforeDownload may change v.request, or return a fate in place of the download.
-	beforeDownload func(v *visit) *job.Outcome
+	// beforeDownload may change v.request, or return a [*skitter.Refusal] or a [*requeue].
+	beforeDownload func(v *visit) error
 	// afterCallback sees what the callback made, and its error. It may return
 	// errDownloadAgain, or an error that fails the page.
 	afterCallback func(v *visit, page *skitter.Page, err error) error
@@ -33,10 +33,20 @@ type hook struct {
 // errDownloadAgain has v.request, which the hook has replaced, downloaded at once.
 var errDownloadAgain = errors.New("download the page again")
 
+// A requeue puts a request back in the queue at another priority, without downloading it.
+type requeue struct {
+	reason   string
+	priority int // added to the request's
+}
+
+func (r *requeue) Error() string { return r.reason }
+
 // newHooks returns those that the settings ask for. Any error is a configuration error.
 func (e *Engine) newHooks() ([]hook, error) {
 	var hooks []hook
-	for _, build := range []func() (hook, error){e.renderHook, e.completeHook, e.deltafetchHook, e.checksHook, e.revisitHook, e.sessionCountsHook} {
+	for _, build := range []func() (hook, error){
+		e.fingerprintsHook, e.renderHook, e.completeHook, e.deltafetchHook, e.trapsHook, e.hostBudgetHook, e.checksHook, e.revisitHook, e.sessionCountsHook,
+	} {
 		h, err := build()
 		if err != nil {
 			return nil, err
@@ -52,7 +62,7 @@ func (e *Engine) renderHook() (h hook, _ error) {
 	if mode == render.Asked {
 		return h, nil
 	}
-	h.beforeDownload = func(v *visit) *job.Outcome {
+	h.beforeDownload = func(v *visit) error {
 		if v.request.Render == nil && (mode == render.Always || fallback.NeedsBrowser(v.request)) {
 			v.request.Render = &skitter.Render{}
 		}
@@ -101,7 +111,7 @@ func (e *Engine) deltafetchHook() (hook, error) {
 	skipper, err := deltafetch.New(e, e.binding.Callbacks())
 	return hook{
 		begin:          func() error { return skipper.Begin(e.store, e.plan.OpenView) },
-		beforeDownload: func(v *visit) *job.Outcome { return skipper.Skip(v.entry) },
+		beforeDownload: func(v *visit) error { return skipper.Skip(v.entry) },
 		beforeFate: func(v *visit, page *skitter.Page, c *job.Commit) {
 			if page != nil {
 				skipper.Mark(v.entry, c, page.Request.DontSkip)

@@ -90,8 +90,8 @@ func (v *visit) endsAtSeenPage(outcome *job.Outcome) bool {
 	if v.movedTo != "" {
 		network.Follow(end, skitter.Redirect{URL: v.movedTo})
 	}
-	final := v.seenAs(end)
-	if final == v.seenAs(sent) {
+	final := v.fingerprints.of(end)
+	if final == v.fingerprints.of(sent) {
 		return false
 	}
 	outcome.Final = &final

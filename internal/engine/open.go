@@ -30,12 +30,11 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	}
 	run := e.store.Run()
 	e.number.Store(int64(run.Number))
-	e.sortsValues = run.SortsValues
 	p.Opened(run)
 	for _, warning := range run.Warnings {
 		p.Logger.Warn(warning)
 	}
-	if err := e.openChecks(run); err != nil {
+	if err := errors.Join(e.openFingerprints(run), e.openChecks(run)); err != nil {
 		return errors.Join(err, e.store.Close())
 	}
 	p.FeedOptions.Live = p.Settings.Bool("KEEP_ALIVE") // it has no end to wait for

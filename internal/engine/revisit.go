@@ -40,7 +40,7 @@ func (v *visit) planRevisit(c *job.Commit, after time.Duration) {
 	c.Links = append(c.Links, job.Link{
 		Request: next, NotBefore: time.Now().Add(after),
 		// The first is filtered, so that a page that was sent twice has one series of visits.
-		Fingerprint: salted(v.seenAs(next), "revisit"), Unfiltered: sent.Revisit,
+		Fingerprint: salted(v.fingerprints.of(next), "revisit"), Unfiltered: sent.Revisit,
 	})
 }
 

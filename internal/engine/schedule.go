@@ -22,24 +22,12 @@ func (e *Engine) link(r *skitter.Request) job.Link {
 			r.Refuse(skitter.FateIgnored, reason)
 		}})
 	}
-	link := job.Link{Request: r, Fingerprint: e.seenAs(r), Unfiltered: r.DontFilter, Refusal: e.components.filter(r)}
+	link := job.Link{Request: r, Fingerprint: e.fingerprints.of(r), Unfiltered: r.DontFilter, Refusal: e.components.filter(r)}
 	if link.Refusal != nil {
 		r.URL = job.Clip(r.URL)
 		link.Refusal = &skitter.Refusal{Fate: link.Refusal.Fate, Reason: job.Clip(link.Refusal.Reason)}
 	}
 	return link
-}
-
-// seenAs returns what stands for r in the run's seen set.
-func (e *Engine) seenAs(r *skitter.Request) skitter.Fingerprint {
-	if e.sortsValues {
-		r = r.Clone()
-		r.URL = weburl.WithSortedValues(r.URL)
-	}
-	if r.FilterScope != "" {
-		return salted(r.Fingerprint(), "scope "+r.FilterScope)
-	}
-	return r.Fingerprint()
 }
 
 // WouldRefuse implements [skitter.Crawler].

@@ -42,6 +42,8 @@ func Settings() []settings.Definition {
 		{Name: "DOWNLOAD_SLOTS", Default: map[string]any{}, Help: "Exceptions by host or slot name, each with concurrency, delay and randomize_delay."},
 		{Name: "SCHEDULER_ORDER", Default: "fifo", Choices: []string{"fifo", "lifo"}, Help: "Which of equal priorities goes first: the oldest (breadth first) or the newest (depth first)."},
 		{Name: outputlimit.Setting, Default: outputlimit.Default, Help: "Bytes of items, requests and state that one page may yield, past which it is a callback error; 0 is no limit."},
+		{Name: "TRAP_PAGE_LIMIT", Default: 250, Help: "How many pages in a row a growing family of URLs may give nothing new before it is cut off; 0 never cuts or reorders."},
+		{Name: "MAX_PAGES_PER_HOST", Default: 0, Help: "How many pages a run takes from each host; 0 is no limit."},
 		{Name: "DUPEFILTER_DEBUG", Default: false, Help: "Log each request that is dropped as already seen."},
 
 		{Name: "CHANGES_FILE", Default: "", Help: "Where to write what is new, changed or gone since the job's last good run, as --changes does."},

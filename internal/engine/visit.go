@@ -50,26 +50,43 @@ func (e *Engine) process(ctx context.Context, lease frontier.Lease) job.Yield {
 	v := visit{Engine: e, ctx: ctx, ticket: lease.Ticket, entry: entry, request: network.NextAttempt(entry.Request)}
 	v.url = v.request.URL
 	if entry.Refusal != nil {
-		attempt.Release()
-		v.fail(nil, entry.Refusal)
-	} else if outcome := v.beforeDownload(); outcome != nil {
-		attempt.Release()
-		v.finish(nil, &job.Commit{Outcome: outcome}, nil)
+		err = entry.Refusal
 	} else {
+		err = v.beforeDownload()
+	}
+	if err == nil {
 		v.download(attempt)
+	} else {
+		attempt.Release()
+		v.forgoDownload(err)
 	}
 	return v.yield
 }
 
-func (v *visit) beforeDownload() *job.Outcome {
+func (v *visit) beforeDownload() error {
 	for _, h := range v.hooks {
 		if h.beforeDownload != nil {
-			if outcome := h.beforeDownload(v); outcome != nil {
-				return outcome
+			if err := h.beforeDownload(v); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+// forgoDownload handles a request that was refused or requeued before it was sent.
+func (v *visit) forgoDownload(err error) {
+	sent := v.entry.Request
+	if later, ok := errors.AsType[*requeue](err); ok {
+		v.step(&job.Step{
+			Kind: job.Deferred, Reason: later.reason, Retries: sent.Retries, Redirects: sent.Redirects,
+			Slot: v.ticket.Slot, Priority: v.ticket.Priority + later.priority,
+		})
+	} else if outcome := outcomeOf(err); outcome.Fate == skitter.FateSkipped { // an errback would take it for a failure
+		v.finish(nil, &job.Commit{Outcome: &outcome}, nil)
+	} else {
+		v.fail(nil, err)
+	}
 }
 
 // download gets the response, and runs the request's callback on it.

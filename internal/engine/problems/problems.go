@@ -69,7 +69,7 @@ func (p *List) note(level slog.Level, problem Problem, cause error) {
 
 func (p *List) add(problem Problem) (count int64) {
 	key := problem.Kind + " " + problem.Message
-	if problem.Kind != string(skitter.FateHTTPError) {
+	if problem.Kind != string(skitter.FateHTTPError) && problem.Kind != string(skitter.FateTrap) {
 		key = particulars.ReplaceAllString(key, "")
 	}
 	p.mu.Lock()

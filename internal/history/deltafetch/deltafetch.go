@@ -113,9 +113,9 @@ func (d *Skipper) isForced(r *skitter.Request) bool {
 	return r.DeltaKey != "" || slices.Contains(d.forced, r.CallbackName)
 }
 
-// Skip returns the request's fate if it need not be downloaded. A mark that cannot
+// Skip returns a [*skitter.Refusal] if it need not be downloaded. A mark that cannot
 // be read only costs the download.
-func (d *Skipper) Skip(entry *job.Entry) *job.Outcome {
+func (d *Skipper) Skip(entry *job.Entry) error {
 	if !d.concerns(entry) {
 		return nil
 	}
@@ -132,7 +132,7 @@ func (d *Skipper) Skip(entry *job.Entry) *job.Outcome {
 		return nil
 	}
 	e.Stats().Inc("deltafetch/skipped", 1)
-	return &job.Outcome{Fate: skitter.FateSkipped, Reason: fmt.Sprintf("it gave items in run %d", last.Run)}
+	return &skitter.Refusal{Fate: skitter.FateSkipped, Reason: fmt.Sprintf("it gave items in run %d", last.Run)}
 }
 
 // Mark adds to a page's commit what the next run needs to know of it. A page that
