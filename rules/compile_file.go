@@ -15,7 +15,7 @@ import (
 // returns the outline, which must not be run.
 func (f *File) compile(values map[string]string, table *tableBudget) (*program, error) {
 	root := f.root
-	c := &compiler{root: root, code: &f.code, program: &program{secrets: secrets{}}, values: values, table: table}
+	c := &compiler{root: root, code: &f.code, locate: f.locate, program: &program{secrets: secrets{}}, values: values, table: table}
 	table.spend(len(values)*valueOverhead, 0)
 	if root.Kind != yamltree.Map {
 		c.refuse(root, "a rule file is a map with the keys name, start_urls and pages, each followed by a colon and a space")
@@ -41,6 +41,9 @@ func (f *File) compile(values map[string]string, table *tableBudget) (*program, 
 		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0,
 	}
 
+	if c.code.hasCalls {
+		c.config.Routes, c.config.WantsItems = c.code.digestWith(c.config.Routes), true
+	}
 	for _, a := range c.arguments {
 		if a.secret {
 			c.config.Secrets = append(c.config.Secrets, values[a.name])
@@ -85,7 +88,7 @@ func (c *compiler) key(n *node) (key []string) {
 	known := fieldNames(c.pages)
 	for _, member := range members(n) {
 		name, ok := c.text(member)
-		if ok && !slices.Contains(known, name) {
+		if ok && !c.code.hasCalls && !slices.Contains(known, name) {
 			c.refuse(member, "no page has a field %q%s", name, choices(name, known))
 		}
 		for _, pg := range c.pages {

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"errors"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,20 +68,16 @@ func (c *compiler) readRows(each *forEach) {
 		if !known {
 			return
 		}
+		path, allowed := c.namedFile(n, name)
+		if !allowed {
+			return
+		}
 		each.name = name
-		each.rows = rowFile{path: c.inputPath(n, name), needed: needed, names: append(dataNamesIn(c.root), needed...)}.rows
+		each.rows = rowFile{path: path, needed: needed, names: append(dataNamesIn(c.root), needed...)}.rows
 	}
 	if c.values != nil || n.Kind == yamltree.List {
 		c.checkFirstRows(each, needed)
 	}
-}
-
-// inputPath returns where a file is that the rule file names.
-func (c *compiler) inputPath(n *node, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(filepath.Dir(n.Place.File), name)
 }
 
 // rowsChecked is how many rows may lack a cell that the request needs, before that is

@@ -61,7 +61,7 @@ func (c *compiler) next(n *node, pg *page) *next {
 		c.refuse(o["step"], "step is for a next that counts, with only param or url; remove it")
 	case o["in"] != nil && way != "param" && way != "merge":
 		c.refuse(o["in"], "in says where param or merge goes; remove it")
-	case nx.counts && pg.each == nil && pg.format != "csv" && (len(pg.fields) > 0 || pg.then != nil || len(pg.follows) == 0):
+	case nx.counts && pg.each == nil && pg.format != "csv" && (len(pg.fields) > 0 || pg.then != nil || len(pg.follows) == 0 && pg.call == nil):
 		c.refuse(n, "next counts up until each finds nothing, but this page has no each; add one, or give next the json of a cursor")
 	}
 	return nx

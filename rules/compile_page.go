@@ -49,6 +49,7 @@ func (c *compiler) compilePage(pg *page, o object) {
 	for _, n := range members(o["submit"]) {
 		pg.submits = append(pg.submits, c.submit(n, pg))
 	}
+	pg.call = c.call(o["call"])
 	pg.fields = c.fields(o["fields"], pg.eachItem())
 	pg.next, pg.then = c.next(o["next"], pg), c.then(o["then"], pg)
 	switch {
@@ -100,7 +101,7 @@ func (c *compiler) contract(n *node, pg *page) contract {
 	known := fieldNames(chain(pg))
 	for _, member := range members(o["scrapes"]) {
 		name, ok := c.text(member)
-		if ok && !c.looseEnds && !slices.Contains(known, name) {
+		if ok && !c.looseEnds && pg.call == nil && !slices.Contains(known, name) {
 			c.refuse(member, "the page kind %s has no field %q%s", pg.name, name, choices(name, known))
 		}
 		k.scrapes = append(k.scrapes, name)

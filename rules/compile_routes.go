@@ -15,11 +15,7 @@ func (c *compiler) destination(n *node, fallback *page) *page {
 	name, ok := c.text(n)
 	found := c.page(name)
 	if ok && found == nil {
-		var names []string
-		for _, pg := range c.pages {
-			names = append(names, pg.name)
-		}
-		c.refuse(n, "no page kind %q%s", name, choices(name, names))
+		c.refuse(n, "no page kind %q%s", name, choices(name, c.kinds()))
 	}
 	c.looseEnds = c.looseEnds || found == nil || hasNames(n)
 	return found
@@ -90,6 +86,9 @@ func (c *compiler) sources(pg *page) []*page {
 // checkThen does what has to wait until all pages are read.
 func (c *compiler) checkThen(pg *page) {
 	t := pg.then
+	if t.to != nil && t.to.call != nil && t.to.fields == nil {
+		c.refuse(t.at, "then fills its item from the fields of %s, which has only a call; send the values with follow and data, and emit the item there", t.to.name)
+	}
 	if slices.Contains(chain(t.to), pg) {
 		c.refuse(t.at, "then leads back to %s, so the item would never be finished; to go through a list of pages, use follow or next", pg.name)
 	}
@@ -134,7 +133,7 @@ func fieldNames(pages []*page) (names []string) {
 
 // routeKeys are the keys of a file, or of a kind of page, that choose which pages and
 // matches a crawl reads.
-var routeKeys = []string{"start_urls", "sitemap_urls", "allowed_domains", "deny", "follow", "next", "submit", "then", "where"}
+var routeKeys = []string{"start_urls", "sitemap_urls", "allowed_domains", "deny", "follow", "next", "submit", "then", "where", "call"}
 
 // routesDigest returns a hash of what the file has under routeKeys, for [skitter.Config.Routes].
 func routesDigest(root *node) string {

@@ -1,10 +1,16 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
+	"github.com/skitter/skitter/internal/base/userfile"
+	"github.com/skitter/skitter/internal/base/yamltree"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/script"
 )
@@ -15,9 +21,12 @@ const keyExpr = "expr"
 // outline, and then shared by every program, such as those of a table's rows.
 type compiledCode struct {
 	script *script.Script // or nil
+	text   string         // of the script
 	exprs  map[*node]*script.Expr
 	// broken says that the script has mistakes, so that its names are unknown.
 	broken bool
+	// hasCalls says that some page has a call, so that any item or request may be made.
+	hasCalls bool
 }
 
 func (c *compiler) report(mistakes []script.Mistake) {
@@ -36,10 +45,15 @@ func (c *compiler) codeIn(n *node) (script.Source, bool) {
 
 // compileScript reads the script, and runs its top level once the arguments are known.
 func (c *compiler) compileScript(n *node) {
-	if n != nil && c.values == nil {
-		if source, ok := c.codeIn(n); ok {
+	switch {
+	case n == nil:
+	case c.values != nil:
+		c.scriptInstance()
+	default:
+		if source, ok := c.scriptSource(n); ok {
 			var mistakes []script.Mistake
 			c.code.script, mistakes = script.Compile(source)
+			c.code.text = source.Text
 			c.report(mistakes)
 		}
 		c.code.broken = c.code.script == nil
@@ -47,9 +61,35 @@ func (c *compiler) compileScript(n *node) {
 			c.checkArgumentUses(c.code.script.Arguments(), true)
 		}
 	}
-	if n != nil && c.values != nil {
-		c.scriptInstance()
+}
+
+// scriptSource returns the code in n, or in the file that n names.
+func (c *compiler) scriptSource(n *node) (script.Source, bool) {
+	if !namesScriptFile(n) {
+		return c.codeIn(n)
 	}
+	name := c.fixedText(n)
+	path, ok := c.namedFile(n, name)
+	if !ok || name == "" {
+		return script.Source{}, false
+	}
+	data, err := yamltree.ReadFile(path)
+	text := strings.ReplaceAll(string(userfile.UTF8(data)), "\r\n", "\n")
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err // a server does not show its paths
+	}
+	switch {
+	case err != nil:
+		c.refuse(n, "cannot read the script %s, whose path is taken from the rule file's folder: %v", name, err)
+	case len(data) > yamltree.MaxSize:
+		c.refuse(n, "the script %s may have up to 1 MiB", name)
+	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
+		c.refuse(n, "the script %s is not in UTF-8; save it as UTF-8", name)
+	default:
+		shown, _ := besides(n.Place.File)(name)
+		return script.FileSource(shown, text), true
+	}
+	return script.Source{}, false
 }
 
 // scriptInstance returns the script with its arguments, or nil if it fails.
@@ -58,12 +98,62 @@ func (c *compiler) scriptInstance() *script.Instance {
 		return c.instance
 	}
 	args := maps.Clone(c.values)
-	maps.DeleteFunc(args, func(name, _ string) bool { return c.arguments.named(name).secret })
+	for _, a := range c.arguments {
+		switch {
+		case !a.secret || args[a.name] == "":
+		case c.code.script != nil:
+			args[a.name] = c.placeholderFor(&a)
+		default:
+			delete(args, a.name)
+		}
+	}
 	var mistakes []script.Mistake
 	c.instance, mistakes = c.code.script.Start(args)
 	c.instanceFailed = mistakes != nil
 	c.report(mistakes)
 	return c.instance
+}
+
+// call reads the name of a page's callback, or returns nil for no node.
+func (c *compiler) call(n *node) *call {
+	if n == nil {
+		return nil
+	}
+	name, found, s := c.fixedText(n), &call{}, c.code.script
+	c.anyData = true
+	if c.values == nil {
+		c.code.hasCalls = true
+	}
+	if functions := s.Functions(); !slices.Contains(functions, name) {
+		c.looseEnds = true
+		if s != nil {
+			c.refuse(n, "the script has no function %q%s", name, choices(name, functions))
+		} else if !c.code.broken {
+			c.refuse(n, "call names a function of the file's script, but there is none; add script: | with def %s(page): under it", name)
+		}
+		return found
+	}
+	if c.values == nil {
+		c.report(s.CheckCallback(name))
+	} else if instance := c.scriptInstance(); instance != nil {
+		found.function = instance.Callback(name)
+	}
+	kinds, complete := s.Destinations()
+	for _, kind := range kinds {
+		found.mayReach = append(found.mayReach, c.destination(&node{Kind: yamltree.Scalar, Place: kind.Place, Text: kind.Name}, nil))
+	}
+	if !complete {
+		found.mayReach = c.pages
+	}
+	return found
+}
+
+// digestWith returns a digest that also covers the script, wherever that is written.
+func (code *compiledCode) digestWith(digest string) string {
+	if code.script == nil {
+		return digest
+	}
+	return digestOf([]string{digest, code.text})[:len(digest)]
 }
 
 func (c *compiler) checkArgumentUses(uses []script.Use, allowSecrets bool) {

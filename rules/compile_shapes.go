@@ -16,7 +16,7 @@ var (
 	forEachShape  = shape{"for_each", []string{"expr"}}
 	sitemapShape  = shape{"a sitemap", []string{"url", "allow", "deny", "to"}}
 	loginShape    = shape{"login", []string{"url", "css", "form", "method", "headers", "body", "fields", "send", "expect", "expired", "render"}}
-	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "submit", "next", "each", "where", "fields", "then", "render", "contracts"}}
+	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "submit", "next", "each", "where", "fields", "then", "call", "render", "contracts"}}
 	queryShape    = shape{"a query", append(stepKeys(), "fields")}
 	followShape   = shape{"follow", append(stepKeys(), "allow", "deny", "data", "to")}
 	submitShape   = shape{"submit", []string{"css", "xpath", "form", "click", "headers", "data", "to"}}

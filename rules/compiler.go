@@ -20,8 +20,9 @@ type node = yamltree.Node
 // on, and its readers take a nil node for a key that is absent.
 type compiler struct {
 	*program
-	root *node
-	code *compiledCode
+	root   *node
+	code   *compiledCode
+	locate func(name string) (string, error) // see [ParseWith]
 	// instance is the script with this program's arguments; see [compiler.scriptInstance].
 	instance       *script.Instance
 	instanceFailed bool

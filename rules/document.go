@@ -21,6 +21,7 @@ type document struct {
 	env    field.Env
 	rows   []string    // see [page.noteRow]
 	exprs  *script.Run // made on first use
+	logs   script.Log  // where expressions print, or nil
 }
 
 func newDocument(resp *skitter.Response, format string) *document {

@@ -28,6 +28,7 @@ type File struct {
 	outline *program
 	version string
 	code    compiledCode
+	locate  func(name string) (string, error)
 }
 
 // Load reads the rule file at path, as [Parse] does.
@@ -41,20 +42,29 @@ func Load(path string) (*File, error) {
 
 // Parse checks the rule file in data. Its error lists the file's mistakes, each
 // beginning with name:line:column.
-func Parse(name string, data []byte) (*File, error) {
+// The files that it names, a script and the rows of for_each, are found from name's folder.
+func Parse(name string, data []byte) (*File, error) { return ParseWith(name, data, besides(name)) }
+
+// ParseWith is [Parse] for a rule file that may not read any file it likes. locate is given
+// each name of a file as the rules wrote it, and returns its path or refuses it.
+func ParseWith(name string, data []byte, locate func(name string) (path string, err error)) (*File, error) {
 	root, err := yamltree.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{root: root, version: versionOf(root), code: compiledCode{exprs: map[*node]*script.Expr{}}}
+	f := &File{root: root, locate: locate, code: compiledCode{exprs: map[*node]*script.Expr{}}}
 	if f.outline, err = f.compile(nil, nil); err != nil {
 		return nil, err
 	}
+	f.version = f.code.digestWith(versionOf(root))
 	return f, nil
 }
 
 // Name returns the name of the file's spider.
 func (f *File) Name() string { return f.outline.name }
+
+// Kinds returns the names of the file's kinds of page, in order.
+func (f *File) Kinds() []string { return f.outline.kinds() }
 
 // Spider returns a new spider for one crawl. Its items are [*skitter.Record]s,
 // whose Type is the kind of page that began them. Mistakes that depend on its

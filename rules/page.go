@@ -25,6 +25,7 @@ type page struct {
 	each, where *query
 	fields      []fieldRule
 	then        *then
+	call        *call
 	render      *rendering
 	contracts   []contract
 
@@ -75,6 +76,7 @@ func (pg *page) read(p *skitter.Page, bag requestData) error {
 	}
 	doc := newDocument(p.Response, pg.format)
 	doc.env.Meter, doc.env.Notes, doc.env.Args = p.OutputMeter(), p.MatchNotes(), pg.program.publicArguments
+	doc.logs = p
 	if bag.Data != nil {
 		doc.env.Data = bag.Data
 	}
@@ -90,7 +92,7 @@ func (pg *page) read(p *skitter.Page, bag requestData) error {
 	}
 	matches, err := pg.matches(p, doc)
 	if !pg.isExpected(doc) {
-		return &unexpectedPage{fmt.Sprintf("expect (%s) of %s matches nothing", pg.expect.text(), pg.name)}
+		return cmp.Or[error](doc.exprs.Err(), &unexpectedPage{fmt.Sprintf("expect (%s) of %s matches nothing", pg.expect.text(), pg.name)})
 	} else if err != nil {
 		return err
 	}
@@ -116,6 +118,11 @@ func (pg *page) run(p *skitter.Page, doc *document, matches field.Value, bag req
 	}
 	for _, s := range pg.submits {
 		if err := s.run(p, doc, bag); err != nil {
+			return err
+		}
+	}
+	if pg.call != nil {
+		if err := pg.call.run(p, doc, pg, bag); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ type program struct {
 	deny            patterns
 	login           *login
 	secrets         secrets
+	placeholders    placeholders
 	pages           []*page
 	// hidden has, for each type of item, its fields with output: false.
 	hidden map[string][]string
@@ -62,6 +63,14 @@ func (p *program) page(name string) *page {
 	return nil
 }
 
+// kinds returns the names of the kinds of page.
+func (p *program) kinds() (names []string) {
+	for _, pg := range p.pages {
+		names = append(names, pg.name)
+	}
+	return names
+}
+
 func (p *program) firstPage() *page {
 	if len(p.pages) == 0 {
 		return nil
@@ -75,6 +84,9 @@ func (pg *page) destinations() (pages []*page) {
 	}
 	for _, s := range pg.submits {
 		pages = append(pages, s.to)
+	}
+	if pg.call != nil {
+		pages = append(pages, pg.call.mayReach...)
 	}
 	if pg.then != nil {
 		pages = append(pages, pg.then.to)

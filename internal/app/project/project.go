@@ -28,6 +28,9 @@ var ErrNone = errors.New("not in a project")
 // A Project is a project's folder. Each of its methods reads it anew.
 type Project struct {
 	Dir string // absolute
+	// Locator, if not nil, confines the files that a rule file names: see rules.ParseWith.
+	// It is given Dir, and the rule file's path from there.
+	Locator func(dir, rulePath string) func(name string) (string, error)
 }
 
 // Open returns the project whose folder is dir.

@@ -45,7 +45,7 @@ func (p *Project) Spiders(compiled ...func() skitter.Spider) (Spiders, error) {
 	}
 	var all Spiders
 	for _, file := range files {
-		all = append(all, LoadSpider(file))
+		all = append(all, p.loadSpider(file))
 	}
 	for _, build := range compiled {
 		all = append(all, Spider{Name: build().Name(), New: build})
@@ -94,6 +94,23 @@ func (p *Project) RuleFiles() (files []string, err error) {
 // LoadSpider returns the spider of one rule file.
 func LoadSpider(path string) Spider {
 	file, err := rules.Load(path)
+	return spiderOf(path, file, err)
+}
+
+func (p *Project) loadSpider(path string) Spider {
+	if p.Locator == nil {
+		return LoadSpider(path)
+	}
+	rulePath, relErr := filepath.Rel(p.Path(), path)
+	data, err := yamltree.ReadFile(path)
+	if err = cmp.Or(err, relErr); err != nil {
+		return spiderOf(path, nil, err)
+	}
+	file, err := rules.ParseWith(path, data, p.Locator(p.Dir, filepath.ToSlash(rulePath)))
+	return spiderOf(path, file, err)
+}
+
+func spiderOf(path string, file *rules.File, err error) Spider {
 	if err != nil {
 		return Spider{Name: intendedName(path), File: path, Err: err}
 	}

@@ -25,8 +25,8 @@ type Actions interface {
 	Retry(reason string) error
 	// Follow sends the request to a link as the page has it.
 	Follow(link string, r Request) error
-	// Links returns the links of matches: each one's href, else its text.
-	Links(matches selector.Selection) []string
+	// Links returns the links of matches to a kind of page: each one's href, else its text.
+	Links(matches selector.Selection, to string) []string
 	// Submit sends one of the page's forms, with the request's Form typed into it.
 	Submit(f Form, r Request) error
 
@@ -35,6 +35,9 @@ type Actions interface {
 	SetState(key string, value any)
 	AddToState(key string, n int64)
 }
+
+// SecretPrefix begins the text that stands for a secret argument in a script.
+const SecretPrefix = "__hidden_secret_"
 
 // A Request is what follow and submit were told, beside where to go.
 type Request struct {
@@ -220,7 +223,7 @@ func follow(c call) (starlark.Value, error) {
 			}
 		}
 	}
-	links, err := c.links(target)
+	links, err := c.links(target, request.To)
 	for i := 0; i < len(links) && err == nil; i++ {
 		if err = c.spend(1, tableSize+len(request.Body)); err == nil {
 			err = c.page.Actions.Follow(links[i], request)
@@ -230,7 +233,7 @@ func follow(c call) (starlark.Value, error) {
 }
 
 // links reads a URL, a selection, or a list of those.
-func (c call) links(target starlark.Value) (links []string, err error) {
+func (c call) links(target starlark.Value, to string) (links []string, err error) {
 	switch target := target.(type) {
 	case nil, starlark.NoneType:
 		return nil, c.errorf("the URL is None, as from a query that found nothing; test it with if first, or give the query itself without .get()")
@@ -239,9 +242,9 @@ func (c call) links(target starlark.Value) (links []string, err error) {
 	case *link:
 		return []string{target.String()}, nil
 	case *selection:
-		links = c.page.Actions.Links(target.matches)
+		links = c.page.Actions.Links(target.matches, to)
 		for _, match := range target.picked {
-			links = append(links, c.page.Actions.Links(match)...)
+			links = append(links, c.page.Actions.Links(match, to)...)
 		}
 		return links, nil
 	}
@@ -250,7 +253,7 @@ func (c call) links(target starlark.Value) (links []string, err error) {
 		if _, isList := member.(starlark.Sequence); isList && !isLink(member) {
 			return nil, c.errorf("%w", wrongType(member, "a URL"))
 		}
-		more, err := c.links(member)
+		more, err := c.links(member, to)
 		if err = cmp.Or(err, c.spend(len(more), slotSize)); err != nil {
 			return nil, err
 		}

@@ -14,7 +14,12 @@ func htmlModule() *module {
 
 func base64Module() *module {
 	encoder := func(e *base64.Encoding) function {
-		return stringFunction(func(text string) string { return e.EncodeToString([]byte(text)) })
+		return func(c call) (starlark.Value, error) {
+			if len(c.args) > 0 && strings.Contains(asString(c.args[0]), SecretPrefix) {
+				return nil, c.errorf("a script cannot read a secret argument, but only put it in a request; give the argument already encoded")
+			}
+			return stringFunction(func(text string) string { return e.EncodeToString([]byte(text)) })(c)
+		}
 	}
 	return &module{name: "base64", members: methods{
 		"b64encode": encoder(base64.StdEncoding), "urlsafe_b64encode": encoder(base64.URLEncoding),

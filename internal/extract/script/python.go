@@ -6,9 +6,6 @@ import (
 	"unicode/utf8"
 )
 
-// MaxSize bounds the text of a script, in bytes.
-const MaxSize = 1 << 20
-
 // maxMistakes ends the reading of a text that is not Starlark at all.
 const maxMistakes = 20
 

@@ -48,11 +48,13 @@ type Page struct {
 	Size int
 	// Done, if not nil, stops the code when it is closed.
 	Done <-chan struct{}
-	// Logger returns where print writes. It may be nil.
-	Logger func() *slog.Logger
+	Log  Log // or nil
 	// Actions is nil where code may only read, as in an expression.
 	Actions Actions
 }
+
+// A Log is where print writes.
+type Log interface{ Logger() *slog.Logger }
 
 // A Run is the running of code for one page: its callback, or all of its expressions,
 // which share the limits. It belongs to one goroutine.
@@ -203,12 +205,12 @@ func (r *Run) madeNumber(bits int) error {
 func (r *Run) print(message string) {
 	r.prints++
 	switch {
-	case r.page.Logger == nil || r.prints > maxPrints+1:
+	case r.page.Log == nil || r.prints > maxPrints+1:
 		return
 	case r.prints > maxPrints:
 		message = fmt.Sprintf("a page may print up to %d lines; the rest are left out", maxPrints)
 	case len(message) > maxPrintSize:
 		message = strings.ToValidUTF8(message[:maxPrintSize], "") + "…"
 	}
-	r.page.Logger().Info(message)
+	r.page.Log.Logger().Info(message)
 }

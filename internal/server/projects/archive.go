@@ -16,6 +16,7 @@ import (
 
 	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/server/confine"
 	"github.com/skitter/skitter/internal/server/records"
 )
 
@@ -27,13 +28,14 @@ const (
 	maxRuleFile = 1 << 20
 )
 
-// Pack writes p as an archive: a ZIP of its settings, its rule files, and for a Go
-// project the program at that path.
+// Pack writes p as an archive: a ZIP of its settings, its rule files with the scripts and
+// tables that they name, and for a Go project the program at that path.
 func Pack(w io.Writer, p *project.Project, program string) error {
 	paths, err := projectFiles(p)
 	if err != nil {
 		return err
 	}
+	addMatches(paths, p, namedPatterns(sources(paths)))
 	if program != "" {
 		paths["program"] = program
 	}
@@ -128,7 +130,17 @@ func unpack(u *Upload) (map[string]source, error) {
 		return nil, errkind.TooLarge.Errorf("an archive may have up to %d files", maxEntries)
 	}
 	files, top := map[string]source{}, topFolder(archive)
+	others := map[string]*zip.File{}
 	var size uint64
+	take := func(name string, entry *zip.File) error {
+		// A reader of an entry fails once it has given more than this.
+		size += min(entry.UncompressedSize64, maxUnpacked+1)
+		if size > maxUnpacked {
+			return errkind.TooLarge.Errorf("an archive may unpack to %d MiB", maxUnpacked>>20)
+		}
+		files[name] = entry.Open
+		return nil
+	}
 	for _, entry := range archive.File {
 		name := strings.TrimPrefix(strings.TrimPrefix(entry.Name, "./"), top)
 		switch {
@@ -141,14 +153,20 @@ func unpack(u *Upload) (map[string]source, error) {
 		case name == "program":
 			name = programFile()
 		case name != project.SettingsFile && !isRulePath(name):
+			others[name] = entry
 			continue
 		}
-		// A reader of an entry fails once it has given more than this.
-		size += min(entry.UncompressedSize64, maxUnpacked+1)
-		if size > maxUnpacked {
-			return nil, errkind.TooLarge.Errorf("an archive may unpack to %d MiB", maxUnpacked>>20)
+		if err := take(name, entry); err != nil {
+			return nil, err
 		}
-		files[name] = entry.Open
+	}
+	patterns := namedPatterns(files)
+	for name, entry := range others {
+		if _, allowed := confine.NamedFile("", name); allowed && matchesAny(patterns, name) {
+			if err := take(name, entry); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if files[project.SettingsFile] == nil {
 		return nil, errkind.Invalid.Errorf("the archive has no %s at its top; skitter deploy makes and sends one that has", project.SettingsFile)

@@ -7,8 +7,20 @@ import (
 
 	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/base/errkind"
+	"github.com/skitter/skitter/internal/server/confine"
 	"github.com/skitter/skitter/internal/server/worker"
 )
+
+// Locator finds the files that a draft at rulePath names, in the project's latest version.
+func (s *Store) Locator(ctx context.Context, projectName, rulePath string) func(name string) (string, error) {
+	return func(name string) (string, error) {
+		dir := ""
+		if v, err := s.Find(ctx, projectName, ""); err == nil {
+			dir = s.dir(v.Content)
+		}
+		return confine.Locator(dir, rulePath)(name)
+	}
+}
 
 // Try runs a draft with the settings of a project, which need not exist yet.
 func (s *Store) Try(ctx context.Context, projectName string, draft worker.Draft) (*worker.DraftResult, error) {

@@ -74,12 +74,7 @@ func (s *Store) filesToEdit(latest records.Version, base, name string) (map[stri
 			return nil, errkind.Conflict.Errorf("the project has changed since version '%s'; read %s again, or save with no base to replace it", base, name)
 		}
 	}
-	dir := s.dir(latest.Content)
-	paths, err := projectFiles(&project.Project{Dir: dir})
-	if latest.Go {
-		paths[programFile()] = filepath.Join(dir, programFile())
-	}
-	return sources(paths), err
+	return storedFiles(s.dir(latest.Content))
 }
 
 func textSource(text string) source {

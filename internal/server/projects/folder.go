@@ -24,6 +24,9 @@ type folderState struct {
 	mu    sync.Mutex
 	stamp string
 	err   error
+	// patterns are those of the files that the rule files named when they had rulesStamp.
+	patterns   []string
+	rulesStamp string
 }
 
 func (s *Store) serves(name string) bool { return s.Folder != nil && s.Folder.Name() == name }
@@ -40,6 +43,10 @@ func (s *Store) refresh(ctx context.Context, name string) error {
 	if err != nil {
 		return errkind.Invalid.Wrap(err)
 	}
+	if stamp := stampOf(slices.Sorted(maps.Values(paths))); stamp != s.folder.rulesStamp {
+		s.folder.patterns, s.folder.rulesStamp = namedPatterns(sources(paths)), stamp
+	}
+	addMatches(paths, s.Folder, s.folder.patterns)
 	watched := slices.Sorted(maps.Values(paths))
 	isGo := !s.Compiled && s.Folder.IsGo()
 	if isGo {

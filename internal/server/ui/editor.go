@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"crypto/rand"
 	"io"
 	"net/http"
@@ -9,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/base/errkind"
 	"github.com/skitter/skitter/internal/server/projects"
@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	draftFile   = "draft" // begins each of its mistakes
-	maxTrials   = 4       // at once
-	maxPreviews = 8       // that are kept
+	draftFile    = "draft" // begins each of its mistakes
+	newDraftPath = "spiders/draft.yaml"
+	maxTrials    = 4 // at once
+	maxPreviews  = 8 // that are kept
 )
 
 // An Editor checks and tries rule files that have not been saved.
@@ -45,16 +46,18 @@ type keptPreview struct {
 // Routes returns the handlers by their patterns.
 func (e *Editor) Routes() map[string]reply.Handler {
 	return map[string]reply.Handler{
-		"POST /editor/check":              check,
+		"POST /editor/check":              e.check,
 		"POST /editor/try":                e.try,
 		"GET /editor/previews/{id}":       e.show,
 		"POST /editor/previews/{id}/pick": e.pick,
 	}
 }
 
-func check(w http.ResponseWriter, r *http.Request) error {
+func (e *Editor) check(w http.ResponseWriter, r *http.Request) error {
 	var draft struct {
-		Text string `json:"text"`
+		Project string `json:"project"`
+		Path    string `json:"path"`
+		Text    string `json:"text"`
 	}
 	if err := reply.Decode(w, r, &draft); err != nil {
 		return err
@@ -64,11 +67,12 @@ func check(w http.ResponseWriter, r *http.Request) error {
 		Name     string   `json:"name,omitempty"`
 		Kinds    []string `json:"kinds,omitempty"`
 	}
-	if file, err := rules.Parse(draftFile, []byte(draft.Text)); err != nil {
+	// The outline runs no script and reads no rows, so the server can make it itself.
+	locate := e.Projects.Locator(r.Context(), draft.Project, cmp.Or(draft.Path, newDraftPath))
+	if file, err := rules.ParseWith(draftFile, []byte(draft.Text), locate); err != nil {
 		outline.Mistakes = err.Error()
 	} else {
-		isInternal := func(callback string) bool { return strings.Contains(callback, ":") }
-		outline.Name, outline.Kinds = file.Name(), slices.DeleteFunc(skitter.Bind(file.Spider()).Callbacks(), isInternal)
+		outline.Name, outline.Kinds = file.Name(), file.Kinds()
 	}
 	reply.JSON(w, http.StatusOK, outline)
 	return nil
@@ -76,6 +80,7 @@ func check(w http.ResponseWriter, r *http.Request) error {
 
 type trialRequest struct {
 	Project string        `json:"project"`
+	Path    string        `json:"path"`
 	Text    string        `json:"text"`
 	URL     string        `json:"url"`
 	Kind    string        `json:"kind"`
@@ -96,7 +101,7 @@ func (e *Editor) try(w http.ResponseWriter, r *http.Request) error {
 	if err := reply.Decode(w, r, &given); err != nil {
 		return err
 	}
-	draft := worker.Draft{File: draftFile, Text: given.Text, Args: given.Args, Kind: given.Kind, DenyPrivate: e.DenyPrivate}
+	draft := worker.Draft{File: draftFile, Path: cmp.Or(given.Path, newDraftPath), Text: given.Text, Args: given.Args, Kind: given.Kind, DenyPrivate: e.DenyPrivate}
 	if given.URL != "" {
 		url, err := weburl.Parse(given.URL)
 		draft.URL = url

@@ -13,6 +13,7 @@ import (
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/app/trial"
+	"github.com/skitter/skitter/internal/server/confine"
 	"github.com/skitter/skitter/internal/server/ui/preview"
 	"github.com/skitter/skitter/rules"
 )
@@ -27,6 +28,7 @@ const (
 // A Draft orders one page parsed by a rule file that has not been saved.
 type Draft struct {
 	File, Text  string
+	Path        string // where it would be saved in the project
 	Args        map[string]string
 	URL         string // by default the first start URL
 	Kind        string // of page; by default that of the start URLs
@@ -74,7 +76,7 @@ func (w *worker) try(ctx context.Context) *DraftResult {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	d := w.Draft
-	file, err := rules.Parse(d.File, []byte(d.Text))
+	file, err := rules.ParseWith(d.File, []byte(d.Text), confine.Locator(w.Source, d.Path))
 	if err != nil {
 		return &DraftResult{Mistake: err.Error()}
 	}

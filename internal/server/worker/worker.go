@@ -108,7 +108,7 @@ func (w *worker) load() (err error) {
 	if !w.Go {
 		w.host.Spiders, w.host.Components = nil, nil
 	}
-	folder := &project.Project{Dir: w.Source}
+	folder := &project.Project{Dir: w.Source, Locator: confine.Locator}
 	if w.spiders, err = folder.Spiders(w.host.Spiders...); err != nil {
 		return err
 	}

@@ -28,10 +28,10 @@ export async function editorPage(visit) {
     draw();
     checkSoon();
   });
-  const trial = trialPane({ project: () => project.value, code, tried: (url, kind) => note(address(here(), { version, url, kind })) }, visit);
+  const trial = trialPane({ project: () => project.value, path: file.path, code, tried: (url, kind) => note(address(here(), { version, url, kind })) }, visit);
 
   async function check() {
-    const outline = /** @type {Outline} */ (await call("POST", "/editor/check", { text: code.text() }, signal));
+    const outline = /** @type {Outline} */ (await call("POST", "/editor/check", { project: project.value.trim(), path: file.path(), text: code.text() }, signal));
     const found = (outline.mistakes?.split("\n") ?? []).map((text) => text.match(/^draft:(\d+):(\d+): (.*)/) ?? [text, "", "", text]);
     code.mark(found.map(([, line]) => Number(line)));
     redraw(mistakes, outline.mistakes, () => found.length

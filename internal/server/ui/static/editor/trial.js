@@ -11,7 +11,7 @@ import { picker } from "./picker.js";
 import { eachOf, newField, scalar } from "./yaml.js";
 
 /**
- * @param {{project: () => string, code: ReturnType<typeof import("./code.js").codeArea>, tried: (url: string, kind: string) => void}} draft
+ * @param {{project: () => string, path: () => string, code: ReturnType<typeof import("./code.js").codeArea>, tried: (url: string, kind: string) => void}} draft
  * @param {Visit} visit
  */
 export function trialPane(draft, { query, signal }) {
@@ -31,7 +31,7 @@ export function trialPane(draft, { query, signal }) {
 
   const run = () => busy(submit, async () => {
     fill(outcome, h("span", "muted", "Fetching…"));
-    const request = { project: draft.project(), text: draft.code.text(), url: url.value.trim(), kind: chosenKind, args: readPairs(args), preview: page.id() };
+    const request = { project: draft.project(), path: draft.path(), text: draft.code.text(), url: url.value.trim(), kind: chosenKind, args: readPairs(args), preview: page.id() };
     show(await call("POST", "/editor/try", request, signal));
     draft.tried(request.url, request.kind);
   }).catch((error) => fill(outcome, notice("bad", messageOf(error).replace(/^draft:(\d+):\d+/gm, "Line $1"))));
