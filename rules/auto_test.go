@@ -24,6 +24,7 @@ func TestAutoArticleAndMarkdown(t *testing.T) {
 		{`{auto: article}`, `auto:"article"`, someJSON, `{"title":"Rain","author":null,"published":"2024-03-09","language":"en","text":"` + text + `","markdown":"# Rain\n\n` + markdown + `"}`},
 		{`{auto: product}`, `auto:"product"`, reflect.TypeFor[*skitter.Product](), `null`},
 		{`{auto: next}`, `auto:"next"`, aString, `"https://shop.test/p/8"`},
+		{`{css: "#story", without: a, type: markdown}`, ``, nil, `"It rained **all** day, as it had and before."`},
 		{`{css: "#story", type: markdown}`, `css:"#story" skitter:"markdown"`, aString, `"` + markdown + `"`},
 	})
 	checkFields(t, "application/json", `{"body": "<h2>A</h2><p>b_c *d*</p>"}`, []fieldCase{

@@ -37,7 +37,7 @@ func serve(t *testing.T, pages map[string]string) *site {
 			if strings.Contains(r.URL.Path, "secret") {
 				w.Header().Set("X-Robots-Tag", "noindex")
 			}
-			io.WriteString(w, strings.ReplaceAll(page, "SITE", s.url))
+			fmt.Fprint(w, strings.ReplaceAll(page, "SITE", s.url))
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -52,11 +52,11 @@ func (s *site) set(path, page string) {
 }
 
 func story(head, subject string, links ...string) string {
-	page := "<html>" + head + "<nav>"
+	var nav strings.Builder
 	for _, link := range links {
-		page += `<a href="` + link + `">link</a>`
+		fmt.Fprintf(&nav, "<a href=%q>link</a>", link)
 	}
-	return page + "</nav><h1>Title</h1><p>This sentence is all that the page says about " + subject + ".</html>"
+	return "<html>" + head + "<nav>" + nav.String() + "</nav><h1>Title</h1><p>This sentence is all that the page says about " + subject + ".</html>"
 }
 
 func canonical(path string) string { return `<link rel=canonical href="` + path + `">` }

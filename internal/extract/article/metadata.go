@@ -86,7 +86,7 @@ func (p *page) isByline(id tree.ID) bool {
 }
 
 var aroundName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^((written|posted|published|story|words) )?(by|von|par|por|di|door|av|author|autor|auteur|автор)(:? |:|$)| ?([|•·/]| [-–—] | on ).*$`)
+	return regexp.MustCompile(`(?i)^((written|posted|published|story|words) )?(by|von|par|por|di|door|av|auth?or|auteur|автор)(:? |:|$)| ?([|•·/]| [-–—] | on ).*$`)
 })
 
 // nameIn returns the name in a byline, or "" if it has none.

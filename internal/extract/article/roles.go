@@ -120,14 +120,12 @@ func (p *page) rolesOf(id tree.ID, name string, known map[string]roles) roles {
 		case "role":
 			aria = p.doc.AttrValue(a)
 			found |= ariaRoles[aria]
-		case "hidden":
-			found |= hidden
 		case "aria-hidden":
 			if p.doc.AttrValue(a) == "true" {
 				found |= hidden
 			}
-		case "style":
-			if hides(p.doc.AttrValue(a)) {
+		case "hidden", "style":
+			if p.doc.IsHidden(id) {
 				found |= hidden
 			}
 		case "itemprop":
@@ -161,17 +159,6 @@ func (p *page) rolesOf(id tree.ID, name string, known map[string]roles) roles {
 		named &^= overlay
 	}
 	return found | named
-}
-
-func hides(style string) bool {
-	for declaration := range strings.SplitSeq(style, ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		property, value = strings.TrimSpace(property), strings.TrimSpace(value)
-		if property == "display" && strings.HasPrefix(value, "none") || property == "visibility" && strings.HasPrefix(value, "hidden") {
-			return true
-		}
-	}
-	return false
 }
 
 // unfolds reports whether the class is that of text which a click reveals.

@@ -64,13 +64,9 @@ func (b *blocks) add(block string) {
 		}
 	}
 	b.tight = false
-	for text, more := "", true; more; {
-		text, block, more = strings.Cut(block, "\n")
-		b.indent(text == "")
+	for text := range strings.Lines(block) {
+		b.indent(text == "\n")
 		b.text.WriteString(text)
-		if more {
-			b.text.WriteByte('\n')
-		}
 	}
 }
 

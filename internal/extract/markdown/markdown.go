@@ -68,12 +68,7 @@ type converter struct {
 }
 
 func (c *converter) isHidden(id tree.ID) bool {
-	switch c.doc.LocalName(id) {
-	case "template", "noscript":
-		return true
-	}
-	hidden, ok := c.doc.Lookup("hidden")
-	return ok && c.doc.FindAttr(id, hidden) != tree.NoAttr
+	return c.doc.IsHidden(id) || c.doc.LocalName(id) == "noscript"
 }
 
 // skips reports whether a descendant is left out.
