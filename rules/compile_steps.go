@@ -43,13 +43,19 @@ func (c *compiler) loneQuery(n *node, in input) *query {
 
 // query reads the stepKeys of o. It returns nil if none of them says what to read.
 func (c *compiler) query(o object, in input) *query {
-	l := stepList{compiler: c, in: in}
+	l := stepList{compiler: c, in: in, members: new(int)}
 	l.addAll(o)
 	if l.source == nil {
 		return nil
 	}
+	if *l.members > maxSteps {
+		l.steps = []field.Step{field.Nothing()}
+	}
 	return &query{field.NewChain(l.steps, l.all, l.fromPage), l.source}
 }
+
+// maxSteps is bounded because each alternative gets a copy of the steps after it.
+const maxSteps = 50
 
 // A stepList is a chain that is being read.
 type stepList struct {
@@ -57,6 +63,7 @@ type stepList struct {
 	in            input
 	steps         []field.Step
 	all, fromPage bool
+	members       *int  // of steps and first so far, in the whole field
 	source        *node // of the first step that says what to read
 }
 
@@ -69,10 +76,11 @@ func (l *stepList) addAll(o object) {
 		l.addFirst(n)
 	}
 	for _, n := range members(o["steps"]) {
-		l.addMember(n)
+		l.addMember(n, n.Kind == yamltree.Scalar && n.Text == field.KeyText)
 	}
 	if n := cmp.Or(o["steps"], o["first"]); n != nil && len(members(n)) == 0 {
 		l.refuse(n, "this list is empty; give it a selector or a map")
+		l.add(field.Nothing(), n)
 	}
 	isBlank := l.isBlank(o)
 	if isBlank {
@@ -137,13 +145,15 @@ func hasAny(o object, keys ...string) bool {
 func (l *stepList) addFirst(n *node) {
 	var alternatives []*field.Chain
 	for _, member := range members(n) {
-		other := stepList{compiler: l.compiler, in: l.in}
-		other.addMember(member)
+		other := stepList{compiler: l.compiler, in: l.in, members: l.members}
+		other.addMember(member, false)
 		if other.source == nil {
 			l.refuse(member, "this needs css, xpath or json, or another source")
 			continue
 		}
-		alternatives = append(alternatives, field.NewChain(other.steps, other.all, other.fromPage))
+		if *l.members <= maxSteps {
+			alternatives = append(alternatives, field.NewChain(other.steps, other.all, other.fromPage))
+		}
 	}
 	if alternatives == nil {
 		l.add(field.Nothing(), n)
@@ -153,8 +163,12 @@ func (l *stepList) addFirst(n *node) {
 }
 
 // addMember reads one entry of steps or first.
-func (l *stepList) addMember(n *node) {
-	if n.Kind == yamltree.Scalar && n.Text == field.KeyText && l.in.chained {
+func (l *stepList) addMember(n *node, isTextStep bool) {
+	*l.members++
+	if *l.members == maxSteps+1 {
+		l.refuse(n, "a field may have up to %d steps and alternatives in all", maxSteps)
+	}
+	if isTextStep {
 		l.add(field.Text(), n)
 		return
 	}

@@ -110,6 +110,8 @@ func TestURLsLeadToWhatAReaderGets(t *testing.T) {
 		`<span>/p/1</span>`:                     at("/p/1"),
 		`<a class=off>Sold out</a>`:             `null`,
 		`<a href="javascript:void(0)">More</a>`: `null`,
+		`<h2><a href=/p/1>Lamp</a></h2>`:        at("/p/1"),
+		`<h2><a>Sold out</a></h2>`:              `null`,
 		`<button>Buy</button>`:                  `null`,
 	})
 	inDiv(t, `{css: "img::attr(srcset)", type: url}`, `css:"img::attr(srcset)" skitter:"url"`, aString, map[string]string{

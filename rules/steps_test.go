@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -63,23 +64,31 @@ func TestSourcesAndTypes(t *testing.T) {
 func TestStepsAndAlternatives(t *testing.T) {
 	var cases []fieldCase
 	for rule, want := range map[string]string{
-		`{steps: [{js: post}, {json: $.title}, text, {re: '^Post: (.*)'}]}`:               `"Tom & Jerry"`,
-		`{steps: [{js: post, json: $.body}, u]}`:                                          `"ad"`,
-		`{steps: [li, i], type: int}`:                                                     `4`,
-		`{steps: [{css: li, all: true}, b]}`:                                              `["S","M"]`,
-		`{steps: [{js: post}, {json: $.titel}, text], required: true}`:                    `!but json "$.titel" (t.yaml:4:`,
-		`{first: [.gone, .sale, .price], type: price}`:                                    `1299`,
-		`{first: [.ask, .price], type: price}`:                                            `!"on request" holds no price`,
-		`{first: [.gone, .photo, a], type: url}`:                                          `"https://shop.test/c.jpg"`,
-		`{first: [{css: h1, json: $.a}, {schema: Product.name}]}`:                         `"Coat"`,
-		`{first: [.gone, {value: 0}]}`:                                                    `0`,
-		`{first: [.gone, li b], all: true}`:                                               `["S","M"]`,
-		`{first: [{css: .gone, all: true}, {css: u, all: true}]}`:                         `[]`,
-		`{first: [.gone, .sale], required: true}`:                                         `!but first ".gone or .sale"`,
-		`{css: li, all: true, fields: {size: b, left: {css: i, type: int}}}`:              `[{"size":"S","left":null},{"size":"M","left":4}]`,
-		`{css: li, fields: {size: {css: b, output: false}, of: {css: .ask, from: page}}}`: `{"of":"on request"}`,
-		`{css: li, all: true, fields: {left: {css: i, required: true}}}`:                  `!field V: match 1: field left is required`,
-		`{fields: {size: li b, more: {fields: {left: li i}}}}`:                            `{"size":"S","more":{"left":"4 left"}}`,
+		`{steps: [{js: post}, {json: $.title}, text, {re: '^Post: (.*)'}]}`:                   `"Tom & Jerry"`,
+		`{steps: [{js: post, json: $.body}, u]}`:                                              `"ad"`,
+		`{css: li b, all: true, expr: "'/'.join(value)"}`:                                     `"S/M"`,
+		`{css: .gone, all: true, expr: "len(value)"}`:                                         `[]`,
+		`{css: .day, expr: "value.split('.')", type: int}`:                                    `[1,2,2024]`,
+		`{steps: [{css: .price, type: price}, {expr: value * 2}]}`:                            `2598`,
+		`{steps: [{js: stores, expr: "value[::-1]"}, {json: "$[0].town"}]}`:                   `"York"`,
+		`{first: [.gone, li b], expr: value.lower()}`:                                         `"s"`,
+		`{first: [{css: h1, expr: None}, li b]}`:                                              `"S"`,
+		`{css: li, all: true, fields: {s: {css: b, output: false}, t: {expr: "item.s * 2"}}}`: `[{"t":"SS"},{"t":"MM"}]`,
+		`{steps: [li, i], type: int}`:                                                         `4`,
+		`{steps: [{css: li, all: true}, b]}`:                                                  `["S","M"]`,
+		`{steps: [{js: post}, {json: $.titel}, text], required: true}`:                        `!but json "$.titel" (t.yaml:4:`,
+		`{first: [.gone, .sale, .price], type: price}`:                                        `1299`,
+		`{first: [.ask, .price], type: price}`:                                                `!"on request" holds no price`,
+		`{first: [.gone, .photo, a], type: url}`:                                              `"https://shop.test/c.jpg"`,
+		`{first: [{css: h1, json: $.a}, {schema: Product.name}]}`:                             `"Coat"`,
+		`{first: [.gone, {value: 0}]}`:                                                        `0`,
+		`{first: [.gone, li b], all: true}`:                                                   `["S","M"]`,
+		`{first: [{css: .gone, all: true}, {css: u, all: true}]}`:                             `[]`,
+		`{first: [.gone, .sale], required: true}`:                                             `!but first ".gone or .sale"`,
+		`{css: li, all: true, fields: {size: b, left: {css: i, type: int}}}`:                  `[{"size":"S","left":null},{"size":"M","left":4}]`,
+		`{css: li, fields: {size: {css: b, output: false}, of: {css: .ask, from: page}}}`:     `{"of":"on request"}`,
+		`{css: li, all: true, fields: {left: {css: i, required: true}}}`:                      `!field V: match 1: field left is required`,
+		`{fields: {size: li b, more: {fields: {left: li i}}}}`:                                `{"size":"S","more":{"left":"4 left"}}`,
 	} {
 		cases = append(cases, fieldCase{rule: rule, want: want})
 	}
@@ -93,6 +102,9 @@ func TestQueriesTakeTheKeysOfFields(t *testing.T) {
 		`{each: {first: [.gone, li]}, fields: {t: b, n: {css: i, output: false}}}`:                                    `{"t":"S"} {"t":"M"}`,
 		`{each: {table: table}, where: {column: Unit Sales, re: ^2}, fields: {r: {column: Region}}}`:                  `{"r":"North"}`,
 		`{each: {schema: Product.offers}, fields: {of: {schema: Product.name}, p: {schema: price}}}`:                  `{"of":"Coat","p":4.50} {"of":"Coat","p":"5,25"}`,
+		`{each: {js: stores, expr: "[s for s in value if len(s['ids']) > 1]"}, fields: {t: {json: $.town}}}`:          `{"t":"Ely"}`,
+		`{each: li, where: {expr: item.n}, fields: {n: {css: i, type: int}}}`:                                         `{"n":4}`,
+		`{each: {js: post, json: $.title}, fields: {t: {steps: [text]}}}`:                                             `{"t":"Post: Tom & Jerry"}`,
 		`{expect: {header: X-Total}, fields: {t: li b}}`:                                                              `{"t":"S"}`,
 	} {
 		if got := strings.Join(itemsOf(t, page, response("text/html", coatPage)), " "); got != want {
@@ -156,4 +168,11 @@ func TestAWarningNamesTheStepThatFoundNothing(t *testing.T) {
 	got := serve(t, pages{"/": strings.Repeat(`<li><b>12 left</b>`, 30)}.ServeHTTP).
 		crawl(t, `{name: a, start_urls: BASE, pages: {p: {each: li, fields: {all: b, n: {css: b, re: '(\d+) in stock'}, m: {css: i, re: x}}}}}`)
 	wantParts(t, fmt.Sprint(got.Checks.Warnings), `field n (b, at its step re (\d+) in stock) never matched`, "field m (i) never matched")
+}
+
+func TestFilesInNestedFieldsAreDownloaded(t *testing.T) {
+	s := serve(t, pages{"/": `<li><b>a</b><a href=/a.txt>x</a><li><b>b</b>`, "/a.txt": "text"}.ServeHTTP)
+	got := s.crawl(t, `{name: a, start_urls: BASE, pages: {p: {fields: {docs: {css: li, all: true, fields: {name: b, file: {css: a, type: file}}}}}}}`,
+		crawl.Set("FILES_STORE", t.TempDir()))
+	wantParts(t, fmt.Sprint(got.items, got.err), `{"docs":[{"name":"a","file":{"url":"BASE/a.txt","path":`, `"status":"downloaded"}},{"name":"b","file":null}]}`)
 }

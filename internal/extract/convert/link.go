@@ -46,7 +46,12 @@ func Link(match selector.Selection) string {
 	if src := firstAttr(match, "src"); src != "" {
 		return src
 	}
-	return cmp.Or(match.Text(), firstAttr(match, "content", "url", "data-src"))
+	// The text of a cell or a heading is the label of the link in it, unless it is an address.
+	text := match.Text()
+	if inner := match.CSS(":scope a", selector.OnNoMatch(nil), selector.FirstOnly()); inner.Len() > 0 && text != "" && !strings.Contains(text, "/") {
+		return Link(inner)
+	}
+	return cmp.Or(text, firstAttr(match, "content", "url", "data-src"))
 }
 
 func firstAttr(element selector.Selection, names ...string) string {

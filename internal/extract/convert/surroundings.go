@@ -40,6 +40,9 @@ func checkAlone(before, after string) error {
 
 // isNegative reads the sign from the text before and after a number.
 func isNegative(before, after string, bracketsMeanMinus, hasCents bool) (bool, error) {
+	if !strings.ContainsAny(before, "-(") && !strings.Contains(after, "-") {
+		return false, nil
+	}
 	before, moneyBefore := markCurrency(before)
 	after, moneyAfter := markCurrency(after)
 	lead, trail := strings.TrimRight(before, "¤ "), strings.TrimLeft(after, "¤% ")

@@ -38,6 +38,9 @@ func NewChain(steps []Step, all, fromPage bool) *Chain {
 			// Only the steps that follow can tell if an alternative is missing: an
 			// image has no text, and yet has a URL.
 			rest = rest[:headLength(rest)]
+			if next := slices.IndexFunc(rest, func(s Step) bool { return s.Alternatives != nil }); next >= 0 {
+				rest = rest[:next] // or the copies would multiply
+			}
 			s.Alternatives, i = slices.Clone(s.Alternatives), i+len(rest)
 			for j, other := range s.Alternatives {
 				s.Alternatives[j] = NewChain(slices.Concat(other.Steps, rest), other.All, other.FromPage)
