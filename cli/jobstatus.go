@@ -79,7 +79,7 @@ func writeWorkers(w io.Writer, o *job.Overview) {
 	}
 	label := "workers"
 	for _, worker := range o.Workers {
-		text := fmt.Sprintf("%s, process %d: %s done, %s in hand, since %s", worker.Host, worker.PID,
+		text := fmt.Sprintf("%s, process %d: %s done, %s in progress, since %s", worker.Host, worker.PID,
 			console.Count(worker.Pages, "page"), console.Number(worker.Leases), worker.Joined.Local().Format(timeLayout))
 		if len(worker.Roles) > 0 {
 			text += "; has " + strings.Join(worker.Roles, ", ")

@@ -40,7 +40,7 @@ func BytesOf(r *skitter.Request) Bytes {
 	return b
 }
 
-// Restore mends a request that has been read from JSON.
+// Restore completes a request that has been read from JSON.
 func (b Bytes) Restore(r *skitter.Request) {
 	for name, values := range r.Header {
 		if exact := b.HeaderBytes[name]; len(exact) == len(values) {

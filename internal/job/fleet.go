@@ -11,7 +11,7 @@ import (
 // A Fleet is a [Store] that many processes, its workers, have open at once. It
 // differs from one machine's in these ways:
 //
-//   - Begin joins the run, even a complete one, and settles what Run returns.
+//   - Begin joins the run, even a complete one, and only then is Run certain.
 //   - The listener gets only the requests that are leased to this worker, as its
 //     Demand asks for them. A lease may be lost, and Lease and Commit then return
 //     [ErrNotLeased].
@@ -62,7 +62,7 @@ type FleetOptions struct {
 
 // Demand is the work that a worker is ready for.
 type Demand struct {
-	frontier.Config       // Pages is how many leases it may have in hand
+	frontier.Config       // Pages is how many leases it may hold
 	PageLimit       int64 // for the whole fleet; 0 is none
 	Answered        bool  // it has had a response
 }
@@ -76,8 +76,7 @@ type Standing struct {
 	Stop     *Ending // or nil
 	Paused   bool
 
-	Pages, Failures, PagesSinceItem int64
-	Elapsed, SinceItem              time.Duration
+	Usage
 }
 
 // A Worker is a live process of a fleet.
@@ -91,7 +90,7 @@ type Worker struct {
 	Roles  []string  `json:"roles,omitempty"`
 }
 
-// A Remote is the [View] of a fleet's job, through which it can also be steered.
+// A Remote is the [View] of a fleet's job, through which it can also be paused and deleted.
 type Remote interface {
 	View
 	// SetPaused stops or restarts leasing, for present and later workers.

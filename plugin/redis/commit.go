@@ -181,7 +181,7 @@ func (s *store) committed(o *op) {
 			c.Links[o.Links[i].place].Added = added
 		}
 		if c.Durable != nil {
-			s.durable = append(s.durable, c.Durable)
+			s.onDurable = append(s.onDurable, c.Durable)
 		}
 	}
 	if o.ID == 0 && !o.Start && len(o.Links) > 0 {

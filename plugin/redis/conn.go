@@ -17,18 +17,18 @@ import (
 )
 
 const (
-	attemptTime  = 20 * time.Second
-	retryPause   = 200 * time.Millisecond
-	warnEvery    = 30 * time.Second
-	lastPatience = 5 * time.Second // for an outage, once the crawl is interrupted
+	attemptTime = 20 * time.Second
+	retryPause  = 200 * time.Millisecond
+	warnEvery   = 30 * time.Second
+	lastWait    = 5 * time.Second // for an outage, once the crawl is interrupted
 )
 
 // A conn is a client that connects when it is first used.
 type conn struct {
 	address
-	logger     *slog.Logger // if not nil, an outage is waited out and logged
-	impatient  <-chan struct{}
-	durability durability
+	logger      *slog.Logger // if not nil, an outage is waited out and logged
+	interrupted <-chan struct{}
+	durability  durability
 
 	connecting sync.Mutex
 	client     valkey.Client
@@ -134,8 +134,8 @@ func (c *conn) noteDown(err error) bool {
 		c.logger.Warn("Redis is unreachable; waiting for it", "server", c.shown, "error", err)
 	}
 	select {
-	case <-c.impatient:
-		return time.Since(c.down) < lastPatience
+	case <-c.interrupted:
+		return time.Since(c.down) < lastWait
 	default:
 		return true
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // A server answers before its disk and its replicas have a write. This package calls a
-// write settled, meaning durable, once every replica and the append-only file have it.
+// write durable once every replica and the append-only file have it.
 
 const (
 	// syncTime is the most that appendfsync everysec leaves unsynced.
@@ -20,7 +20,7 @@ const (
 	replicaGrace = 20 * time.Second
 	// Each try makes a new write, so its timeout must grow past the lag of a distant replica.
 	leastWait, longestWait = 500 * time.Millisecond, 8 * time.Second
-	slowSettling           = 3 * time.Second
+	slowSync               = 3 * time.Second
 )
 
 // durability is what is known of how a server keeps its writes.
@@ -31,25 +31,25 @@ type durability struct {
 	fsync    string    // its appendfsync, if it tells
 }
 
-// runSettled runs a script, again if need be, until what it wrote has settled. A nil
+// runDurably runs a script, again if need be, until what it wrote is durable. A nil
 // reply is not waited for. Calls must come one at a time.
-func (c *conn) runSettled(s lua, keys, args []string) (result valkey.ValkeyResult, err error) {
-	warnAt, settled := time.Now().Add(slowSettling), false
+func (c *conn) runDurably(s lua, keys, args []string) (result valkey.ValkeyResult, err error) {
+	warnAt, isDurable := time.Now().Add(slowSync), false
 	for wait := leastWait; ; wait = min(2*wait, longestWait) {
 		err = c.try(func(ctx context.Context, client valkey.Client) error {
 			return client.Dedicated(func(own valkey.DedicatedClient) (err error) { // WAIT is about one connection's writes
 				result = own.Do(ctx, own.B().Eval().Script(s.text).Numkeys(int64(len(keys))).Key(keys...).Arg(args...).Build())
-				settled = valkey.IsValkeyNil(result.Error())
-				if settled {
+				isDurable = valkey.IsValkeyNil(result.Error())
+				if isDurable {
 					return nil
 				} else if result.Error() != nil {
 					return result.Error()
 				}
-				settled, err = c.durability.await(ctx, own, wait)
+				isDurable, err = c.durability.await(ctx, own, wait)
 				return err
 			})
 		})
-		if err != nil || settled {
+		if err != nil || isDurable {
 			return result, err
 		}
 		if c.logger != nil && time.Now().After(warnAt) {
@@ -61,9 +61,9 @@ func (c *conn) runSettled(s lua, keys, args []string) (result valkey.ValkeyResul
 
 var replicationID = regexp.MustCompile(`master_replid:\w+`)
 
-// await reports whether the connection's last write has settled, as far as the
+// await reports whether the connection's last write is durable, as far as the
 // server's setup and the login's rights can tell.
-func (d *durability) await(ctx context.Context, c valkey.DedicatedClient, wait time.Duration) (settled bool, err error) {
+func (d *durability) await(ctx context.Context, c valkey.DedicatedClient, wait time.Duration) (isDurable bool, err error) {
 	began := time.Now()
 	info, err := c.Do(ctx, c.B().Info().Section("replication", "persistence").Build()).ToString()
 	if err != nil && isOutage(err) {

@@ -189,8 +189,8 @@ func (s *store) absorb(in exchangeInput, out exchangeReply) (moved bool, err err
 			s.committed(o)
 		}
 	}
-	if (out.Run.Version > s.settled || len(s.durable) > 0) && len(s.options.Feeds)+len(s.durable)+len(s.sent) > 0 {
-		nudge(s.unsettled)
+	if (out.Run.Version > s.durableVersion || len(s.onDurable) > 0) && len(s.options.Feeds)+len(s.onDurable)+len(s.sent) > 0 {
+		nudge(s.unsynced)
 	}
 	s.grantRoles(in, out.Roles)
 	for _, g := range out.Leases {
@@ -255,7 +255,7 @@ func (s *store) rejoin(what loss, batch []*op) error {
 		batch, s.sent, s.known, s.cookieVersion = slices.Concat(s.sent, batch), nil, knownSet{}, 0
 		s.countVersion, s.sessionCounts = 0, map[string]int64{}
 	}
-	s.worker, s.exchanges, s.last, s.settled, s.rests, s.done = name, 0, joined, -1, nil, nil
+	s.worker, s.exchanges, s.last, s.durableVersion, s.rests, s.done = name, 0, joined, -1, nil, nil
 	s.queue = slices.Concat(batch, s.queue)
 	nudge(s.wake)
 	return nil

@@ -66,7 +66,7 @@ func (in *inbox) serve(ctx context.Context) error {
 		if ctx.Err() != nil {
 			size = 0 // it only says what is done
 		}
-		result, err := in.runSettled(messagesScript, in.keys, append([]string{done, newName(), number(size)}, refused...))
+		result, err := in.runDurably(messagesScript, in.keys, append([]string{done, newName(), number(size)}, refused...))
 		if err != nil || size == 0 {
 			return err
 		}

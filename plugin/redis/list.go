@@ -62,7 +62,7 @@ func (l *list) Write(ctx context.Context, items feed.Items) error {
 	defer context.AfterFunc(ctx, l.giveUp)()
 	args, size := []string{l.field}, 0
 	push := func() error {
-		_, err := l.runSettled(pushScript, []string{l.key, l.cursors}, args)
+		_, err := l.runDurably(pushScript, []string{l.key, l.cursors}, args)
 		args, size = args[:1], 0
 		return forFeed(err)
 	}

@@ -20,10 +20,10 @@ func openStore(location string, options job.Options) (job.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.logger, k.impatient = options.Logger, options.Interrupted
+	k.logger, k.interrupted = options.Logger, options.Interrupted
 	s := &store{
 		keys: k, options: options, leases: map[int64]*lease{}, lost: map[int64]bool{}, roles: map[string]*role{}, spent: map[string]int64{},
-		wake: make(chan struct{}, 1), unsettled: make(chan struct{}, 1), failed: make(chan struct{}), settled: -1,
+		wake: make(chan struct{}, 1), unsynced: make(chan struct{}, 1), failed: make(chan struct{}), durableVersion: -1,
 		sessionCounts: map[string]int64{},
 	}
 	if err := s.load(); err != nil {
@@ -209,7 +209,7 @@ func (s *store) Begin(listener job.Listener) error {
 	s.info.Job, s.info.Started, s.info.Ending = joined.Job, timeOf(joined.Run.Started), job.Ending(joined.Run.ending)
 	s.mu.Unlock()
 	s.loops.Go(s.exchangeAll)
-	s.loops.Go(s.settleAll)
+	s.loops.Go(s.syncAll)
 	return s.do(&op{})
 }
 

@@ -54,7 +54,7 @@ var (
 	cursorScript   = script(growing, "common", "cursor")
 	endScript      = script(evenFull, "common", "hosts", "end")
 	markScript     = script(evenFull, "common", "mark")
-	steerScript    = script(evenFull, "common", "steer")
+	controlScript  = script(evenFull, "common", "control")
 	lookScript     = script(reading, "common", "look")
 	memoryScript   = script(reading, "memory")
 	pushScript     = script(growing, "push")

@@ -22,12 +22,12 @@ type store struct {
 	options  job.Options
 	listener job.Listener
 
-	wake, unsettled chan struct{}
-	failed          chan struct{} // closed once failure is set
-	loops           sync.WaitGroup
-	stats           sharedStats
-	settler         settler
-	silenceLog      silenceLog
+	wake, unsynced chan struct{}
+	failed         chan struct{} // closed once failure is set
+	loops          sync.WaitGroup
+	stats          sharedStats
+	syncState      syncState
+	silenceLog     silenceLog
 
 	mu      sync.Mutex
 	info    job.Run
@@ -52,10 +52,10 @@ type store struct {
 	done    []string         // roles to release as done
 	spent   map[string]int64 // by the feed's role
 
-	settled  int64    // the run's version that is durable, or -1
-	readable int64    // and its last item
-	durable  []func() // of commits that are not yet known to be
-	sent     []*op    // copies of commits without a lease, to send again if the server loses them
+	durableVersion int64    // the run's version that is durable, or -1
+	readable       int64    // and its last item
+	onDurable      []func() // of commits that are not yet known to be
+	sent           []*op    // copies of commits without a lease, to send again if the server loses them
 }
 
 var _ job.Fleet = (*store)(nil)
@@ -199,8 +199,10 @@ func (s *store) Standing() job.Standing {
 	return job.Standing{
 		Requests: s.last.Run.LastRequest, Started: session.Started, Answered: session.Answered, Drained: session.Drained,
 		Stop: (*job.Ending)(session.Stop), Paused: s.last.Paused,
-		Pages: session.Pages, Failures: session.Failures, PagesSinceItem: session.Barren,
-		Elapsed: time.Duration(now-session.Began) * time.Millisecond, SinceItem: time.Duration(now-session.LastItem) * time.Millisecond,
+		Usage: job.Usage{
+			Pages: session.Pages, Failures: session.Failures, PagesSinceItem: session.Barren,
+			Elapsed: time.Duration(now-session.Began) * time.Millisecond, SinceItem: time.Duration(now-session.LastItem) * time.Millisecond,
+		},
 	}
 }
 
@@ -221,7 +223,7 @@ func (s *store) Items(after int64, limit int) ([]feed.Item, error) {
 	return s.items(s.info.Number, max(after, p.First-1), p.Readable, limit)
 }
 
-// SetCursor implements [feed.Log]. It settles by Close, and a role's at once.
+// SetCursor implements [feed.Log]. It is durable by Close, and a role's at once.
 func (s *store) SetCursor(name string, cursor []byte) error {
 	return s.setCursor(s.subject(), "", name, cursor)
 }
@@ -250,7 +252,7 @@ type endInput struct {
 	Leaves  bool    `json:"leaves,omitempty"`
 }
 
-// End implements [job.Store]. It settles by Close; until then a loss costs only a rerun.
+// End implements [job.Store]. It is durable by Close; until then a loss costs only a rerun.
 func (s *store) End(e job.Ending) error {
 	s.mu.Lock()
 	s.ended = true

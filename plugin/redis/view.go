@@ -112,7 +112,7 @@ func (v view) Items(run int, after int64, limit int) ([]feed.Item, error) {
 	return v.items(l.Run.Number, max(after, 0), l.Run.readable(), limit)
 }
 
-type steering struct {
+type control struct {
 	Action string `json:"action,omitempty"`
 	Scan   string `json:"scan,omitempty"`
 	Gone   loss   `json:"gone,omitempty"`
@@ -123,13 +123,13 @@ func (v view) SetPaused(paused bool) error {
 	if paused {
 		action = "pause"
 	}
-	return v.call(steerScript, steering{Action: action}, &steering{})
+	return v.call(controlScript, control{Action: action}, &control{})
 }
 
 func (v view) Delete() error {
 	for scan := "0"; scan != ""; {
-		var out steering
-		if err := v.call(steerScript, steering{Action: "delete", Scan: scan}, &out); err != nil {
+		var out control
+		if err := v.call(controlScript, control{Action: "delete", Scan: scan}, &out); err != nil {
 			return err
 		}
 		scan = out.Scan

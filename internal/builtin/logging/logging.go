@@ -1,4 +1,7 @@
 // Package logging builds a crawl's logger from the LOG_ settings.
+//
+// It writes only to standard error, the given writer or LOG_FILE. A record is written as
+// it comes, so a crash loses none, and a log that cannot be written is reported.
 package logging
 
 import (

@@ -78,7 +78,7 @@ func (m *images) obtainImage(p *skitter.Page, want skitter.File) (got skitter.Im
 	return got, false, err
 }
 
-// reuse describes the stored image, if it is fresh, and mends its thumbnails.
+// reuse describes the stored image, if it is fresh, and makes any thumbnail that is missing.
 func (m *images) reuse(ctx context.Context, got *skitter.Image) (bool, error) {
 	old, ok, err := m.store.fresh(ctx, got.Path, m.expiry)
 	if !ok {

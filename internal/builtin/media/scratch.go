@@ -91,14 +91,14 @@ func (d *draft) begin() (_ io.Writer, err error) {
 	d.discard()
 	d.sum, d.size = newChecksum(), 0
 	d.file, err = os.OpenFile(filepath.Join(d.store.scratch.dir, rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, fs.FileMode(0o666)) //nolint:gosec // the umask decides
-	return d, d.store.blame(err)
+	return d, d.store.asStoreError(err)
 }
 
 func (d *draft) Write(p []byte) (int, error) {
 	n, err := d.file.Write(p)
 	d.sum.Write(p[:n])
 	d.size += int64(n)
-	return n, d.store.blame(err)
+	return n, d.store.asStoreError(err)
 }
 
 func (d *draft) content() *io.SectionReader { return io.NewSectionReader(d.file, 0, d.size) }

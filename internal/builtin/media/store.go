@@ -33,7 +33,7 @@ type storeError struct{ error }
 
 func (e storeError) Unwrap() error { return e.error }
 
-func (s *store) blame(err error) error {
+func (s *store) asStoreError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -45,21 +45,21 @@ func openStore(c skitter.Crawler, setting string) (_ *store, err error) {
 	if s.folder, err = remote.LocalPath(uri); err == nil && s.folder == "" {
 		s.objects, s.prefix, err = remote.OpenStore(uri, c.Settings())
 	}
-	return s, s.blame(err)
+	return s, s.asStoreError(err)
 }
 
 // check finds out whether files can be written.
 func (s *store) check(ctx context.Context) error {
 	if s.objects != nil {
 		defer s.objects.Close() // its connections, in case that the crawl does not begin
-		return s.blame(s.objects.Check(ctx, s.prefix+"full/check"))
+		return s.asStoreError(s.objects.Check(ctx, s.prefix+"full/check"))
 	}
 	err := disk.MkdirAll(disk.OS{}, s.folder, 0o777)
 	if err == nil {
 		s.scratch, err = newScratch(s.folder)
 	}
 	if err != nil {
-		return s.blame(errkind.Invalid.Errorf("cannot write in the folder %s: %w", s.folder, cmp.Or(errors.Unwrap(err), err)))
+		return s.asStoreError(errkind.Invalid.Errorf("cannot write in the folder %s: %w", s.folder, cmp.Or(errors.Unwrap(err), err)))
 	}
 	return s.close()
 }
@@ -67,7 +67,7 @@ func (s *store) check(ctx context.Context) error {
 // open puts a folder's drafts inside it, from where a rename can take them.
 func (s *store) open() (err error) {
 	s.scratch, err = newScratch(cmp.Or(s.folder, os.TempDir()))
-	return s.blame(err)
+	return s.asStoreError(err)
 }
 
 func (s *store) close() error {
@@ -75,14 +75,14 @@ func (s *store) close() error {
 	if s.objects != nil {
 		err = errors.Join(err, s.objects.Close())
 	}
-	return s.blame(err)
+	return s.asStoreError(err)
 }
 
 func (s *store) retry(ctx context.Context, attempt func() error) error {
 	if s.objects == nil {
-		return s.blame(attempt())
+		return s.asStoreError(attempt())
 	}
-	return s.blame(remote.Retry(ctx, s.crawler.Settings(), attempt, func(err error, wait time.Duration) {
+	return s.asStoreError(remote.Retry(ctx, s.crawler.Settings(), attempt, func(err error, wait time.Duration) {
 		s.crawler.Logger().Warn(s.setting+" failed; trying again", "error", err, "wait", wait)
 	}))
 }

@@ -1,4 +1,6 @@
 // Package message reads the start messages of a queue, in scrapy-redis's form.
+//
+// A message is untrusted input: it is only parsed here, and the crawl then filters its request.
 package message
 
 import (

@@ -57,7 +57,7 @@ func headerSize(header http.Header) (size int) {
 	return size
 }
 
-// failureKind names err for a stats key, or returns "" if it only steers the
+// failureKind names err for a stats key, or returns "" if it only redirects or delays the
 // request or comes of the crawl's being cut off.
 func failureKind(ctx context.Context, err error) string {
 	if ctx.Err() != nil || is[*skitter.Retry](err) || is[*skitter.Redirect](err) || is[*skitter.Postpone](err) || is[*skitter.Refusal](err) {

@@ -205,7 +205,7 @@ func (w *Worker) Poll(time.Time) (drained bool) {
 		w.offered = s.Requests
 		w.LookForIdle()
 	}
-	w.CheckLimits(job.Usage{Pages: s.Pages, Failures: s.Failures, PagesSinceItem: s.PagesSinceItem, Elapsed: s.Elapsed, SinceItem: s.SinceItem})
+	w.CheckLimits(s.Usage)
 	return false
 }
 

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-// A budget bounds the bytes of all bodies in hand. One page at a time may overdraw
+// A budget bounds the bytes of all bodies in memory. One page at a time may overdraw
 // it, so that half-read bodies never wait for each other for ever.
 type budget struct {
 	limit int

@@ -10,7 +10,7 @@ import (
 // Settings returns the settings that this package reads.
 func Settings() []settings.Definition {
 	return []settings.Definition{
-		{Name: "SCRAPER_SLOT_MAX_ACTIVE_SIZE", Default: 128 << 20, Help: "Bytes of bodies in hand at once, past which downloads wait; 0 is no limit."},
+		{Name: "SCRAPER_SLOT_MAX_ACTIVE_SIZE", Default: 128 << 20, Help: "Bytes of bodies in memory at once, past which downloads wait; 0 is no limit."},
 		{Name: "DOWNLOAD_TIMEOUT", Default: 3 * time.Minute, Help: "The time for one whole download; 0 is no limit."},
 		{Name: "DOWNLOAD_CONNECT_TIMEOUT", Default: 30 * time.Second, Help: "The time to connect, and then again for the handshakes."},
 		{Name: "DOWNLOAD_MAXSIZE", Default: 64 << 20, Help: "The largest body in bytes, as received and once decompressed; 0 is no limit."},

@@ -1,4 +1,6 @@
 // Package column finds the types that a table needs to hold items unchanged.
+//
+// It touches no database. A type is only ever widened, so no value is rounded or cut.
 package column
 
 import (

@@ -1,7 +1,7 @@
 // Package changes tells how a run's items differ from those of the last good run.
 //
-// It compares with a ledger rather than with that run's own items, because an item
-// whose page failed or was skipped is not in them, and yet is neither gone then nor
+// It compares with the items that the job knows, rather than with that run's own. An item
+// whose page failed or was skipped is not in that run, and yet is neither gone then nor
 // new when it is next seen.
 package changes
 
@@ -59,7 +59,7 @@ type change struct {
 }
 
 // Write writes a JSON line for each change. It gives the same lines however often
-// it is called, for the ledger takes in a run only when a later one is compared.
+// it is called, for the known items take in a run only when a later one is compared.
 func (c Comparison) Write(w io.Writer) (Counts, error) {
 	known, err := c.catchUp()
 	if err != nil {
@@ -77,9 +77,9 @@ func (c Comparison) Write(w io.Writer) (Counts, error) {
 	return d.Counts, err
 }
 
-// catchUp brings the ledger up to the last good run before this one.
-func (c Comparison) catchUp() (*ledger, error) {
-	known, err := loadLedger(c.Blobs)
+// catchUp brings the known items up to the last good run before this one.
+func (c Comparison) catchUp() (*knownItems, error) {
+	known, err := loadKnown(c.Blobs)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (c Comparison) catchUp() (*ledger, error) {
 	return known, err
 }
 
-func (c Comparison) takeIn(old *ledger, number int, complete bool) (*ledger, error) {
+func (c Comparison) takeIn(old *knownItems, number int, complete bool) (*knownItems, error) {
 	r, err := c.read(number)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 const maxTrail, maxVia = 16, 4
 
 // A source is where an item came from. Its hashes are stored, so their formulas are
-// part of the ledger's format.
+// part of the stored format.
 type source struct {
 	Page uint64 `json:"page"`
 	// Listed says that the page gave other items too, so this one may have moved on.

@@ -92,7 +92,7 @@ func (p *Permit) Yield() {
 }
 
 // Linger ends a transfer and keeps its place as a reservation, so that the host
-// has no more pages in hand than it may have transfers.
+// has no more pages in progress than it may have transfers.
 func (p *Permit) Linger() {
 	p.frontier.hosts.mu.Lock()
 	defer p.frontier.hosts.mu.Unlock()

@@ -1,4 +1,6 @@
 // Package item turns what a spider emits into a line of the item log.
+//
+// It also finds the item's key. Jobs store the hash of that, so its formula is part of their format.
 package item
 
 import (

@@ -1,4 +1,6 @@
 // Package jobtest is the one suite that every job store passes.
+//
+// A new store is sound for the engine if it passes; only tests import this package.
 package jobtest
 
 import (

@@ -12,8 +12,8 @@ import (
 	"github.com/skitter/skitter/internal/test/testenv"
 )
 
-// patience is how long a process may live before it counts as hung.
-const patience = 8 * time.Minute
+// hungAfter is how long a process may live before it counts as hung.
+const hungAfter = 8 * time.Minute
 
 // A Process is the built command, running. It is killed when the test ends.
 type Process struct {
@@ -32,8 +32,8 @@ func Start(t testing.TB, dir string, env []string, args ...string) *Process {
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	hung := time.AfterFunc(patience, func() {
-		t.Errorf("skitter still ran after %v:\n%s", patience, p.Stderr())
+	hung := time.AfterFunc(hungAfter, func() {
+		t.Errorf("skitter still ran after %v:\n%s", hungAfter, p.Stderr())
 		p.Signal(os.Kill)
 	})
 	go func() {

@@ -1,4 +1,4 @@
--- Returns the batch of messages in hand, its name first, or nil. They move from the queue
+-- Returns the batch of messages in progress, its name first, or nil. They move from the queue
 -- KEYS[1] to the list KEYS[2], and stay there until some worker names the batch as done
 -- in ARGV[1]; the messages that it could not use, from ARGV[4] on, then go to KEYS[3].
 -- ARGV[2] is a name for the next batch, and ARGV[3] its greatest size.

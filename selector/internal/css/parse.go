@@ -32,7 +32,8 @@ func (p *parser) selector() selector {
 		return s
 	}
 	p.pseudoElement(&s)
-	if p.skipSpace(); p.Rest() != "" && p.Peek(0) != ',' {
+	p.skipSpace()
+	if p.Rest() != "" && p.Peek(0) != ',' {
 		p.Fail(p.Pos, "nothing can follow ::text or ::attr()")
 	}
 	last := s.compounds[len(s.compounds)-1]
@@ -191,7 +192,8 @@ func (p *parser) attribute() condition {
 	case p.Take("s"), p.Take("S"):
 		c.fold = foldNever
 	}
-	if p.skipSpace(); !p.Take("]") {
+	p.skipSpace()
+	if !p.Take("]") {
 		p.Expected(`"]" (a value needs quotes unless it is a plain word)`)
 	}
 	return c

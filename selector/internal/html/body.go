@@ -28,7 +28,8 @@ func (p *parser) dropNULs() {
 }
 
 func (p *parser) textInBody() {
-	if p.dropNULs(); p.tok.text == "" {
+	p.dropNULs()
+	if p.tok.text == "" {
 		return
 	}
 	p.framesetOK = p.framesetOK && isBlank(p.decodeText())
@@ -48,7 +49,8 @@ func (p *parser) startInBody() {
 	case t.has(tablePart):
 		p.startBareRow()
 	case t.has(heading):
-		if p.closeP(); p.current().traits.has(heading) {
+		p.closeP()
+		if p.current().traits.has(heading) {
 			p.pop()
 		}
 		p.insert()
@@ -81,7 +83,8 @@ func (p *parser) startFormatting() {
 			p.endUnclosedLink(p.active[i].id)
 		}
 	case tagNobr:
-		if p.reconstruct(); p.inScope(tagNobr) != 0 {
+		p.reconstruct()
+		if p.inScope(tagNobr) != 0 {
 			p.adopt(tagNobr)
 		}
 	}
@@ -197,7 +200,8 @@ func (p *parser) startVisible(tag tree.Name) {
 		p.insert()
 		p.mode = inTable
 	case tagHr:
-		if p.closeP(); p.inScope(tagSelect) != 0 {
+		p.closeP()
+		if p.inScope(tagSelect) != 0 {
 			p.closeImplied(tree.NoName)
 		}
 		p.insertVoid()

@@ -10,10 +10,10 @@ import (
 // taken, its page would be crawled again and its id given to another item. The feed would
 // then repeat the first item and skip the second.
 
-const settlePause = 50 * time.Millisecond
+const syncPause = 50 * time.Millisecond
 
-// A settler is what one settling of a run remembers for the next.
-type settler struct {
+// A syncState is what one sync of a run remembers for the next.
+type syncState struct {
 	sync.Mutex
 	witness *witness
 }
@@ -35,17 +35,17 @@ type markReply struct {
 	Witness *witness `json:"witness"`
 }
 
-func (s *store) settleAll() {
+func (s *store) syncAll() {
 	for {
 		select {
 		case <-s.failed:
 			return
-		case <-s.unsettled:
+		case <-s.unsynced:
 		}
 		if s.sync(false) != nil {
 			return
 		}
-		time.Sleep(settlePause)
+		time.Sleep(syncPause)
 	}
 }
 
@@ -62,35 +62,35 @@ func (s *store) Sync() error {
 // sync makes the run's present state durable. With force it does so even if nothing has
 // been committed since the last time, for the sake of other writes.
 func (s *store) sync(force bool) error {
-	s.settler.Lock()
-	defer s.settler.Unlock()
+	s.syncState.Lock()
+	defer s.syncState.Unlock()
 	for {
 		if s.subject().Worker != "" {
 			if err := s.do(&op{}); err != nil {
 				return err
 			}
 		}
-		settled, err := s.settle(force)
+		isDurable, err := s.syncOnce(force)
 		if err != nil {
 			s.fail(err)
 		}
-		if settled || err != nil {
+		if isDurable || err != nil {
 			return err
 		}
 	}
 }
 
-// settle reports false if the server has lost writes, which the next exchange repairs.
-func (s *store) settle(force bool) (settled bool, err error) {
+// syncOnce reports false if the server has lost writes, which the next exchange repairs.
+func (s *store) syncOnce(force bool) (isDurable bool, err error) {
 	s.mu.Lock()
-	in := markInput{subject: subject{s.info.Job, s.info.Number, s.worker}, Number: s.exchanges, Witness: s.settler.witness, NewJob: newName()}
-	durable, sent, unmoved := s.durable, len(s.sent), s.settled >= s.last.Run.Version
+	in := markInput{subject: subject{s.info.Job, s.info.Number, s.worker}, Number: s.exchanges, Witness: s.syncState.witness, NewJob: newName()}
+	durable, sent, unmoved := s.onDurable, len(s.sent), s.durableVersion >= s.last.Run.Version
 	s.mu.Unlock()
 	if unmoved && len(durable) == 0 && !force {
 		return true, nil
 	}
 	var out markReply
-	result, err := s.runSettled(markScript, []string{s.prefix + "job"}, []string{encode(in)})
+	result, err := s.runDurably(markScript, []string{s.prefix + "job"}, []string{encode(in)})
 	if err == nil {
 		err = decodeReply(result, &out)
 	}
@@ -100,14 +100,14 @@ func (s *store) settle(force bool) (settled bool, err error) {
 		return false, s.gone(out.Gone)
 	}
 	if len(s.options.Feeds) > 0 {
-		s.settler.witness = out.Witness
+		s.syncState.witness = out.Witness
 	}
 	s.mu.Lock()
 	if s.worker != in.Worker {
 		s.mu.Unlock()
 		return false, nil
 	}
-	s.settled, s.readable, s.durable, s.sent = out.Run.Version, out.Run.LastItem, s.durable[len(durable):], s.sent[sent:]
+	s.durableVersion, s.readable, s.onDurable, s.sent = out.Run.Version, out.Run.LastItem, s.onDurable[len(durable):], s.sent[sent:]
 	s.mu.Unlock()
 	if s.listener.Synced != nil {
 		s.listener.Synced()
