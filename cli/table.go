@@ -21,8 +21,6 @@ import (
 	"github.com/skitter/skitter/rules"
 )
 
-const maxTableSize = 64 << 20
-
 // tableFlags make a rule file's spider run once for each row of a table.
 type tableFlags struct{ source, query string }
 
@@ -56,9 +54,13 @@ func (f *tableFlags) spider(ctx context.Context, of project.Spider) (skitter.Spi
 	if err != nil {
 		return nil, err
 	}
-	rows, err := collectRows(read)
+	collected, err := table.Collect(read)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	rows := make([]rules.Row, len(collected))
+	for i, row := range collected {
+		rows[i] = rules.Row(row)
 	}
 	return of.Rules.Table(name, rows), nil
 }
@@ -97,41 +99,11 @@ func readTable(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxTableSize+1))
-	if len(data) > maxTableSize {
-		return nil, fmt.Errorf("%s has over %d MiB; split it", path, maxTableSize>>20)
+	data, err := io.ReadAll(io.LimitReader(file, table.MaxSize+1))
+	if len(data) > table.MaxSize {
+		return nil, fmt.Errorf("%s has over %d MiB; split it", path, table.MaxSize>>20)
 	}
 	return data, err
-}
-
-// collectRows stops one row past the limit, which the table then refuses.
-func collectRows(read iter.Seq2[table.Row, error]) (rows []rules.Row, _ error) {
-	const maxColumns = 1000
-	for from, err := range read {
-		row := rules.Row{Line: from.Line, Cells: map[string]string{}}
-		if bad, ok := errors.AsType[*table.RowError](err); ok {
-			row.Line, row.Err = bad.Line, bad.Err
-		} else if err != nil {
-			return nil, err
-		} else if len(from.Cells) > maxColumns {
-			return nil, fmt.Errorf("line %d has over %d columns; remove those that are not arguments", from.Line, maxColumns)
-		}
-		for i, cell := range from.Cells {
-			column := from.Columns[i]
-			if _, repeated := row.Cells[column]; repeated {
-				row.Err = fmt.Errorf("several columns are called %.80q; give each its own name", column)
-			}
-			// A column with no name and no text is only a gap in the sheet.
-			if strings.TrimSpace(cell) != "" || column != fmt.Sprint("column ", i+1) {
-				row.Cells[column] = cell
-			}
-		}
-		rows = append(rows, row)
-		if len(rows) > table.MaxRows {
-			break
-		}
-	}
-	return rows, nil
 }
 
 // summarizeRows says how each row of a table stands, in the form that the log has.

@@ -35,6 +35,7 @@ func (f *File) compile(values map[string]string, table *tableBudget) (*program, 
 	c.startOrigins = originsOf(withAndWithoutWWW(urls)...)
 	c.login = c.compileLogin(o["login"])
 	c.name = c.spiderName(o["name"])
+	c.tableFile = c.compileTable(o["table"])
 	c.deny = c.patterns(o["deny"])
 	c.config = skitter.Config{
 		AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"]), Components: c.components(),

@@ -73,7 +73,7 @@ func (c *compiler) readRows(each *forEach) {
 			return
 		}
 		each.name = name
-		each.rows = rowFile{path: path, needed: needed, names: append(dataNamesIn(c.root), needed...)}.rows
+		each.rows = rowFile{path: path, needed: needed, mayBePlain: len(needed) == 0 || slices.Contains(needed, table.PlainColumn), names: append(dataNamesIn(c.root), needed...)}.rows
 	}
 	if c.values != nil || n.Kind == yamltree.List {
 		c.checkFirstRows(each, needed)

@@ -42,6 +42,9 @@ func (c *compiler) compileLogin(n *node) *login {
 		d := c.draft(o)
 		c.refuseGaps(d.gaps)
 		call, _ := d.fill(l.url, gapValues{}) // a bad header is refused already
+		if call.Header.Get("Accept") == "" && slices.ContainsFunc(l.fields, func(f fieldRule) bool { return f.Chain.ReadsJSON() }) {
+			call.addHeader("Accept", acceptJSON)
+		}
 		l.call = &call
 	case o["form"] == nil:
 		c.refuse(n, "login needs form, with a value for each field that a person would type, or the body of a call to an API")

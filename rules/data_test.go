@@ -1,8 +1,11 @@
 package rules_test
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"testing"
 
 	"github.com/skitter/skitter/crawl"
@@ -111,4 +114,24 @@ func TestLoginChoosesItsForm(t *testing.T) {
 				crawl(t, `{name: x, start_urls: BASE, login: {url: BASE/form, form: {user: a, pw: b}}, pages: {p: {fields: {n: h1}}}}`).wantItems(t, `{"n":"x"}`)
 		})
 	}
+}
+
+// A run of format 1 has stored fingerprints that ignore the order of values. Other ones
+// would make it repeat pages.
+func TestARunOfFormat1KeepsItsFingerprints(t *testing.T) {
+	s := serve(t, pages{"/": `<a href=/2>`, "/2": `<a href="/f?s=b&s=a"><a href="/f?s=a&s=b">`, "/f?s=b&s=a": "<li>back", "/f?s=a&s=b": "<li>there"}.ServeHTTP)
+	const file = `{name: x, start_urls: BASE, pages: {p: {follow: a, each: li, fields: {n: li}}}}`
+	dir := t.TempDir()
+	s.crawl(t, file, crawl.Set("JOBDIR", dir), crawl.Set("CLOSESPIDER_PAGECOUNT", 1), crawl.Set("CONCURRENT_REQUESTS", 1))
+	db, err := sql.Open("sqlite", filepath.Join(dir, "job.db"))
+	if err == nil {
+		_, err = db.Exec("PRAGMA user_version = 1")
+		err = errors.Join(err, db.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.crawl(t, file, crawl.Set("JOBDIR", dir)).wantItems(t, `{"n":"back"}`)
+	s.crawl(t, file, crawl.Set("JOBDIR", dir), crawl.Again(), crawl.Set("CLOSESPIDER_PAGECOUNT", 1), crawl.Set("CONCURRENT_REQUESTS", 1))
+	s.crawl(t, file, crawl.Set("JOBDIR", dir)).wantItems(t, `{"n":"back"}`, `{"n":"there"}`)
 }

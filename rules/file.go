@@ -69,4 +69,10 @@ func (f *File) Kinds() []string { return f.outline.kinds() }
 // Spider returns a new spider for one crawl. Its items are [*skitter.Record]s,
 // whose Type is the kind of page that began them. Mistakes that depend on its
 // arguments are refused when they are set, before the first request.
-func (f *File) Spider() skitter.Spider { return &spider{file: f} }
+// If the file names a table, the spider is a [*Table].
+func (f *File) Spider() skitter.Spider {
+	if own := f.outline.tableFile; own != nil {
+		return &Table{file: f, name: own.name, own: own}
+	}
+	return &spider{file: f}
+}

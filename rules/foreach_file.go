@@ -15,12 +15,14 @@ import (
 	"github.com/skitter/skitter/internal/feed"
 )
 
-// A rowFile is the file of a for_each. It is read anew, as a stream, for each use.
+// A rowFile is the file of a for_each or of a table. It is read anew, as a stream, for each use.
 type rowFile struct {
 	path string
 	// needed are the columns that the request has. names also has those that the rest of
 	// the rule file reads, and gives each column its spelling.
 	needed, names []string
+	// mayBePlain says that a text file has a value on each line, and no header.
+	mayBePlain bool
 }
 
 func (f rowFile) rows(yield func(dataRow, error) bool) {
@@ -98,10 +100,9 @@ func (f rowFile) read(yield func(table.Row, error) bool) {
 	f.text(file, o)(yield)
 }
 
-// text takes a file for a plain list unless its name or the request's gaps call for columns.
 func (f rowFile) text(file io.Reader, o table.Options) iter.Seq2[table.Row, error] {
 	extension := strings.ToLower(filepath.Ext(f.path))
-	o.Plain = extension != ".csv" && extension != ".tsv" && (len(f.needed) == 0 || slices.Contains(f.needed, table.PlainColumn))
+	o.Plain = f.mayBePlain && extension != ".csv" && extension != ".tsv"
 	return table.Stream(f.path, file, o)
 }
 

@@ -1,6 +1,8 @@
 package rules_test
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
 	_ "github.com/skitter/skitter/plugin/xlsx"
 	"github.com/skitter/skitter/rules"
@@ -143,4 +146,46 @@ func TestForEachResumesWithEachRowOnce(t *testing.T) {
 		t.Fatalf("the runs gave %d and %d items", len(first.items), len(rest.items))
 	}
 	wantLines(t, "items", slices.Sorted(slices.Values(append(first.items, rest.items...))), want...)
+}
+
+func TestAFileMayNameItsOwnTable(t *testing.T) {
+	const file = `{name: x, args: {path: {required: true}}, table: rows.txt, start_urls: "BASE/${path}", pages: {p: {fields: {asked: {json: $.asked}}}}}`
+	echo(t).crawlWith(t, file, "rows.txt", "Source\tPath\nEly\ta\nYork\tb\n").wantItems(t, `{"asked":"/a","source":"Ely"}`, `{"asked":"/b","source":"York"}`)
+	echo(t).crawlWith(t, file, "other.txt", "").wantFailure(t, crawl.ErrUsage, "test.yaml:1:", "rows.txt")
+}
+
+// BenchmarkForEach makes a request of each row, and downloads none. For a large file, give
+// -benchtime 10000000x.
+func BenchmarkForEach(b *testing.B) {
+	for name, header := range map[string]string{"all cells in the URL": "keyword,n", "a cell for the item": "keyword,note"} {
+		b.Run(name, func(b *testing.B) {
+			dir := b.TempDir()
+			out, err := os.Create(filepath.Join(dir, "rows.csv"))
+			if err != nil {
+				b.Fatal(err)
+			}
+			rows := bufio.NewWriter(out)
+			fmt.Fprintln(rows, header)
+			for i := range b.N {
+				fmt.Fprintf(rows, "oak table %d,%d\n", i, i%100)
+			}
+			url := "https://shop.test/?q=${data.keyword}"
+			if strings.HasSuffix(header, ",n") {
+				url += "&n=${data.n}"
+			}
+			file, err := rules.Parse(filepath.Join(dir, "test.yaml"), []byte(eachRow(`{url: "`+url+`", for_each: rows.csv}`)))
+			if err := errors.Join(err, rows.Flush(), out.Close()); err != nil {
+				b.Fatal(err)
+			}
+			spider, sent := file.Spider(), 0
+			b.ResetTimer()
+			err = skitter.Bind(spider).Start(b.Context(), nil, spider.Start, func(*skitter.Request) error {
+				sent++
+				return nil
+			})
+			if err != nil || sent != b.N {
+				b.Fatalf("%d requests for %d rows: %v", sent, b.N, err)
+			}
+		})
+	}
 }

@@ -36,7 +36,7 @@ func namesScriptFile(n *node) bool {
 }
 
 // NamedFiles returns the files that the rule file in data reads, and that must be copied
-// with it: its script, and the rows of each for_each. They are patterns for [path.Match],
+// with it: its script, its table, and the rows of each for_each. They are patterns for [path.Match],
 // as the file wrote them. An argument in a name stands for its default and, where the
 // name has an extension of its own, for any text. The rule file need not be valid.
 func NamedFiles(data []byte) (patterns []string) {
@@ -46,6 +46,9 @@ func NamedFiles(data []byte) (patterns []string) {
 	}
 	var names []*node
 	if n := valueAt(root, "script"); n != nil && namesScriptFile(n) {
+		names = append(names, n)
+	}
+	if n := valueAt(root, "table"); n != nil {
 		names = append(names, n)
 	}
 	for _, start := range members(valueAt(root, "start_urls")) {

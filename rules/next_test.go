@@ -270,3 +270,20 @@ pages:
 	got.wantItems(t, `{"n":1}`, `{"n":2}`)
 	got.wantHidden(t, job, key)
 }
+
+func TestAnAPIThatShowsBrowsersHTML(t *testing.T) {
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Vary", "Cookie, Accept")
+		switch {
+		case strings.HasPrefix(r.Header.Get("Accept"), "text/html"):
+			fmt.Fprint(w, "\n<!DOCTYPE html><pre>…</pre>")
+		case r.URL.Path == "/":
+			fmt.Fprint(w, `{"rows": [1], "next": "/2"}`)
+		default:
+			fmt.Fprint(w, `{"rows": [2], "next": null}`)
+		}
+	})
+	s.crawl(t, `{name: x, start_urls: BASE, pages: {list: {next: {json: $.next}, each: {json: "$.rows[*]"}, fields: {n: {json: $}}}}}`, crawl.Set("RETRY_ENABLED", false)).
+		wantItems(t, `{"n":1}`, `{"n":2}`)
+	wantLines(t, "requests", s.requests(), "GET /", "GET /", "GET /2")
+}

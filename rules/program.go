@@ -17,6 +17,7 @@ type program struct {
 	sitemaps        []sitemap
 	deny            patterns
 	login           *login
+	tableFile       *tableFile
 	secrets         secrets
 	placeholders    placeholders
 	pages           []*page
@@ -48,6 +49,9 @@ func (p *program) components() (all []skitter.Component) {
 	}
 	if slices.ContainsFunc(p.pages, func(pg *page) bool { return pg.render != nil }) {
 		all = append(all, skitter.NewDownloaderMiddleware("renderkinds", 2, func(skitter.Crawler) (renderKinds, error) { return renderKinds{p}, nil }))
+	}
+	if slices.ContainsFunc(p.pages, (*page).readsOnlyJSON) {
+		all = append(all, skitter.NewDownloaderMiddleware("acceptjson", 3, func(skitter.Crawler) (*negotiator, error) { return &negotiator{program: p}, nil }))
 	}
 	if p.login != nil {
 		all = append(all, sessionComponents(p.login, p.secrets)...)

@@ -37,6 +37,7 @@ type Table struct {
 	file  *File
 	name  string
 	given []Row
+	own   *tableFile // where given is read from, or nil
 
 	// These are set with the arguments.
 	rows     []*row
@@ -66,26 +67,42 @@ func (f *File) Table(name string, rows []Row) *Table { return &Table{file: f, na
 func (t *Table) Name() string { return t.file.Name() }
 
 // Arguments implements [skitter.ArgumentSetter].
-func (t *Table) Arguments() []skitter.Argument { return (&spider{file: t.file}).Arguments() }
+func (t *Table) Arguments() []skitter.Argument {
+	all := (&spider{file: t.file}).Arguments()
+	for i := range all {
+		all[i].Required = all[i].Required && t.own == nil // a column may give it
+	}
+	return all
+}
 
 // SetArguments compiles the rows. It refuses a table of which none can run.
 func (t *Table) SetArguments(given map[string]string) (map[string]string, error) {
+	if err := t.load(); err != nil {
+		return nil, err
+	}
 	if err := t.check(given); err != nil {
 		return nil, err
 	}
 	if err := t.compileRows(given, newTableBudget()); err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(t.rows, func(r *row) bool { return r.program != nil })
-	if i < 0 {
+	first := t.firstThatRuns()
+	if first == nil {
 		return nil, t.explain("no row can run", t.results(&skitter.Stats{}, false))
 	}
-	if err := t.configure(t.rows[i]); err != nil {
+	if err := t.configure(first); err != nil {
 		return nil, err
 	}
 	public := maps.Clone(given)
 	maps.DeleteFunc(public, func(name, _ string) bool { return t.file.outline.arguments.named(name).secret })
 	return public, nil
+}
+
+func (t *Table) firstThatRuns() *row {
+	if i := slices.IndexFunc(t.rows, func(r *row) bool { return r.program != nil }); i >= 0 {
+		return t.rows[i]
+	}
+	return nil
 }
 
 // check finds the mistakes that are no one row's.
@@ -159,6 +176,9 @@ func (t *Table) Config() skitter.Config { return t.config }
 
 // Callbacks implements [skitter.CallbackMap]. Each passes a page to its row's own.
 func (t *Table) Callbacks() map[string]skitter.Callback {
+	if t.rows == nil { // the arguments are not set, so only the names are of use
+		return (&spider{file: t.file, err: errors.New("the table's arguments are not set")}).Callbacks()
+	}
 	callbacks := map[string]skitter.Callback{}
 	for _, r := range t.sessions {
 		for name := range r.callbacks {

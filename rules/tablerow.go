@@ -29,6 +29,7 @@ type row struct {
 	line      int
 	source    string
 	session   string
+	arguments map[string]string // as its cells and the crawl gave them
 	public    map[string]string // its arguments, less the secret ones
 	callbacks map[string]skitter.Callback
 	built     map[string]any // its own middlewares, by name
@@ -184,7 +185,7 @@ func (r *row) compile(cells, defaults map[string]string) error {
 		r.program = nil
 		return errors.New(oneLine(err.Error()))
 	}
-	r.callbacks, r.public = r.Callbacks(), public
+	r.callbacks, r.arguments, r.public = r.Callbacks(), given, public
 	r.awaitsLogin.Store(r.program.login != nil)
 	// A named row stays itself while it starts at the same pages; a numbered one, only
 	// while it is unchanged.

@@ -132,3 +132,23 @@ func TestScrapyd(t *testing.T) {
 	post("/delversion.json", "project=p&version=r1", `"status":"ok"`)
 	post("/delproject.json", "project=p", "project 'p' not found")
 }
+
+func TestRowsTravelWithAProject(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	const pages = "pages: {product: {fields: {name: h1}}}\n"
+	s.write("spiders/rows.csv", "Source,N\none,1\ntwo,2\n")
+	s.write("spiders/each.yaml", "name: each\nstart_urls: {url: '"+s.shop.URL+"/product/${data.n}', for_each: rows.csv}\n"+pages)
+	s.write("spiders/sites.csv", "Source,N\none,1\ntwo,2\n")
+	s.write("spiders/table.yaml", "name: table\nargs: {n: {required: true}}\ntable: sites.csv\nstart_urls: '"+s.shop.URL+"/product/${n}'\n"+pages)
+	command(t, 0, "Deployed copy, with 3 spiders", "deploy", s.dir, "--server", s.url, "-p", "copy")
+	for spider, item := range map[string]string{"each": "no. 2", "table": `"source":"two"`} {
+		s.submit(spider, `,"project":"copy","spider":"`+spider+`"`)
+		s.await(spider, records.Finished)
+		s.want("GET /api/v1/runs/"+spider+"/items", "", 200, item)
+	}
+	s.want("GET /api/v1/runs/table/log", "", 200, "two (line 3): 1 item")
+	s.want("GET /crawl.json?project=copy&spider_name=table&url="+s.shop.URL+"/product/3", "", 200, "no. 3")
+	s.write("spiders/table.yaml", "name: table\ntable: ../../secret.csv\nstart_urls: '"+s.shop.URL+"'\n"+pages)
+	command(t, 2, "secret.csv", "deploy", s.dir, "--server", s.url, "-p", "copy")
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/rules"
 )
 
 // A Trial says how a spider is to be tried.
@@ -44,7 +45,16 @@ func (t Trial) New(start func(*skitter.Start) error, more ...crawl.Option) (*cra
 	if !t.Pipelines {
 		opts = append(opts, crawl.SkipPipelines())
 	}
-	return crawl.New(t.Spider, opts...)
+	return crawl.New(ForSinglePages(t.Spider), opts...)
+}
+
+// ForSinglePages returns the spider, or for a table one of its rows, since a table can
+// read only the requests that its rows have made.
+func ForSinglePages(spider skitter.Spider) skitter.Spider {
+	if table, ok := spider.(*rules.Table); ok {
+		return table.Sample()
+	}
+	return spider
 }
 
 // NoSpider stands in where a page is wanted with the project's settings alone.

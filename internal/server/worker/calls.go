@@ -90,6 +90,9 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, ans
 	if err != nil {
 		return errkind.Invalid.Wrap(err)
 	}
+	if call.Request != nil {
+		spider = trial.ForSinglePages(spider)
+	}
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	collected := &collector{abandon: abandon}

@@ -7,7 +7,7 @@ start_urls:
   - https://example.com/
 pages:
   page:
-    # follow: a.next    # links to more pages of this kind
+    # next: a.next      # the link to the list's next page
     # each: li.product  # an item for each match
     fields:
       title: h1

@@ -54,7 +54,7 @@ export function trialPane(draft, { query, signal }) {
     const more = (/** @type {number} */ shown, /** @type {number} */ all) => shown < all && h("p", "muted", `The first ${number(shown)} of ${number(all)}.`);
     fill(items, trial.items.length ? itemTable(trial.items) : empty("No items", "A kind of page gives items if it has fields."), more(trial.items.length, trial.item_count),
       trial.unfollowed > 0 && h("p", "muted", `A run would follow ${count(trial.unfollowed, "more item")} to a further page.`));
-    fill(links, trial.requests.length ? table(["URL", "To", ""], trial.requests.map(linkRow)) : empty("No links", "A kind of page follows links with follow, next or then."), more(trial.requests.length, trial.link_count));
+    fill(links, trial.requests.length ? table(["URL", "To", ""], trial.requests.map(linkRow)) : empty("No links", "A kind of page follows links with follow, submit, next or then."), more(trial.requests.length, trial.link_count));
     fill(errors, trial.errors.length ? trial.errors.map((error) => notice("bad", error)) : empty("No errors", `${count(trial.item_count, "item")} and ${count(trial.link_count, "link")}.`));
     results.count("items", number(trial.item_count) + (trial.unfollowed ? "+" : ""));
     results.count("links", number(trial.link_count));
