@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -95,7 +96,7 @@ func (a *app) generateSpider(f *genspiderFlags, args []string) error {
 		return err
 	}
 	goProject := folder != nil && folder.IsGo()
-	inGo := f.inGo || goProject && !f.asRules
+	inGo := f.inGo || goProject && !f.asRules && !strings.EqualFold(cmp.Or(f.dump, f.template), scaffold.ScriptTemplate)
 	if f.dump != "" {
 		text, err := scaffold.Spider{Name: "example", URL: "https://example.com/", Template: f.dump, Go: inGo}.Text()
 		fmt.Fprintf(a.stdout, "%s", text)

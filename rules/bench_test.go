@@ -22,8 +22,36 @@ func demoRules(b *testing.B) *rules.File {
 }
 
 // BenchmarkPage covers all between a response and its encoded items.
-func BenchmarkPage(b *testing.B) {
-	spider := demoRules(b).Spider()
+func BenchmarkPage(b *testing.B) { benchmarkPages(b, demoRules(b).Spider()) }
+
+// BenchmarkScript has the same work done by plain rules and by callbacks.
+func BenchmarkScript(b *testing.B) {
+	for name, text := range map[string]string{"rules": `
+pages:
+  listing: {follow: [nav.pages a, {css: li.product a, to: product}]}
+  product: {fields: {name: h1, sku: p.sku, price: .price, tags: {css: ul.tags li, all: true}}}
+`, "callbacks": `
+script: |
+  def listing(page):
+      page.follow_all(css="nav.pages a")
+      for href in page.css("li.product a::attr(href)").getall():
+          page.follow(href, to="product")
+  def product(page):
+      page.emit({
+          "name": page.css("h1::text").get(), "sku": page.css("p.sku::text").get(),
+          "price": page.css(".price::text").get(), "tags": page.css("ul.tags li::text").getall(),
+      })
+pages: {listing: {call: listing}, product: {call: product}}
+`} {
+		file, err := rules.Parse("shop.yaml", []byte("name: shop\nstart_urls: [http://shop.test/]"+text))
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(name, func(b *testing.B) { benchmarkPages(b, file.Spider()) })
+	}
+}
+
+func benchmarkPages(b *testing.B, spider skitter.Spider) {
 	binding, crawler := skitter.Bind(spider), skittertest.New(spider).Crawler()
 	for kind, url := range map[string]string{"listing": "http://shop.test/", "product": "http://shop.test/product/1"} {
 		served := httptest.NewRecorder()

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +27,11 @@ var Templates = []Template{
 	{"xmlfeed", "the entries of an RSS, Atom or other XML feed"},
 	{"csvfeed", "the rows of a CSV file"},
 	{"jsonapi", "the objects in a JSON answer"},
+	{ScriptTemplate, "like crawl, with a callback in Starlark"},
 }
+
+// ScriptTemplate is the one template that has no form in Go.
+const ScriptTemplate = "script"
 
 // TemplateNames returns the names of [Templates].
 func TemplateNames() (names []string) {
@@ -47,6 +52,9 @@ func (s Spider) Text() ([]byte, error) {
 	s.Template = strings.ToLower(s.Template)
 	if names := TemplateNames(); !slices.Contains(names, s.Template) {
 		return nil, fmt.Errorf("no template %q%s", s.Template, cmp.Or(suggest.Hint(s.Template, names), "; there are "+strings.Join(names, ", ")))
+	}
+	if s.Go && s.Template == ScriptTemplate {
+		return nil, errors.New("the template script is a rule file; leave out --go, or use the template crawl")
 	}
 	if err := checkName("spider", s.Name); err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ const Help = `  QUERY            CSS; XPath if it begins with / or is a function
   css, xpath, json, re QUERY
                    the same, by name; "|" chains them: script | re id=(\d+)
   text QUERY       each match's text, as a field gets it
+  expr CODE        a Starlark expression, with page, and value for the last match
   find TEXT        suggest selectors for a value that you can see on the page
   all              the last results, whole
   links            every link of the page
@@ -67,7 +68,7 @@ type command func(s *Shell, ctx context.Context, argument string) error
 var commands = map[string]command{
 	"text": (*Shell).text, "find": (*Shell).find, "all": (*Shell).all, "links": (*Shell).links,
 	"follow": (*Shell).follow, "fetch": (*Shell).Open, "render": (*Shell).render, "back": (*Shell).back,
-	"page": (*Shell).source, "headers": (*Shell).headers, "view": (*Shell).view,
+	"page": (*Shell).source, "headers": (*Shell).headers, "view": (*Shell).view, "expr": (*Shell).expr,
 	"help": (*Shell).help, "exit": (*Shell).exit, "quit": (*Shell).exit,
 }
 
@@ -88,6 +89,9 @@ func (s *Shell) Run(ctx context.Context, line string) error {
 		if len(s.pages) == 0 {
 			return errors.New("there is no page yet; give one with fetch URL")
 		}
+	}
+	if match := likelyExpr.FindStringSubmatch(line); match != nil {
+		return s.expr(ctx, "page"+match[1])
 	}
 	if run == nil {
 		return s.query(line)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"go.starlark.net/starlark"
@@ -14,27 +15,37 @@ import (
 type characters struct {
 	text string
 	// starts has the offset of each character and of the end, or is nil for ASCII.
-	starts []int32
+	starts []int
 }
 
-// characters keeps the index of the last long string, for a loop that reads it piece by piece.
+// characters keeps the index of the last long string, and extends it for one that begins
+// with that. So a loop that reads or builds a string piece by piece takes linear time.
 func (r *Run) characters(text string) characters {
 	const long = 64
-	if len(text) >= long && r.chars.text == text {
-		return r.chars
+	if len(text) < long {
+		return characters{}.extendedTo(text)
 	}
-	c := characters{text: text}
-	if count := utf8.RuneCountInString(text); count < len(text) {
-		c.starts = make([]int32, 0, count+1)
-		for offset := range text {
-			c.starts = append(c.starts, int32(offset)) //nolint:gosec // the memory limit is below 2 GiB
-		}
-		c.starts = append(c.starts, int32(len(text))) //nolint:gosec // as above
+	if !strings.HasPrefix(text, r.chars.text) {
+		r.chars = characters{}
 	}
-	if len(text) >= long {
-		r.chars = c
+	r.chars = r.chars.extendedTo(text)
+	return r.chars
+}
+
+// extendedTo takes a text that begins with c's.
+func (c characters) extendedTo(text string) characters {
+	from := len(c.text)
+	if c.starts == nil && utf8.RuneCountInString(text[from:]) == len(text)-from {
+		return characters{text: text}
 	}
-	return c
+	if c.starts == nil {
+		from = 0
+	}
+	starts := c.starts[:max(len(c.starts)-1, 0)]
+	for offset := range text[from:] {
+		starts = append(starts, from+offset)
+	}
+	return characters{text, append(starts, len(text))}
 }
 
 func (c characters) len() int {
@@ -48,14 +59,14 @@ func (c characters) offset(index int) int {
 	if c.starts == nil {
 		return index
 	}
-	return int(c.starts[index])
+	return c.starts[index]
 }
 
 func (c characters) indexAt(offset int) int {
 	if c.starts == nil || offset < 0 {
 		return offset
 	}
-	index, _ := slices.BinarySearch(c.starts, int32(offset)) //nolint:gosec // it is inside the text
+	index, _ := slices.BinarySearch(c.starts, offset)
 	return index
 }
 

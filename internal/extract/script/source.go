@@ -100,7 +100,7 @@ func (t *translation) explain(err error) []Mistake {
 	switch {
 	case strings.Contains(message, "does not associate"):
 		message = "comparisons cannot be chained; for a < b < c write a < b and b < c"
-	case strings.HasPrefix(message, "got ") && t.offset(failure.Pos) >= len(strings.TrimRight(t.source.Text, " \n"))+1,
+	case strings.HasPrefix(message, "got ')'") && t.offset(failure.Pos) == len(t.source.Text),
 		strings.HasPrefix(message, "got end of file"):
 		message = "the code ends too early; check its brackets and its last line"
 	case strings.HasPrefix(message, "got '=', want ')'"):
