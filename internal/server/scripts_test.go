@@ -15,7 +15,9 @@ func TestNamedFilesTravelAndAreConfined(t *testing.T) {
 	rules := func(script, rows string) string {
 		return "name: scripted\nscript: " + script + "\nstart_urls: [{url: '" + s.shop.URL + "/product/${data.value}', for_each: '" + rows + "'}]\npages: {p: {call: parse}}\n"
 	}
-	code := func(name string) string { return "def parse(page):\n    page.emit({'" + name + "': page.data.value})\n" }
+	code := func(name string) string {
+		return "def parse(page):\n    page.emit({'" + name + "': page.data.value})\n"
+	}
 	s.write("spiders/scripted.yaml", rules("shop.star", "../ids.txt"))
 	s.write("spiders/shop.star", code("first"))
 	s.write("ids.txt", "1\n")
