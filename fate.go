@@ -18,6 +18,7 @@ const (
 	FateFailed        Fate = "failed"         // no usable response, after any retries
 	FateHTTPError     Fate = "http_error"     // a status that the spider did not ask for
 	FateCallbackError Fate = "callback_error" // its callback returned an error or panicked
+	FateBlocked       Fate = "blocked"        // a challenge or block page came in its place, after any retries
 	FateTooLarge      Fate = "too_large"      // over DOWNLOAD_MAXSIZE
 	FateRedirectLoop  Fate = "redirect_loop"  // over REDIRECT_MAX_TIMES
 	FateRobots        Fate = "robots"         // forbidden by robots.txt

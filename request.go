@@ -71,6 +71,9 @@ type Request struct {
 	// Secrets are values that a downloader middleware has put in this attempt, spelt as they
 	// stand there. The middlewares after it keep them out of logs and caches.
 	Secrets []string `json:"-"`
+	// Jar, if a downloader middleware sets it, names the cookie jar of this attempt in place of
+	// Session, as the session pool does. It is no part of the fingerprint, and is not inherited.
+	Jar string `json:"-"`
 
 	err error
 }

@@ -43,6 +43,10 @@ type Config struct {
 	// session ids and tracking parameters. Case does not matter, and a final * stands for any
 	// ending. The URL that is sent keeps them.
 	IgnoreParams []string
+	// Reject reports whether a response is the site's own block page, beside the vendors' pages
+	// that skitter knows. Such a request is retried, and then gets [FateBlocked]. Reject sees
+	// every status, and is called concurrently.
+	Reject func(*Response) bool
 	// Routes is any text that changes when the spider is edited to visit other pages. The
 	// number of items is not compared between runs whose Routes differ. If Routes is empty
 	// and the spider has only a few start requests, those are used instead.

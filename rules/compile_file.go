@@ -39,7 +39,7 @@ func (f *File) compile(values map[string]string, table *tableBudget) (*program, 
 	c.deny = c.patterns(o["deny"])
 	c.config = skitter.Config{
 		AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"]), Components: c.components(),
-		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0,
+		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0, Reject: c.reject(o["reject"]),
 	}
 
 	if c.code.hasCalls {

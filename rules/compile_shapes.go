@@ -10,7 +10,7 @@ type shape struct {
 }
 
 var (
-	fileShape     = shape{"a rule file", []string{"name", "args", "table", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "login", "key", "script", "pages"}}
+	fileShape     = shape{"a rule file", []string{"name", "args", "table", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "reject", "login", "key", "script", "pages"}}
 	argumentShape = shape{"an argument", []string{"default", "required", "env", "secret"}}
 	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "for_each", "to"}}
 	forEachShape  = shape{"for_each", []string{"expr"}}

@@ -148,6 +148,9 @@ func (t *Table) configure(first *row) error {
 			return fmt.Errorf("%s: lines %d and %d differ in %s, which all rows share; give its argument with -a, not in a column", t.name, first.line, r.line, name)
 		}
 		t.config.AllowedDomains = append(t.config.AllowedDomains, config.AllowedDomains...)
+		if config.Reject != nil {
+			t.config.Reject = t.rejects
+		}
 		if len(config.AllowedDomains) == 0 {
 			t.config.AllowedDomains = append(t.config.AllowedDomains, "*")
 		}

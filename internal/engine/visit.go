@@ -216,7 +216,7 @@ func outcomeOf(failure error) job.Outcome {
 		outcome.Fate = skitter.FateTooLarge
 	}
 	switch outcome.Fate {
-	case skitter.FateFailed, skitter.FateCallbackError:
+	case skitter.FateFailed, skitter.FateCallbackError, skitter.FateBlocked:
 	case skitter.FateHTTPError:
 		status := outcome.Status
 		outcome.Failed = status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusTooManyRequests || status >= 500

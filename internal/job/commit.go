@@ -133,7 +133,7 @@ func SessionKey(figure, session string) string { return CountSession + figure + 
 
 // RetriedFates are those that --retry-failed takes up again.
 var RetriedFates = []skitter.Fate{
-	skitter.FateFailed, skitter.FateHTTPError, skitter.FateCallbackError, skitter.FateTooLarge, skitter.FateRedirectLoop,
+	skitter.FateFailed, skitter.FateHTTPError, skitter.FateCallbackError, skitter.FateTooLarge, skitter.FateRedirectLoop, skitter.FateBlocked,
 }
 
 // Counts calls add with each count that the outcome raises.

@@ -57,7 +57,7 @@ func newPage(r *renderer, source render.Page) *page {
 	}
 	var jar skitter.CookieJar
 	if r.useJar && !request.DontMergeCookies {
-		jar = r.crawler.Cookies(request.Session)
+		jar = r.crawler.Cookies(cmp.Or(request.Jar, request.Session))
 	}
 	p.cookies = newCookieBridge(jar)
 	p.cookies.store(source.Document)

@@ -68,7 +68,7 @@ var (
 func (p *page) translate(s *pausedRequest) *skitter.Request {
 	own, url := p.request, s.Request.URL
 	r := &skitter.Request{
-		URL: url, Method: s.Request.Method, Header: s.header(), Session: own.Session, Depth: own.Depth, PartOf: own.URL,
+		URL: url, Method: s.Request.Method, Header: s.header(), Session: own.Session, Jar: own.Jar, Depth: own.Depth, PartOf: own.URL,
 		Options: skitter.Options{
 			AllowAnyStatus: true, DontRedirect: true, DontMergeCookies: true, DontCache: true, DontThrottle: true,
 			DontObeyRobots: own.DontObeyRobots, DontRetry: own.DontRetry, Timeout: own.Timeout, MaxSize: int64(p.maxSize),

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/builtin/blockpage"
 	"github.com/skitter/skitter/internal/builtin/cutoff"
 	"github.com/skitter/skitter/internal/builtin/exchange"
 	"github.com/skitter/skitter/settings"
@@ -83,7 +84,7 @@ func (m *middleware) Download(ctx context.Context, r *skitter.Request, next skit
 			}
 			m.keep(r, old)
 		}
-	case isWorthKeeping(resp):
+	case isWorthKeeping(resp) && !blockpage.Is(r, resp, m.crawler.Config().Reject):
 		m.keep(r, newPage(exchange.New(r, resp)))
 	}
 	return resp, err

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/builtin/blockpage"
 	"github.com/skitter/skitter/internal/builtin/cutoff"
 	"github.com/skitter/skitter/internal/builtin/exchange"
 	"github.com/skitter/skitter/internal/web/download"
@@ -229,7 +230,8 @@ func (v *visit) lookUp() *entry {
 }
 
 func (v *visit) keep(resp *skitter.Response) {
-	if isTransient(resp.Status) || resp.Truncated || slices.Contains(v.ignoredStatuses, resp.Status) {
+	if isTransient(resp.Status) || resp.Truncated || slices.Contains(v.ignoredStatuses, resp.Status) ||
+		blockpage.Is(v.request, resp, v.crawler.Config().Reject) {
 		v.count("httpcache/uncacheable")
 		return
 	}

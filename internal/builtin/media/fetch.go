@@ -85,7 +85,7 @@ func (m *pipeline[T]) explain(err error) error {
 		return err
 	}
 	message := err.Error()
-	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok && refusal.Fate != skitter.FateFailed {
+	if refusal, ok := errors.AsType[*skitter.Refusal](err); ok && refusal.Fate != skitter.FateFailed && refusal.Fate != skitter.FateBlocked {
 		if refusal.Fate == skitter.FateOffsite {
 			message += "; add it to them, or set MEDIA_ALLOW_OFFSITE"
 		} else if refusal.Fate == skitter.FateScheme && strings.Contains(message, "data:") {

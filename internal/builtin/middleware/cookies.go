@@ -1,6 +1,7 @@
 package middleware
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -32,7 +33,7 @@ func (m *cookies) Download(ctx context.Context, r *skitter.Request, next skitter
 		addCookies(r.Header, ownCookies(r))
 		return next(ctx, r)
 	}
-	jar := m.crawler.Cookies(r.Session)
+	jar := m.crawler.Cookies(cmp.Or(r.Jar, r.Session))
 	for name, value := range r.Cookies {
 		if err := jar.Set(r.URL, &http.Cookie{Name: name, Value: value, Secure: isTLS(r.URL)}); err != nil {
 			return nil, fmt.Errorf("the request's cookies: %w", err)

@@ -167,6 +167,7 @@ type spider struct {
 	start      []*skitter.Request
 	domains    []string
 	components []skitter.Component
+	reject     func(*skitter.Response) bool
 	then       skitter.Callback // for each page
 
 	mu    sync.Mutex
@@ -186,7 +187,7 @@ func sending(requests ...*skitter.Request) *spider { return &spider{start: reque
 func (*spider) Name() string { return "test" }
 
 func (s *spider) Config() skitter.Config {
-	return skitter.Config{AllowedDomains: s.domains, Components: s.components}
+	return skitter.Config{AllowedDomains: s.domains, Components: s.components, Reject: s.reject}
 }
 
 func (s *spider) Start(c *skitter.Start) error {
@@ -241,11 +242,16 @@ func options(log io.Writer, settings []string) []crawl.Option {
 // run crawls with settings written as on a command line.
 func run(t testing.TB, s *spider, settings ...string) *outcome {
 	t.Helper()
+	return runWith(t, s, settings)
+}
+
+func runWith(t testing.TB, s *spider, settings []string, more ...crawl.Option) *outcome {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	var log lockedBuffer
 	s.pages = nil
-	result, err := crawl.Run(ctx, s, options(&log, settings)...)
+	result, err := crawl.Run(ctx, s, append(options(&log, settings), more...)...)
 	if result == nil || ctx.Err() != nil {
 		t.Fatalf("%v\n%s", err, &log.text)
 	}

@@ -24,6 +24,7 @@ func All() []skitter.Component {
 		skitter.NewDownloaderMiddleware("useragent", 500, newUserAgent, userAgentSetting),
 		skitter.NewDownloaderMiddleware("retry", 550, newRetrier, retrySettings...),
 		skitter.NewDownloaderMiddleware("metarefresh", 580, newMetaRefresh, metaRefreshSettings...),
+		skitter.NewDownloaderMiddleware("blocks", 585, newBlocks, blockSettings...),
 		skitter.NewDownloaderMiddleware("httpcompression", 590, newCompression, compressionSetting),
 		skitter.NewDownloaderMiddleware("redirect", 600, newRedirector, redirectSettings...),
 		skitter.NewDownloaderMiddleware("cookies", 700, newCookies, cookieSettings...),

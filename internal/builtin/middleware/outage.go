@@ -156,6 +156,10 @@ func (a *outageAttempt) probe(ctx context.Context, turn turn) (*skitter.Response
 		if held := a.stillDown(ctx, askedWait(resp)); a.retrier.mayRepeat(r, resp, err) {
 			return nil, held
 		}
+	case signNone:
+		if is[*blockError](err) {
+			a.recovered()
+		}
 	}
 	return resp, err
 }
@@ -163,24 +167,30 @@ func (a *outageAttempt) probe(ctx context.Context, turn turn) (*skitter.Response
 // check asks for a page that has worked, by the request's route and with its
 // credentials. The answer goes to no callback.
 func (a *outageAttempt) check(ctx context.Context, page goodPage) (_ sign, retryAfter time.Duration) {
-	r := a.request
-	probe := &skitter.Request{URL: page.url, Method: page.method, Body: page.body, Header: r.Header.Clone(), Session: r.Session, Options: skitter.Options{
+	probe := probeFor(a.request, page.url, a.proxy)
+	probe.Method, probe.Body, probe.Timeout = page.method, page.body, a.origin.probeTimeout(probe.Timeout)
+	if page.contentType != "" {
+		probe.Header.Set("Content-Type", page.contentType)
+	}
+	a.crawler.Stats().Inc("outage/probe_count", 1)
+	resp, err := a.next(ctx, probe)
+	if is[*skitter.Retry](err) && !is[*blockError](err) {
+		return signDown, 0 // a proxy failed, so the host has not been heard from
+	}
+	return signOf(probe, resp, err), askedWait(resp)
+}
+
+// probeFor returns a GET of url that goes r's way, with r's credentials, past every cache.
+func probeFor(r *skitter.Request, url, proxy string) *skitter.Request {
+	probe := &skitter.Request{URL: url, Method: http.MethodGet, Header: r.Header.Clone(), Session: r.Session, Options: skitter.Options{
 		DontCache: true, DontThrottle: true, DontMergeCookies: r.DontMergeCookies, MaxSize: maxProbeSize,
-		Timeout: a.origin.probeTimeout(r.Timeout), Slot: r.Slot, Proxy: a.proxy, BindAddress: r.BindAddress,
+		Timeout: r.Timeout, Slot: r.Slot, Proxy: proxy, BindAddress: r.BindAddress,
 	}}
 	for _, name := range []string{"Cookie", "Content-Type", "Content-Length", "If-None-Match", "If-Modified-Since", "Range", "Referer", "Idempotency-Key"} {
 		delete(probe.Header, name)
 	}
-	if page.contentType != "" {
-		probe.Header.Set("Content-Type", page.contentType)
-	}
 	probe.Header.Set("Cache-Control", "no-cache")
-	a.crawler.Stats().Inc("outage/probe_count", 1)
-	resp, err := a.next(ctx, probe)
-	if is[*skitter.Retry](err) {
-		return signDown, 0 // a proxy failed, so the host has not been heard from
-	}
-	return signOf(probe, resp, err), askedWait(resp)
+	return probe
 }
 
 // stillDown records a failed probe, and returns the error for its request.
@@ -240,8 +250,8 @@ func signOf(r *skitter.Request, resp *skitter.Response, err error) sign {
 			return signDown
 		}
 		return signNone
-	case resp.Cached && resp.Latency == 0:
-		return signNone // the HTTP cache answered without asking
+	case isReplayed(resp):
+		return signNone
 	case resp.Status >= http.StatusInternalServerError && !slices.Contains(r.AllowStatus, resp.Status):
 		return signDown
 	}

@@ -109,6 +109,9 @@ func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request
 	}
 	m.crawler.Stats().Inc("robotstxt/request_count", 1)
 	resp, err := m.crawler.Fetch(context.WithValue(ctx, robotsFetch{}, true), request)
+	if block, ok := errors.AsType[*blockError](err); ok && (block.status == 0 || closesSite(block.status)) {
+		return nil, block
+	}
 	if is[*skitter.Refusal](err) {
 		return robots.Parse(nil), nil // such as a redirect loop, which RFC 9309 counts as having no file
 	}
@@ -126,7 +129,7 @@ func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request
 	}
 	m.crawler.Stats().Inc("robotstxt/response_count", 1)
 	m.statuses.inc(resp.Status)
-	if resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusTooManyRequests {
+	if closesSite(resp.Status) {
 		return nil, fmt.Errorf("robots.txt answered HTTP %d, which closes the whole site; try later, or set ROBOTSTXT_OBEY=false", resp.Status)
 	}
 	if resp.Status/100 != 2 {
@@ -138,6 +141,11 @@ func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request
 	}
 	skitter.Send(m.crawler.Signals(), skitter.RobotsParsed{Crawler: m.crawler, Response: resp, Sitemaps: file.Sitemaps()})
 	return file, nil
+}
+
+// closesSite reports whether robots.txt with this status leaves its rules unknown (RFC 9309, 2.3.1.4).
+func closesSite(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
 }
 
 func (m *robotsTxt) agent(r *skitter.Request) string {

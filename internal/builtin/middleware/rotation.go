@@ -62,11 +62,17 @@ func newRotation(c skitter.Crawler) (*rotation, error) {
 }
 
 func (m *rotation) Download(ctx context.Context, r *skitter.Request, next skitter.Downloader) (*skitter.Response, error) {
-	if r.Proxy != "" || !isWeb(r.URL) {
+	var proxy *proxylist.Proxy
+	if r.Jar != "" && r.PartOf == "" {
+		proxy = m.proxies.Find(r.Proxy) // the session pool has picked one
+	}
+	if proxy == nil && r.Proxy != "" || !isWeb(r.URL) {
 		return next(ctx, r)
 	}
 	site := weburl.Origin(r.URL)
-	proxy := m.proxies.Pick(site, r.Session, r.Retries > 0)
+	if proxy == nil {
+		proxy = m.proxies.Pick(site, r.Session, r.Retries > 0)
+	}
 	r.Proxy = proxy.URL
 	resp, err := next(ctx, r)
 	var reason string

@@ -17,6 +17,9 @@ import (
 // maxSuspectSites bounds the sites that are remembered as unreached.
 const maxSuspectSites = 10_000
 
+// maxBlocked bounds the pairs of a proxy and a site that has blocked it.
+const maxBlocked = 100_000
+
 // A Proxy is one member of a List.
 type Proxy struct {
 	URL  string
@@ -36,6 +39,12 @@ type List struct {
 	turn     int
 	proven   *Proxy                     // the last that worked, unless it has failed since
 	suspects map[string]map[*Proxy]bool // by site, those that failed to reach it since any last did
+	blocked  map[blockedAt]time.Time    // when each rest from one site ends
+}
+
+type blockedAt struct {
+	proxy *Proxy
+	site  string
 }
 
 // New returns an empty list, whose rests double from first up to longest.
@@ -52,7 +61,7 @@ func (l *List) Pick(site, session string, retry bool) *Proxy {
 		hash := fnv.New32a()
 		hash.Write([]byte(session))
 		start = int(hash.Sum32() % uint32(len(l.proxies)))
-	} else if retry && l.proven != nil && !l.suspects[site][l.proven] {
+	} else if retry && l.proven != nil && l.isReady(l.proven, site, time.Now()) {
 		return l.proven
 	}
 	now, best := time.Now(), start
@@ -73,7 +82,38 @@ func (l *List) Pick(site, session string, retry bool) *Proxy {
 }
 
 func (l *List) isReady(p *Proxy, site string, now time.Time) bool {
-	return !now.Before(p.restUntil) && !l.suspects[site][p]
+	return !now.Before(p.restUntil) && !l.suspects[site][p] && !now.Before(l.blocked[blockedAt{p, site}])
+}
+
+// IsReady reports whether p is neither resting nor has just failed to reach site.
+func (l *List) IsReady(p *Proxy, site string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.isReady(p, site, time.Now())
+}
+
+// Find returns the member with this URL, or nil.
+func (l *List) Find(url string) *Proxy {
+	if i := slices.IndexFunc(l.proxies, func(p *Proxy) bool { return p.URL == url }); i >= 0 {
+		return l.proxies[i]
+	}
+	return nil
+}
+
+// Blocked gives the proxy with this URL the longest rest, from site alone. It reports false
+// if that rest had begun already, or there is no such proxy.
+func (l *List) Blocked(url, site string) bool {
+	at := blockedAt{l.Find(url), site}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if at.proxy == nil || time.Now().Before(l.blocked[at]) {
+		return false
+	}
+	if l.blocked == nil || len(l.blocked) >= maxBlocked {
+		l.blocked = map[blockedAt]time.Time{}
+	}
+	l.blocked[at] = time.Now().Add(l.longestRest)
+	return true
 }
 
 // AnyReady reports whether some proxy is neither resting nor has just failed to reach site.

@@ -18,6 +18,9 @@ func (n *Network) openBrowser() (err error) {
 	if !errors.Is(err, render.ErrNotLinked) {
 		return err
 	}
+	if n.Crawler.Settings().Bool("RENDER_ON_BLOCK") {
+		return fmt.Errorf("RENDER_ON_BLOCK is set, but %w", err)
+	}
 	if mode == render.Asked {
 		return nil
 	}

@@ -21,7 +21,7 @@ func (p *List) NoteFate(url string, isStart bool, outcome *job.Outcome, cause er
 	case skitter.FateDuplicate:
 		p.warnOfFunnel(url)
 		level = slog.LevelDebug
-	case skitter.FateFailed, skitter.FateCallbackError:
+	case skitter.FateFailed, skitter.FateCallbackError, skitter.FateBlocked:
 		level = slog.LevelError
 	case skitter.FateHTTPError, skitter.FateBadURL:
 		if !outcome.Failed && !isStart {

@@ -28,6 +28,7 @@ const (
 func Settings() []settings.Definition {
 	return []settings.Definition{
 		{Name: "RENDER", Default: Asked, Choices: []string{Asked, Auto, Always}, Help: "Which pages a browser loads: those whose requests ask, also each kind whose selectors find nothing without it, or all."},
+		{Name: "RENDER_ON_BLOCK", Default: false, Help: "Load a challenge page once in the browser, and send the cookies that its script earns with plain requests."},
 		{Name: "RENDER_TIMEOUT", Default: 30 * time.Second, Help: "The time that a page has in the browser, and then again for each action and each round of one."},
 		{Name: "RENDER_QUIET_TIME", Default: 500 * time.Millisecond, Help: "How long a rendered page must fetch nothing to count as loaded."},
 		{Name: "RENDER_ALLOWED_DOMAINS", Default: []string{}, Help: `Domains beyond the spider's from which rendered pages may load scripts, styles and data; "*" is all.`},

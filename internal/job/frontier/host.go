@@ -35,7 +35,8 @@ type host struct {
 	ceiling      int
 	penalty      time.Duration
 	slowedAt     time.Time
-	quickAnswers int // in a row
+	slowAskedAt  time.Time // the last call of Slot.Slow, whether or not it changed the pace
+	quickAnswers int       // in a row
 }
 
 const (

@@ -118,6 +118,8 @@ func (p *Permit) release() {
 	if !p.started.IsZero() {
 		h.transfers--
 		h.lastEnd = later(h.lastEnd, p.ended)
+		// An answer that made a middleware slow the host, such as a block page, must not speed it up again.
+		p.healthy = p.healthy && !h.slowAskedAt.After(p.ended)
 		if h.quickAnswers++; !p.healthy || p.ended.Sub(p.started) > quickAnswer {
 			h.quickAnswers = 0
 		}

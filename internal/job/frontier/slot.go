@@ -42,6 +42,7 @@ func (s Slot) Hold(d time.Duration) {
 
 // Slow eases off an overloaded host.
 func (s Slot) Slow(maxGap time.Duration) {
+	s.with(func(h *host, _ Pace) { h.slowAskedAt = time.Now() })
 	if gate := s.frontier.gate; gate != nil {
 		gate.Slow(s.name, maxGap) // it alone, since it sees the answers that restore the host
 		return

@@ -6,6 +6,7 @@ const fates = {
   duplicate: ["idle", "It was redirected to a page that had been seen."],
   failed: ["bad", "No usable response came, after any retries."],
   http_error: ["bad", "The site answered with an error."],
+  blocked: ["bad", "A challenge or block page came in its place."],
   callback_error: ["bad", "The spider failed on this page."],
   too_large: ["bad", "It was larger than DOWNLOAD_MAXSIZE."],
   redirect_loop: ["bad", "It was redirected more than REDIRECT_MAX_TIMES."],
