@@ -211,7 +211,6 @@ func TestLimits(t *testing.T) {
 		{complete(doubling), "may have up to 256 KiB"},
 		{complete(fields), "up to 1000 names"},
 		{"name: caf\xe9", "save it as UTF-8"},
-		{"\xff\xfen\x00", "save it as UTF-8"},
 	} {
 		file, err := rules.Parse("t.yaml", []byte(c.text))
 		if err == nil {

@@ -64,7 +64,8 @@ type Suite struct {
 
 // NewSuite reads the contracts of the spider that build makes. Its crawls get the options.
 // Any error is a configuration error (exit status 2).
-func NewSuite(build func() skitter.Spider, options ...crawl.Option) (*Suite, error) {
+func NewSuite(newSpider func() skitter.Spider, options ...crawl.Option) (*Suite, error) {
+	build := func() skitter.Spider { return trial.ForSinglePages(newSpider()) }
 	spider := build()
 	s := &Suite{spider: spider.Name(), build: build, options: options}
 	contracted, ok := spider.(skitter.Contracted)

@@ -29,8 +29,9 @@ func Press(root, element selector.Selection) (Input, bool) {
 	if call == nil {
 		return Input{}, false
 	}
-	return Input{
-		Form: root.CSS("input[name=__EVENTTARGET], input[name=__VIEWSTATE]"), DontClick: true,
-		Extra: url.Values{"__EVENTTARGET": {call[1]}, "__EVENTARGUMENT": {call[2]}},
-	}, true
+	in := Input{Form: element.XPath("ancestor::form"), DontClick: true, Extra: url.Values{"__EVENTTARGET": {call[1]}, "__EVENTARGUMENT": {call[2]}}}
+	if in.Form.Len() == 0 {
+		in.Form = root.CSS("input[name=__EVENTTARGET], input[name=__VIEWSTATE]")
+	}
+	return in, true
 }
