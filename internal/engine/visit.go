@@ -231,7 +231,7 @@ func (v *visit) commitPage(page *skitter.Page, err error, outcome job.Outcome) {
 	if v.giveBack(err) {
 		return
 	}
-	c := &job.Commit{Outcome: &outcome}
+	c := &job.Commit{Request: v.entry.ID, Outcome: &outcome}
 	var items pageItems
 	if err == nil {
 		items, err = v.gather(page, c)

@@ -3,6 +3,8 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +19,9 @@ import (
 // hollow. With manyPages, lacking most of them is enough.
 const fewPages, manyPages = 5, 50
 
+// soldOut explains why a real page has lost its price and stock, where otherwise a redesign would.
+var soldOut = regexp.MustCompile(`(?i)sold[ _-]?out|out[ _-]?of[ _-]?stock`)
+
 // A part is one thing that a callback looked for on a page.
 type part struct {
 	name  string
@@ -29,6 +34,7 @@ type part struct {
 type Hollow struct {
 	Reason string
 	view   pageView
+	isReal bool // it fails only because no page of the last good run was like it
 }
 
 // A pageView is what the checks make of a page that was read.
@@ -38,8 +44,27 @@ type pageView struct {
 	oneItem   bool   // the whole page is one item
 	hasOutput bool   // an item, or a link to another kind of page
 	hasLinks  bool   // to any
-	shape     *shape // of a page without output, if it has one
+	values    uint32 // a hash of what the fields of the one item found
+	shape     *shape // see getShape
 	isForeign bool   // it does not look like a page of its kind
+}
+
+// getShape costs a walk over the page, so it is not called for an ordinary one.
+func (v *pageView) getShape() *shape {
+	if v.shape == nil {
+		v.shape = shapeOf(v.page.Response)
+	}
+	return v.shape
+}
+
+// missing returns how many of the parts were not found.
+func (v *pageView) missing() (n int) {
+	for _, p := range v.parts {
+		if !p.found {
+			n++
+		}
+	}
+	return n
 }
 
 // Inspect returns why a page must count as failed, or nil. If the page gave nothing and
@@ -57,10 +82,7 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 	}
 	v := w.tally.view(page, notes, c)
 	usual := cmp.Or(earlier, own)
-	if !v.hasOutput {
-		v.shape = shapeOf(page.Response)
-		v.isForeign = usual.Layout.rejects(v.shape)
-	}
+	v.isForeign = !v.hasOutput && usual.Layout.rejects(v.getShape())
 	switch {
 	case notes.PastTheEnd && earlier.isStrangeEnd(v):
 		return &Hollow{Reason: "the page has no match, but is not how this list ended before", view: v}
@@ -69,20 +91,51 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 		return nil
 	case notes.Confirmed:
 		return nil
+	case !v.hasOutput && usual.Layout.isSaidToBeEmpty(v.shape) && !usual.Layout.isOfAnotherSite(v.shape, hostOf(page)):
+		v.isForeign, c.Outcome.Reason = false, coverage.SaysEmpty
+		own.learn(&v)
+		return nil
 	}
-	if lacked := usual.lackedBy(&v, earlier != nil); lacked != nil {
-		reason := fmt.Sprintf("the page lacks what %s pages nearly always have: %s", page.Request.CallbackName, strings.Join(lacked, ", "))
-		return &Hollow{Reason: reason, view: v}
+
+	lacked, isUnheardOf := usual.lackedBy(&v, earlier != nil)
+	isEarly := usual.Pages < fewPages && !v.hasLinks && (v.oneItem || !v.hasOutput) && 2*v.missing() > len(v.parts)
+	isReal := true
+	if lacked != nil || isEarly {
+		odd := newOddPage(&v)
+		isKnown := odd.passedIn(earlier)
+		isReal = isKnown || !wasSentUp(page) && !usual.Layout.isOfAnotherSite(v.shape, hostOf(page)) && odd.isReal(own, earlier)
+		odd.Passed = isKnown || lacked == nil || isReal && (!isUnheardOf || v.oneItem && soldOut.Match(page.Body))
+		own.noteOdd(odd)
+		if !odd.Passed {
+			reason := fmt.Sprintf("the page lacks what %s pages nearly always have: %s", page.Request.CallbackName, strings.Join(lacked, ", "))
+			return &Hollow{Reason: reason, view: v, isReal: isReal}
+		}
+		if !isReal && !v.hasOutput && v.shape != nil && len(v.shape.notes) == 0 && earlier == nil {
+			odd.Unjudged = c.Request
+		}
 	}
-	switch {
-	case v.hasOutput || earlier == nil:
-	case earlier.Layout.isNewTo(v.shape):
-		c.Outcome.Reason = coverage.Unfamiliar
-	case earlier.usuallyHas(anyOutput):
-		c.Outcome.Reason = coverage.UnusuallyEmpty
+	if !v.hasOutput && earlier != nil {
+		c.Outcome.Reason = earlier.reasonForNothing(&v)
 	}
-	own.learn(&v)
+	if isReal {
+		own.learn(&v)
+	}
 	return nil
+}
+
+// reasonForNothing returns what is odd about a page that gave nothing, or "".
+func (p *profile) reasonForNothing(v *pageView) string {
+	switch {
+	case p.Layout.isNewTo(v.shape):
+		return coverage.Unfamiliar
+	case !p.usuallyHas(anyOutput) && (len(v.parts) == 0 || v.missing() < len(v.parts)):
+		return ""
+	case !p.Layout.hasWholeFrame(v.shape):
+		return coverage.UnusuallyEmpty
+	case v.shape.isJSON:
+		return coverage.SaysEmpty
+	}
+	return coverage.EmptyFrame
 }
 
 // GiveUp notes that a hollow page will not be tried again, and returns the counts for its commit.
@@ -90,19 +143,17 @@ func (w *Watch) GiveUp(h *Hollow) (counts []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	v := &h.view
-	// With only this run to go by, such pages stop failing if they turn out to be common.
-	// An earlier run is overruled only by --accept.
-	into, earlier := w.profiles(v.page)
-	if earlier != nil {
-		into.Rejected = cmp.Or(into.Rejected, &profile{})
-		into = into.Rejected
-	}
+	// The last good run is overruled only by --accept, which takes in these pages.
+	own, _ := w.profiles(v.page)
+	own.Rejected = cmp.Or(own.Rejected, &profile{})
 	if v.page.MatchNotes().PastTheEnd {
-		into.learnEnd(*v)
+		own.Rejected.learnEnd(*v)
 		return nil
 	}
-	v.hasOutput, v.shape = false, nil
-	into.learn(v)
+	if h.isReal {
+		v.hasOutput, v.shape = false, nil
+		own.Rejected.learn(v)
+	}
 	for _, p := range v.parts {
 		if p.field != nil && !p.found {
 			p.field.noteEmpty(v.page)
@@ -130,10 +181,11 @@ func (w *Watch) profiles(page *skitter.Page) (own, earlier *profile) {
 	return own, w.record.Baseline.profile(kind)
 }
 
-// lackedBy returns the usual parts that a page lacks, if that makes it hollow.
-func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string) {
+// lackedBy returns the usual parts that a page lacks, if that makes it odd. It is unheard
+// of if it lacks most of them, and no page of the last good run lacked any of those.
+func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string, isUnheardOf bool) {
 	if (v.hasOutput || v.hasLinks) && !v.oneItem {
-		return nil
+		return nil, false
 	}
 	usual, neverLacked := 0, isEarlier
 	for _, part := range v.parts {
@@ -149,22 +201,23 @@ func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string) {
 	// A callback may give nothing on purpose, but then it has not looked in vain.
 	lookedInVain := v.page.Output().Missed || len(v.parts) > 0 || v.shape != nil && v.shape.isBlank
 	if usual == 0 && v.isForeign && lookedInVain && p.usuallyHas(ownLayout) && p.Parts[anyOutput].Found*2 >= p.Pages {
-		usual, lacked = 1, []string{ownLayout}
+		usual, lacked, neverLacked = 1, []string{ownLayout}, isEarlier && p.Parts[ownLayout].Found == p.Parts[ownLayout].Tried
 	}
 	// A crawl that follows every link meets pages of many sorts, and needs their links.
 	if len(lacked) == 0 || 2*len(lacked) < usual || v.hasLinks && !neverLacked {
-		return nil
+		return nil, false
 	}
+	lacksMost := 2*len(lacked) > usual
 	if v.oneItem {
-		if p.Pages >= manyPages && 2*len(lacked) > usual || p.Pages >= fewPages && len(lacked) == usual {
-			return lacked
+		if p.Pages >= manyPages && lacksMost || p.Pages >= fewPages && len(lacked) == usual {
+			return lacked, neverLacked
 		}
-		v.isForeign = wasSentUp(v.page) || p.Layout.rejects(shapeOf(v.page.Response))
+		v.isForeign = wasSentUp(v.page) || p.Layout.rejects(v.getShape())
 	}
 	if v.isForeign && (p.Pages >= fewPages || len(p.Layout.Frame) > 0) {
-		return lacked
+		return lacked, neverLacked && lacksMost
 	}
-	return nil
+	return nil, false
 }
 
 // wasSentUp reports whether a page was redirected to a folder above it, such as the home page.
@@ -199,7 +252,11 @@ func (t *tally) view(page *skitter.Page, notes *matchlog.Notes, c *job.Commit) p
 			continue
 		}
 		stoodIn := slices.ContainsFunc(notes.Misses, func(m matchlog.Miss) bool { return m.Field == f.Name })
-		v.parts = append(v.parts, part{name: f.Name, found: !IsEmpty(value) && !stoodIn, field: f})
+		found := !IsEmpty(value) && !stoodIn
+		v.parts = append(v.parts, part{name: f.Name, found: found, field: f})
+		if found {
+			v.values = crc32.Update(v.values, crc32.IEEETable, value[:min(len(value), maxSampleValue)])
+		}
 	}
 	return v
 }

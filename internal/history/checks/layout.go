@@ -3,18 +3,22 @@ package checks
 import (
 	"bytes"
 	"encoding/json"
-	"hash/crc32"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/selector"
 )
 
 const (
 	layoutSamples  = 8 // pages of each kind
 	maxLayoutBody  = 4 << 20
 	maxLayoutMarks = 1000
+	maxLayoutNotes = 50
+	// realFrame is how many marks make a frame that no page of its site would wholly lack.
+	realFrame = 5
 )
 
 // A layout is what the pages of one kind look like apart from their data. It tells an
@@ -26,11 +30,16 @@ type layout struct {
 	// Frame has the marks that every sample had exactly once, and Seen those that any had. Both are sorted.
 	Frame []uint32 `json:"frame,omitempty"`
 	Seen  []uint32 `json:"seen,omitempty"`
+	// Notes has those of the samples, which are about something else, such as an empty basket.
+	Notes []uint32 `json:"notes,omitempty"`
+	// Host is a hash of the samples' host, or 0 if they had several.
+	Host uint32 `json:"host,omitempty"`
 }
 
 // A shape is the marks of one page.
 type shape struct {
 	all, frame []uint32 // sorted
+	notes      []uint32 // the marks of elements which say that a list is empty
 	isJSON     bool
 	isBlank    bool
 }
@@ -38,13 +47,30 @@ type shape struct {
 // genericTags say nothing about a site unless they have a class or an id.
 var genericTags = []string{"title", "meta", "link", "script", "style", "h1", "h2", "p", "a", "b", "i", "br", "div", "span", "li"}
 
+// How sites say that a list is empty: by an element's class or id, or in its short text.
+var (
+	emptyName = regexp.MustCompile(`(?i)(^|[ _-])(empty|no[_-]?(results?|products?|items?|posts|matches))([ _-]|$)`)
+	emptyText = regexp.MustCompile(`(?i)\b(no|0) (\w+ )?(results?|products?|items?|posts|match(es)?|\w+s (were )?found)\b|\bnothing (was )?(found|match)|\bis empty\b`)
+)
+
+const maxNote = 500 // bytes
+
+func saysEmpty(element selector.Selection, names string) bool {
+	isNamed := emptyName.MatchString(names)
+	if children := element.Children(); !isNamed && (children.Len() > 1 || children.Children().Len() > 0) {
+		return false
+	}
+	text := element.Text()
+	return text != "" && len(text) <= maxNote && (isNamed || emptyText.MatchString(text))
+}
+
 // shapeOf returns nil for a page that is neither HTML nor JSON.
 func shapeOf(resp *skitter.Response) *shape {
 	body := bytes.TrimSpace(resp.Body)
 	s := &shape{isBlank: len(body) == 0}
 	counts, canFrame := map[uint32]int{}, map[uint32]bool{}
 	add := func(name string, isDistinctive bool) {
-		if mark := crc32.ChecksumIEEE([]byte(name)); len(counts) < maxLayoutMarks || counts[mark] > 0 {
+		if mark := hashOf(name); len(counts) < maxLayoutMarks || counts[mark] > 0 {
 			counts[mark]++
 			canFrame[mark] = isDistinctive
 		}
@@ -68,7 +94,11 @@ func shapeOf(resp *skitter.Response) *shape {
 		for element := range resp.HTML().CSS("head *, body *").All() {
 			class, _ := element.Attr("class")
 			id, _ := element.Attr("id")
-			add(element.Name()+"."+class+"#"+id, class+id != "" || !slices.Contains(genericTags, element.Name()))
+			name := element.Name() + "." + class + "#" + id
+			add(name, class+id != "" || !slices.Contains(genericTags, element.Name()))
+			if len(s.notes) < maxLayoutNotes && saysEmpty(element, class+" "+id) {
+				s.notes = append(s.notes, hashOf(name))
+			}
 		}
 		if len(counts) == 0 {
 			add("text", false)
@@ -96,13 +126,16 @@ func (s *shape) signature(status int) uint32 {
 	return sum
 }
 
-func (l *layout) learn(s *shape) {
+func (l *layout) learn(s *shape, host uint32) {
 	if s == nil {
 		return
 	}
 	if l.Samples == 0 {
-		l.Frame = s.frame
+		l.Frame, l.Host = s.frame, host
+	} else if host != l.Host {
+		l.Host = 0
 	}
+	l.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.Notes, s.notes))))
 	l.Samples++
 	l.Frame = slices.DeleteFunc(slices.Clone(l.Frame), func(mark uint32) bool { return !contains(s.frame, mark) })
 	l.see(s)
@@ -126,14 +159,32 @@ func (l *layout) rejects(s *shape) bool {
 	if s == nil || l.Samples == 0 {
 		return false
 	}
-	kept := 0
-	for _, mark := range l.Frame {
-		if contains(s.all, mark) {
-			kept++
-		}
-	}
+	kept := countShared(l.Frame, s.all)
 	hasFrame := kept > 0 && (2*kept >= len(l.Frame) && !s.isJSON || kept == len(l.Frame))
 	return s.isBlank || !hasFrame && l.isNewTo(s)
+}
+
+func (l *layout) hasWholeFrame(s *shape) bool {
+	return s != nil && len(l.Frame) > 0 && countShared(l.Frame, s.all) == len(l.Frame)
+}
+
+// isOfAnotherSite reports whether a page from the samples' host has next to nothing of their frame.
+func (l *layout) isOfAnotherSite(s *shape, host uint32) bool {
+	return s != nil && host == l.Host && len(l.Frame) >= realFrame && realFrame*countShared(l.Frame, s.all) < len(l.Frame)
+}
+
+// isSaidToBeEmpty reports whether a page has a note, such as "No results", that full pages lack.
+func (l *layout) isSaidToBeEmpty(s *shape) bool {
+	return s != nil && l.Samples > 0 && slices.ContainsFunc(s.notes, func(note uint32) bool { return !contains(l.Notes, note) })
+}
+
+func countShared(marks, sorted []uint32) (n int) {
+	for _, mark := range marks {
+		if contains(sorted, mark) {
+			n++
+		}
+	}
+	return n
 }
 
 func contains(sorted []uint32, mark uint32) bool {

@@ -50,6 +50,9 @@ func (w *Watch) surveyRun() (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, kind := range w.record.Kinds {
+		s.Reject(kind.lateFailures())
+	}
 	s.losses = s.Losses(s.last.Map, w.limits.minItems)
 	if w.run.Settings.Bool("CHECK_ALLOW_EMPTY") {
 		s.losses = slices.DeleteFunc(s.losses, func(l coverage.Loss) bool { return l.WasRead })
@@ -72,6 +75,11 @@ func (w *Watch) lossAlarms(s *survey, counts map[string]int64) ([]skitter.Alarm,
 	if err := w.warnOfSmallLosses(s); err != nil {
 		return nil, err
 	}
+	refused, err := w.refusalAlarms(s)
+	return append(alarms, refused...), err
+}
+
+func (w *Watch) refusalAlarms(s *survey) (alarms []skitter.Alarm, err error) {
 	refusals := s.Refusals(s.last.Map, w.limits.minItems)
 	if len(w.record.Shortfalls) > 0 { // those rows of a table answer for them
 		refusals = nil
@@ -162,7 +170,9 @@ func (w *Watch) cutAlarms(s *survey, counts map[string]int64) (alarms []skitter.
 func cutAlarm(cut coverage.Loss, request job.RequestRecord) skitter.Alarm {
 	a := skitter.Alarm{Kind: skitter.AlarmCutBranch, Was: float64(cut.Items), URL: shown(request.URL)}
 	a.Message = fmt.Sprintf("a page that leads to others was lost: %s (%s)", troubleOfRequest(request), a.URL)
-	if cut.WasRead {
+	if request.Fate == skitter.FateDone && troubleOfRequest(request) == "" {
+		a.Message = fmt.Sprintf("a list is empty, and does not look like the others of its kind (%s)", a.URL)
+	} else if cut.WasRead {
 		a.Message = fmt.Sprintf("a list is empty that was not in the last good run (%s)", a.URL)
 	}
 	if cut.Items > 0 {

@@ -24,6 +24,8 @@ type profile struct {
 	Layout layout            `json:"layout"`
 	// Ends has the signatures of pages that were past the end of a list.
 	Ends []uint32 `json:"ends,omitempty"`
+	// Odd has the latest pages that lacked much. A good run leaves only those that passed.
+	Odd []*oddPage `json:"odd,omitempty"`
 	// Rejected has the pages that failed for being unlike those of the last good run.
 	Rejected *profile `json:"rejected,omitempty"`
 }
@@ -46,9 +48,9 @@ func (p *profile) learn(v *pageView) {
 		p.count(part.name, 1, part.found)
 	}
 	if v.hasOutput && p.Layout.Samples < layoutSamples && p.Pages < manyPages {
-		p.Layout.learn(shapeOf(v.page.Response))
+		p.Layout.learn(v.getShape(), hostOf(v.page))
 	}
-	if !v.hasLinks { // or the home page would pass for an empty list
+	if !v.hasOutput && !v.hasLinks { // or the home page would pass for an empty list
 		p.Layout.see(v.shape)
 	}
 }
@@ -73,7 +75,7 @@ func (p *profile) count(name string, pages int64, found bool) {
 // successor returns what a good run leaves of the profile. Accepting the run says that
 // the pages which it rejected were sound.
 func (p *profile) successor(accepted bool) *profile {
-	next := &profile{Layout: p.Layout}
+	next := &profile{Layout: p.Layout, Odd: slices.DeleteFunc(slices.Clone(p.Odd), func(o *oddPage) bool { return !o.Passed })}
 	for _, from := range []*profile{p, p.Rejected} {
 		if from == nil || from == p.Rejected && !accepted {
 			continue

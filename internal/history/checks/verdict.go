@@ -106,7 +106,11 @@ func (w *Watch) Conclude(ending job.Ending, interrupted bool) (runError string, 
 	if ending.Error == "" {
 		r.Alarms = append(w.shareAlarms(counts), r.Alarms...)
 		if !ending.Status.Complete() && w.enabled {
-			r.Alarms = append(r.Alarms, w.limitAlarms(ending.Reason, last, counts)...)
+			alarms, err := w.limitAlarms(ending.Reason, last, counts)
+			if err != nil {
+				return ending.Error, err
+			}
+			r.Alarms = append(r.Alarms, alarms...)
 		}
 	}
 	tolerated := r.tolerate()
@@ -172,7 +176,7 @@ func (w *Watch) keep(ending job.Ending, tolerated []skitter.Alarm) error {
 	if counts[job.CountItems] == 0 && r.Accepted { // whichever alarm said so
 		b.Tolerated = append(b.Tolerated, skitter.Alarm{Kind: skitter.AlarmNoItems})
 	}
-	if slices.ContainsFunc(r.Alarms, isCollapse) || r.Baseline != nil && r.Baseline.hasOtherRoutes(b.Routes) {
+	if r.Accepted || r.Baseline != nil && r.Baseline.hasOtherRoutes(b.Routes) {
 		b.Earlier = nil // the site or the spider is another one now
 	}
 	if err := w.history.save(mapEntry, storedMap{Format: version, Map: s.Map(s.last.Map, missed), FailedFiles: share(w.files())}); err != nil {
@@ -185,8 +189,8 @@ func (w *Watch) keep(ending job.Ending, tolerated []skitter.Alarm) error {
 }
 
 // limitAlarms returns those of a run that stopped at a limit. It saw only a part of the
-// site, which may be unlike the rest, so only a field that has vanished counts.
-func (w *Watch) limitAlarms(reason string, last latest, counts map[string]int64) (alarms []skitter.Alarm) {
+// site, which may be unlike the rest, so of its fields only one that has vanished counts.
+func (w *Watch) limitAlarms(reason string, last latest, counts map[string]int64) (alarms []skitter.Alarm, err error) {
 	if w.record.Baseline != nil {
 		alarms = slices.DeleteFunc(w.record.compare(counts, w.limits, false), func(a skitter.Alarm) bool { return a.Now > 0 || a.Was < nearlyAlways })
 	}
@@ -198,7 +202,12 @@ func (w *Watch) limitAlarms(reason string, last latest, counts map[string]int64)
 				strings.ToUpper(reason), console.Count(items, "item"), console.Number(last.Published)),
 		})
 	}
-	return alarms
+	s, err := w.surveyRun()
+	if err != nil {
+		return nil, err
+	}
+	refused, err := w.refusalAlarms(s)
+	return append(alarms, refused...), err
 }
 
 // dropConsequences takes out the alarms that only follow from a failure which is already named.

@@ -26,6 +26,10 @@ import (
 const (
 	// UnusuallyEmpty is for a kind of page that nearly always gives something.
 	UnusuallyEmpty = "it gave nothing, unlike other pages of its kind"
+	// EmptyFrame is for a page that has all that frames its kind, and nothing in it.
+	EmptyFrame = "its list is empty"
+	// SaysEmpty is for a page with a note such as "No results", or with an empty JSON list.
+	SaysEmpty = "it says that its list is empty"
 	// Unfamiliar is for a page that has elements or keys which its kind never had.
 	Unfamiliar = "it gave nothing, and looks unlike other pages of its kind"
 )
@@ -49,22 +53,28 @@ const (
 	notAsked   result = iota // pending, skipped, too deep or refused by the spider
 	read                     // its callback ran
 	empty                    // see UnusuallyEmpty
+	emptyFrame               // see EmptyFrame
+	saysEmpty                // see SaysEmpty
 	unfamiliar               // see Unfamiliar
 	notFound                 // 404
 	removed                  // 410
 	movedAway                // redirected off the site, or to an unrelated page that was seen
 	elsewhere                // forbidden by robots.txt, too large, or another name for a seen page
+	rejected                 // see Run.Reject
 	failed
 )
 
-func (r result) wasRead() bool { return r == read || r == empty || r == unfamiliar }
+func (r result) wasRead() bool { return read <= r && r <= unfamiliar }
+
+// isEmpty reports whether a page gave nothing, and had nothing strange in its place.
+func (r result) isEmpty() bool { return r == empty || r == emptyFrame || r == saysEmpty }
+
+var oddResults = map[string]result{UnusuallyEmpty: empty, EmptyFrame: emptyFrame, SaysEmpty: saysEmpty, Unfamiliar: unfamiliar}
 
 func resultOf(r *job.RequestRecord) result {
-	switch {
-	case r.Fate == skitter.FateDone && r.Reason == UnusuallyEmpty:
-		return empty
-	case r.Fate == skitter.FateDone && r.Reason == Unfamiliar:
-		return unfamiliar
+	switch odd, isOdd := oddResults[r.Reason]; {
+	case r.Fate == skitter.FateDone && isOdd:
+		return odd
 	case len(r.Drops) > 0 && strings.HasPrefix(r.Drops[0].Reason, sitemap.LostEntries):
 		return failed
 	case r.Fate == skitter.FateDone:
@@ -107,16 +117,17 @@ type page struct {
 	sameKind uint8
 	sameList uint8
 	result   result
+	offsite  bool // it was redirected to where the crawl may not go
 }
 
 // A kind is the pages of one callback.
 type kind struct {
-	name                           string
-	asked, refused, read, children int64
-	onlyChildren                   int64 // the one page of this kind that another led to
-	givesItems                     bool
-	isPaged                        bool  // its pages are those of lists that have several
-	firstRefused                   int64 // a request's id
+	name                                  string
+	asked, refused, read, children, items int64
+	onlyChildren                          int64 // the one page of this kind that another led to
+	givesItems                            bool
+	isPaged                               bool  // its pages are those of lists that have several
+	firstRefused                          int64 // a request's id
 }
 
 // A Site is a host or, in a table, a row.
@@ -177,7 +188,10 @@ func (b *builder) add(r *job.RequestRecord) {
 	p := page{
 		id: r.ID, hash: Hash(row+r.Callback, r.URL), list: uint32(Hash(row+r.Callback, ListOf(r.URL))), parent: b.find(r.Parent),
 		kind: intern(b.kindIndex, &b.kinds, r.Callback, kind{name: r.Callback}), site: intern(b.siteIndex, &b.sites, site, site),
-		items: int32(r.Items + len(r.Drops)), result: resultOf(r),
+		items: int32(r.Items + len(r.Drops)), result: resultOf(r), offsite: WasRedirectedAway(r) && r.Fate == skitter.FateOffsite,
+	}
+	if r.Fate == skitter.FateSkipped { // it gave items in an earlier run, so the way to it still matters
+		p.items = 1
 	}
 	if p.parent >= 0 {
 		parent := &b.pages[p.parent]
@@ -204,7 +218,7 @@ func (b *builder) count(p page, r *job.RequestRecord) {
 	case p.result == notAsked, p.result == elsewhere && r.Fate == skitter.FateRobots:
 		return
 	case r.Fate == skitter.FateDone:
-		k.read++
+		k.read, k.items = k.read+1, k.items+int64(r.Items)
 	case r.Fate == skitter.FateDuplicate:
 		to := funnel{p.kind, Hash("", withoutQuery(r.FinalURL))}
 		b.funnels[to] = append(b.funnels[to], r.ID)
@@ -271,6 +285,15 @@ func (r *Run) wasAsked(hash uint64) bool {
 	}
 	_, found := slices.BinarySearch(r.asked, hash)
 	return found
+}
+
+// Reject marks lists that were read as lost, since they have turned out not to be of their kind.
+func (r *Run) Reject(ids []int64) {
+	for _, id := range ids {
+		if i := r.find(id); i >= 0 {
+			r.pages[i].result = rejected
+		}
+	}
 }
 
 // Sites returns how many hosts, or rows of a table, the run had requests for.

@@ -1,5 +1,7 @@
 package coverage
 
+import "strings"
+
 // A Loss is a page that the run did not get, with others behind it.
 type Loss struct {
 	Request int64
@@ -16,6 +18,9 @@ type Loss struct {
 // smallShare is the share of a run's items that may lie behind a page which has been
 // removed, such as the variants or reviews of a product, without that being a cut branch.
 const smallShare = 0.02
+
+// longList, times minItems, is the length at which a list must say twice that it is empty.
+const longList = 10
 
 // Losses returns the run's, given the map of the last good run. A page that was removed or
 // emptied is believed if it had fewer than minItems behind it.
@@ -66,28 +71,33 @@ func (j *judge) weigh(i int32) Loss {
 	isNewEnd := inChain && list.DeadEnd && list.Last-at.number <= list.Last/10
 	isNext, leadsOn := inChain || j.continuesList(p), j.onlyLeadsOn(p, j.last)
 
+	isFurther := inChain || p.parent >= 0 && j.pages[p.parent].list == p.list && j.pages[p.parent].isList()
+
 	switch {
+	case p.result == rejected:
+		loss.Cut, loss.WasRead = true, true
 	case p.result == failed:
 		costNothing := worked && behind == 0 && exact
 		loss.Cut = isNext || leadsOn && !costNothing || behind > 0
-	case isNewEnd && (p.result == empty || p.result == notFound):
+	case isNewEnd && (p.result.isEmpty() || p.result == notFound):
 		loss.Items = 0
 	case loss.WasRead:
 		loss.Items += int64(known.Items)
-		loss.Cut = loss.Items >= j.minItems || inChain && at.number < list.Last
-		if !loss.Cut && p.result == empty {
-			loss.Items = 0 // a short list that has run out
+		// One page of a long list does not run out by itself, whatever it says.
+		isWholeList := !isFurther && j.last.Lists[p.hash].Last == 0
+		isPlain := isWholeList && (p.result == saysEmpty || p.result == emptyFrame)
+		loss.Cut = loss.Items >= j.minItems && !isPlain || inChain && at.number < list.Last
+		if !loss.Cut && p.result.isEmpty() && (loss.Items < j.minItems || p.result == saysEmpty && loss.Items < longList*j.minItems) {
+			loss.Items = 0 // a list that has run out
 		}
 	case isNext && p.result != elsewhere:
 		loss.Cut = worked || p.result != notFound
-	case leadsOn || j.last.Kinds[j.kinds[p.kind].name].IsPaged:
+	case leadsOn || j.last.Kinds[j.kinds[p.kind].name].IsPaged || j.holdsList(p):
 		if p.result != elsewhere {
 			loss.Items += int64(known.Items)
 		}
-		loss.Cut = loss.Items > 0
-		if worked && p.result != elsewhere && p.parent >= 0 && j.pages[p.parent].list == p.list {
-			loss.Items = max(loss.Items, 1) // other items of its list may have moved to it
-		}
+		// Only an earlier run can show that a link has always led off the site.
+		loss.Cut = loss.Items > 0 || p.offsite && leadsOn && j.last.Kinds == nil && j.isEntrance(p)
 	default:
 		wasRemoved := p.result == notFound || p.result == removed
 		cost := behind + int64(known.Items)
@@ -98,7 +108,36 @@ func (j *judge) weigh(i int32) Loss {
 			loss.Items = 0 // the items were the page's own, and only completed further on
 		}
 	}
+	// Items of its list may have moved to it, even if it had none before.
+	if isFurther && (p.result == unfamiliar || p.result == movedAway || worked && !isNewEnd && (p.result == notFound || p.result == removed)) {
+		loss.Items = max(loss.Items, 1)
+	}
 	return loss
+}
+
+// holdsList reports whether p is of a kind that lists items, as a category does, rather than
+// one thing with a few variants. A sitemap goes on naming things that have been removed.
+func (j *judge) holdsList(p *page) bool {
+	k, isNearStart := &j.kinds[p.kind], true
+	if p.parent >= 0 {
+		parent := &j.pages[p.parent]
+		if j.isSitemap(parent) {
+			return false
+		}
+		isNearStart = parent.parent < 0 && !j.kinds[parent.kind].isPaged
+	}
+	perPage := k.items / max(1, k.read)
+	return perPage >= max(2, j.minItems) || isNearStart && perPage >= max(2, j.minItems/2)
+}
+
+// isEntrance reports whether the spider chose p for its links, and did not come upon it
+// while following every link.
+func (j *judge) isEntrance(p *page) bool {
+	return j.kinds[p.kind].read > 0 && (p.parent < 0 || j.pages[p.parent].kind != p.kind || j.isSitemap(p))
+}
+
+func (j *judge) isSitemap(p *page) bool {
+	return strings.Contains(strings.ToLower(j.kinds[p.kind].name), "sitemap")
 }
 
 // continuesList reports whether p is a further page of the list that linked to it, and
