@@ -56,6 +56,15 @@ func TestAChallengeNeverBecomesUsual(t *testing.T) {
 	}
 }
 
+func TestAnErrorInTheSitesFrameFails(t *testing.T) {
+	c, failed, sorry := newCronLine(t, 40), alarms(skitter.AlarmFailedRequests), "<h1>Something went wrong</h1>"
+	if result := c.night(products(10, 40, sorry), failed, oneAtATime); result.Items > 11 {
+		t.Errorf("%d items", result.Items)
+	}
+	c.night(nil, nil)
+	c.night(products(7, 8, sorry), failed)
+}
+
 func TestPagesOfAnotherSortAreNoChallenge(t *testing.T) {
 	for _, numbers := range [][]int{{0}, {30, 40}, {0, 1, 2, 30}} {
 		c, articles := newCronLine(t, 60), map[string]string{}

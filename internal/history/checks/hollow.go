@@ -15,8 +15,8 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// With fewPages of a kind to go by, a page must lack every usual part or look foreign to be
-// hollow. With manyPages, lacking most of them is enough.
+// With manyPages of a kind to go by, a page that lacks most of its usual parts is odd. With
+// fewPages it takes a further sign, such as lacking them all or looking foreign.
 const fewPages, manyPages = 5, 50
 
 // soldOut explains why a real page has lost its price and stock, where otherwise a redesign would.
@@ -46,6 +46,7 @@ type pageView struct {
 	hasLinks  bool   // to any
 	values    uint32 // a hash of what the fields of the one item found
 	shape     *shape // see getShape
+	isRepeat  bool   // an odd page at another URL had the same values
 	isForeign bool   // it does not look like a page of its kind
 }
 
@@ -97,8 +98,10 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 		return nil
 	}
 
+	v.isRepeat = v.oneItem && v.missing() > 0 && own.hasOddContent(&v)
 	lacked, isUnheardOf := usual.lackedBy(&v, earlier != nil)
-	isEarly := usual.Pages < fewPages && !v.hasLinks && (v.oneItem || !v.hasOutput) && 2*v.missing() > len(v.parts)
+	// While little is known of a kind, a page that lacks most is let through, but not learnt from.
+	isEarly := (v.oneItem && usual.Pages < manyPages || !v.hasOutput && usual.Pages < fewPages) && !v.hasLinks && 2*v.missing() > len(v.parts)
 	isReal := true
 	if lacked != nil || isEarly {
 		odd := newOddPage(&v)
@@ -209,7 +212,8 @@ func (p *profile) lackedBy(v *pageView, isEarlier bool) (lacked []string, isUnhe
 	}
 	lacksMost := 2*len(lacked) > usual
 	if v.oneItem {
-		if p.Pages >= manyPages && lacksMost || p.Pages >= fewPages && len(lacked) == usual {
+		isClear := len(lacked) == usual || v.isRepeat || neverLacked && !soldOut.Match(v.page.Body)
+		if lacksMost && (p.Pages >= manyPages || p.Pages >= fewPages && isClear) {
 			return lacked, neverLacked
 		}
 		v.isForeign = wasSentUp(v.page) || p.Layout.rejects(v.getShape())

@@ -82,6 +82,11 @@ func (o *oddPage) isReal(own, earlier *profile) bool {
 	return false
 }
 
+// hasOddContent reports whether an odd page at another URL had the values that v has.
+func (p *profile) hasOddContent(v *pageView) bool {
+	return len(p.Odd) > 0 && (&oddPage{URL: hashOf(v.page.URL), Content: v.values}).isStandIn(p.Odd)
+}
+
 func (o *oddPage) isStandIn(others []*oddPage) bool {
 	return slices.ContainsFunc(others, func(other *oddPage) bool { return other.URL != o.URL && other.Content == o.Content })
 }
