@@ -67,6 +67,7 @@ func (a *app) commands() []*cobra.Command {
 		a.learnCommand(),
 		a.listCommand(),
 		a.parseCommand(),
+		a.repairCommand(),
 		a.runspiderCommand(),
 		a.selectCommand(),
 		a.serveCommand(),

@@ -39,6 +39,7 @@ arguments that it declares, and keeps its job in a folder of its name inside JOB
 				if err != nil {
 					return err
 				}
+				flags.repairAs = repairName(spiders[0], names[0])
 				return a.crawl(cmd.Context(), spider, &flags)
 			}
 			if rows.given() {
@@ -92,7 +93,7 @@ func (a *app) crawlTogether(ctx context.Context, spiders []project.Spider, flags
 		}
 		finished = finished && result != nil && result.Finished
 		if errs[i] != nil {
-			errs[i] = fmt.Errorf("%s: %w", spiders[i].Name, errs[i])
+			errs[i] = fmt.Errorf("%s: %w", spiders[i].Name, adviseRepair(errs[i], result, repairName(spiders[i], spiders[i].Name)))
 		}
 	}
 	err = errors.Join(append(errs, closeErr)...)

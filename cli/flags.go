@@ -19,7 +19,8 @@ type crawlFlags struct {
 	again, retryFailed, accept bool
 	keepAlive                  bool
 
-	last []crawl.Option // added by the server, after those of the flags
+	repairAs string         // what skitter repair would call the spider, if it can repair it
+	last     []crawl.Option // added by the server, after those of the flags
 }
 
 func (f *crawlFlags) register(flags *pflag.FlagSet) {

@@ -36,6 +36,7 @@ func (a *app) runspiderCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			flags.repairAs = args[0]
 			return a.crawl(cmd.Context(), spider, &flags)
 		},
 	}
@@ -67,13 +68,14 @@ func (a *app) crawl(ctx context.Context, spider skitter.Spider, flags *crawlFlag
 		a.summarize(c.Settings(), result, err)
 		a.summarizeRows(c, result)
 		if result.Finished {
-			return err
+			return adviseRepair(err, result, flags.repairAs)
 		}
 	}
 	return interrupt.explain(err)
 }
 
-func (a *app) runOptions(flags *crawlFlags) ([]crawl.Option, error) {
+// checkDefaults has a project keep its baselines in its own folder.
+func (a *app) checkDefaults() map[string]any {
 	defaults := map[string]any{}
 	// In a project that cannot be written to, only a job keeps a baseline.
 	if folder, _ := a.folder(); folder != nil {
@@ -81,7 +83,11 @@ func (a *app) runOptions(flags *crawlFlags) ([]crawl.Option, error) {
 			defaults["CHECK_DIR"] = dir
 		}
 	}
-	opts, err := a.crawlOptions(defaults)
+	return defaults
+}
+
+func (a *app) runOptions(flags *crawlFlags) ([]crawl.Option, error) {
+	opts, err := a.crawlOptions(a.checkDefaults())
 	if err != nil {
 		return nil, err
 	}

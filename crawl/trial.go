@@ -32,6 +32,22 @@ func SettingsOf(spider skitter.Spider, opts ...Option) (*settings.Settings, erro
 	return plan.Settings, classify(ErrUsage, err)
 }
 
+// BaselineOf returns the stored record of the last good run that a crawl of spider would be
+// compared with, or nil if there is none. Its format is not part of the supported API.
+// It builds nothing, and its error matches [ErrUsage].
+func BaselineOf(spider skitter.Spider, opts ...Option) ([]byte, error) {
+	o := collect(opts)
+	plan, _, err := o.plan(spider)
+	if err == nil {
+		plan.Feeds, err = o.allFeeds(plan.Settings)
+	}
+	var stored []byte
+	if err == nil {
+		stored, err = plan.Baseline()
+	}
+	return stored, classify(ErrUsage, err)
+}
+
 // Arguments returns those that spider takes, with its present values as defaults.
 func Arguments(spider skitter.Spider) ([]skitter.Argument, error) {
 	if setter, ok := spider.(skitter.ArgumentSetter); ok {

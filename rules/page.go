@@ -96,7 +96,7 @@ func (pg *page) read(p *skitter.Page, bag requestData) error {
 	} else if err != nil {
 		return err
 	}
-	doc.env.Notes.Confirmed = pg.expect != nil
+	doc.env.Notes.Confirmed, doc.env.Notes.ByRules = pg.expect != nil, true
 	if bag.Refused != nil {
 		return pg.callAgain(p, doc, bag)
 	}
@@ -214,6 +214,7 @@ func (pg *page) makeItem(p *skitter.Page, s scope, bag requestData) (chosen bool
 		}
 	}
 	pg.noteRow(s.document, item)
+	s.env.Notes.Make(item)
 	if pg.then != nil {
 		return true, pg.carry(p, s, item, bag)
 	}

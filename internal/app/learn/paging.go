@@ -80,7 +80,7 @@ func nextLink(first, second *Page, target string) string {
 	if counted := numbered(first); third == "" && counted.url == target && numbered(second).url != "" {
 		return counted.next
 	}
-	return "{auto: next}"
+	return "auto"
 }
 
 var wholeNumber = regexp.MustCompile(`\d+`)

@@ -35,7 +35,7 @@ func (t Trial) Learn(ctx context.Context, task learn.Task) (*learn.Result, error
 		if render {
 			r.Render = &skitter.Render{WaitFor: task.WaitFor, Capture: "."}
 		}
-		resp, page, err := session.study(ctx, r)
+		resp, page, err := session.study(ctx, r, "")
 		if err != nil {
 			return nil, err
 		}
@@ -50,8 +50,8 @@ func (t Trial) Learn(ctx context.Context, task learn.Task) (*learn.Result, error
 	return result, cmp.Or(err, session.Close())
 }
 
-// study downloads a page, and indexes it. An error status is an error.
-func (s *Session) study(ctx context.Context, r *skitter.Request) (*skitter.Response, *locate.Page, error) {
+// study downloads a page, and indexes it as being of the format, if one is given. An error status is an error.
+func (s *Session) study(ctx context.Context, r *skitter.Request, format string) (*skitter.Response, *locate.Page, error) {
 	resp, err := s.Fetch(ctx, r)
 	switch {
 	case err != nil:
@@ -60,10 +60,10 @@ func (s *Session) study(ctx context.Context, r *skitter.Request) (*skitter.Respo
 		return nil, nil, &skitter.HTTPError{Response: resp}
 	case len(resp.Body) > maxStudiedPage:
 		return nil, nil, fmt.Errorf("%s is too large to find rules in: the limit is %d MiB", weburl.Redacted(resp.URL), maxStudiedPage>>20)
-	case resp.Format() == "csv":
+	case format == "" && resp.Format() == "csv":
 		return nil, nil, fmt.Errorf("%s is a CSV file, which needs no selectors: under parse: csv, a field names its column", weburl.Redacted(resp.URL))
 	}
-	return resp, locate.NewPage(resp.URL, resp.Format(), resp.Text(), resp.Header), nil
+	return resp, locate.NewPage(resp.URL, cmp.Or(format, resp.Format()), resp.Text(), resp.Header), nil
 }
 
 // FirstItems runs a rule file on its first page and the first few that that leads to, in

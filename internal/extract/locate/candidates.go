@@ -144,6 +144,8 @@ func steps(e selector.Selection, single bool) (all []candidate) {
 	switch {
 	case isLandmark(tag):
 		add(costLandmark, tag)
+	case (tag == "div" || tag == "span") && len(all) > 0: // even a generated class says more
+		add(costHashed, tag)
 	case tag == "div" || tag == "span" || tag == "body":
 		add(costPlainTag, tag)
 	default:

@@ -175,7 +175,7 @@ func (c cell) name(item *node, text string, taken []Wanted) string {
 			name = headingOf(n)
 		case n.attr("itemprop") != "":
 			name = n.attr("itemprop")
-		case len(n.tag) == 2 && n.tag[0] == 'h' && unicode.IsDigit(rune(n.tag[1])):
+		case isHeading(n):
 			name = "title"
 		case n.tag == "time":
 			name = "date"

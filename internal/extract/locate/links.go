@@ -66,13 +66,17 @@ func (p *Page) LinkRules(links []string) (rules []Rule) {
 			}
 		}
 	}
+	if len(anchors) == 0 {
+		return nil
+	}
+	contained := within(p.root, commonAncestor(anchors), anchors[0])
 	// A link may stand in a menu too, so each place of the first and the last is a start.
 	anchors = filter(anchors, func(n *node) bool {
 		return targets[n] == targets[anchors[0]] || targets[n] == targets[anchors[len(anchors)-1]]
 	})
 	tried := map[string]bool{}
 	for _, anchor := range anchors[:min(len(anchors), maxPlaces)] {
-		for _, c := range candidates(p.root, anchor.Selection, present == 1) {
+		for _, c := range append(candidates(p.root, anchor.Selection, present == 1), contained...) {
 			if tried[c.css] {
 				continue
 			}

@@ -29,6 +29,8 @@ type List struct {
 	// Doubtful says that the list is of a sort that pages about one thing have too: a menu,
 	// paragraphs, or a table of labelled values.
 	Doubtful bool
+
+	record *record // nil in JSON
 }
 
 // Held counts the values that the example has.
@@ -226,7 +228,7 @@ func filter(nodes []*node, keep func(*node) bool) (kept []*node) {
 }
 
 func (p *Page) listOf(r *record) *List {
-	l := &List{Each: p.eachRules(r), Example: Scope{p, field.Match(r.Selection)}, Whole: r.whole}
+	l := &List{Each: p.eachRules(r), Example: Scope{p, field.Match(r.Selection)}, Whole: r.whole, record: r}
 	if len(l.Each) == 0 {
 		return nil
 	}
@@ -281,7 +283,73 @@ func (p *Page) eachRules(r *record) (rules []Rule) {
 			}
 		}
 	}
+	if !slices.ContainsFunc(rules, isExact) { // another list is marked up the same way
+		for _, c := range within(p.root, commonAncestor(r.peers), r.node) {
+			try(c)
+		}
+	}
 	return byCost(rules)
+}
+
+// commonAncestor returns the innermost element that holds all the nodes and is none of them.
+func commonAncestor(nodes []*node) *node {
+	top := nodes[0].parent
+	for _, n := range nodes {
+		for top.parent != nil && (top == n || !top.holds(n)) {
+			top = top.parent
+		}
+	}
+	return top
+}
+
+// within returns selectors for elements like n in one container, which may be known only by its position.
+func within(root selector.Selection, container, n *node) (all []candidate) {
+	inner := candidates(container.Selection, n.Selection, false)
+	for _, outer := range Element(root, container.Selection) {
+		for _, c := range inner[:min(len(inner), rulesPerPlace)] {
+			all = append(all, candidate{outer.CSS, outer.cost}.then(" ", c))
+			if n.parent == container {
+				all = append(all, candidate{outer.CSS, outer.cost}.then(" > ", c))
+			}
+		}
+	}
+	return all
+}
+
+// Around returns the rules for only those items of a list that stand together with the given
+// ones, which are all on its page. There are none if all its items do.
+func (l *List) Around(items []Scope) []Rule {
+	var nodes []*node
+	for _, item := range items {
+		nodes = append(nodes, item.node())
+	}
+	if len(nodes) < 2 || l.record == nil || slices.Contains(nodes, nil) {
+		return nil
+	}
+	near := *l.record
+	near.peers = filter(near.peers, commonAncestor(nodes).holds)
+	if len(near.peers) == len(l.record.peers) || len(near.peers) == 0 {
+		return nil
+	}
+	return l.Example.Page.eachRules(&near)
+}
+
+// Apart counts the matches that are outside the element around the given ones.
+func Apart(matches, given []Scope) (count int) {
+	var nodes []*node
+	for _, item := range given {
+		nodes = append(nodes, item.node())
+	}
+	if len(nodes) < 2 || slices.Contains(nodes, nil) {
+		return 0
+	}
+	top := commonAncestor(nodes)
+	for _, match := range matches {
+		if n := match.node(); n != nil && !top.holds(n) {
+			count++
+		}
+	}
+	return count
 }
 
 // Rules returns the rules for one of the example's values, ranked by how well they

@@ -68,7 +68,11 @@ func (p *Page) places(top *node, w Wanted, value any, most int) []place {
 		if strings.Contains(text, gap) {
 			longest = len(p.text)
 		}
+		number, isNumber := value.(json.Number)
 		found = p.readable(top, longest, func(match selector.Selection) (Rule, bool) {
+			if isNumber && len(w.After) == 1 && w.After[0].Type != nil && !strings.Contains(significant(match.Text()), significant(string(number))) {
+				return Rule{}, false
+			}
 			got, _ := Scope{p, field.Match(match)}.Eval(chain)
 			return Rule{}, Same(got, value)
 		})
@@ -85,12 +89,19 @@ func (p *Page) places(top *node, w Wanted, value any, most int) []place {
 		if p.isPeripheral(pl.node, top) {
 			found[i].reading.Cost += costPeripheral
 		}
+		if pl.tag == "a" && isLink(TextOf(value)) && (isHeading(pl.parent) || slices.ContainsFunc(pl.children, isHeading)) {
+			found[i].reading.Cost -= gainNamed // an item's title is the link that stays
+		}
 		if p.isStruck(pl.node) && !SaysFormer(w.Name) {
 			found[i].reading.Cost += costStruck
 		}
 	}
 	slices.SortStableFunc(found, func(a, b place) int { return cmp.Compare(a.reading.Cost, b.reading.Cost) })
 	return found[:min(len(found), most)]
+}
+
+func isHeading(n *node) bool {
+	return n != nil && (n.tag == "h1" || slices.Contains(headingTags, n.tag))
 }
 
 func isLink(text string) bool {
@@ -149,7 +160,7 @@ func (p *Page) inText(top *node, text, want string) (found []place) {
 		last = n
 		for wrappers := 0.0; n != nil && top.holds(n) && n.size() == len(want) && n.tag != "head"; n = n.parent {
 			if cost := difference(n.Text(), text); cost < noFit {
-				found = append(found, place{node: n, reading: Rule{Cost: cost + wrappers*costOuter + hiddenCost(n)}})
+				found = append(found, place{node: n, reading: Rule{Cost: cost + wrappers*costOuter + tagCost(n)}})
 			}
 			wrappers++
 		}
@@ -159,8 +170,10 @@ func (p *Page) inText(top *node, text, want string) (found []place) {
 
 const costOuter = 0.3 // for each element between a place and its text
 
-func hiddenCost(n *node) float64 {
-	if n.tag == "title" {
+// tagCost is the cost of an element that usually holds more than one value.
+func tagCost(n *node) float64 {
+	switch n.tag {
+	case "title", "html", "body", "main", "article", "header", "section":
 		return costHidden
 	}
 	return 0
@@ -218,7 +231,7 @@ func (p *Page) partsOf(n *node, start, end int, text string) (found []place) {
 	if n.size()-(end-start) <= maxShortText {
 		whole := n.Text()
 		if pattern := patternFor(whole, text); pattern != "" {
-			add("", Rule{Re: pattern, Cost: costPattern + surplus(whole, text)/3 + hiddenCost(n)})
+			add("", Rule{Re: pattern, Cost: costPattern + surplus(whole, text)/3 + tagCost(n)})
 		}
 	}
 	return found
@@ -273,7 +286,7 @@ func (p *Page) readable(top *node, longest int, read func(selector.Selection) (R
 		isLink := n.tag == "a" || n.tag == "img"
 		if (n.size() > 0 && n.size() <= longest || isLink) && n.tag != "head" {
 			if reading, ok := read(n.Selection); ok {
-				reading.Cost += hiddenCost(n)
+				reading.Cost += tagCost(n)
 				for _, child := range n.children {
 					if inner, fits := costs[child]; fits {
 						reading.Cost = max(reading.Cost, inner+costOuter) + min(float64(n.size()-child.size()), 24)/3
@@ -335,9 +348,6 @@ func (p *Page) reading(match selector.Selection, name string, value any) (Rule, 
 
 // numberReadings returns the rules that may read a number from text.
 func numberReadings(text, name, want string) (rules []Rule) {
-	significant := func(s string) string {
-		return strings.Trim(strings.Join(digits.FindAllString(s, -1), ""), "0")
-	}
 	if !strings.ContainsAny(text, "0123456789") || !strings.Contains(significant(text), significant(want)) {
 		return nil
 	}
@@ -365,4 +375,15 @@ func numberReadings(text, name, want string) (rules []Rule) {
 		}
 	}
 	return rules
+}
+
+// significant returns the digits of text, less the zeros at either end. A text without those
+// of a number cannot be read as it, which is far quicker to find out than by reading it.
+func significant(text string) string {
+	return strings.Trim(strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, text), "0")
 }

@@ -161,17 +161,9 @@ func (s Scope) CheaperBeside(match selector.Selection) string {
 	if !convert.IsMoney(n.Text()) && shape != "0.0" {
 		return ""
 	}
-	around := n
-	for around != s.node() && around.parent != nil && around.parent.size() <= n.size()+maxShortText {
-		around = around.parent
-	}
-	near := p.inside(around)
-	if around.parent != nil && around != s.node() {
-		i := slices.Index(around.parent.children, around)
-		near = slices.Concat(near, around.parent.children[max(0, i-1):min(len(around.parent.children), i+2)])
-	}
-	for _, other := range near {
-		if other.holds(n) || n.holds(other) || other.size() > maxLabel || p.isStruck(other) || p.isPeripheral(other, s.node()) {
+	const reach = 12 // elements, and bytes of text between the two
+	for _, other := range p.nodes[max(0, n.index-reach):min(len(p.nodes), n.after+reach)] {
+		if max(other.start-n.end, n.start-other.end) > reach || !s.node().holds(other) || other.holds(n) || n.holds(other) || other.size() > maxLabel || p.isStruck(other) || p.isPeripheral(other, s.node()) {
 			continue
 		}
 		lower, text := amountIn(other)

@@ -4,6 +4,7 @@
 package matchlog
 
 import (
+	"encoding/json"
 	"slices"
 	"sync"
 
@@ -71,7 +72,13 @@ type Notes struct {
 	Confirmed bool
 	// PastTheEnd says that the page's number was guessed and that it has no match.
 	PastTheEnd bool
-	mu         sync.Mutex
+	// ByRules says that a rule file reads the page. It then tells how many items its rules
+	// Made there, carried on or not, and the first few Items.
+	ByRules   bool
+	Made      int
+	Items     []json.Marshaler
+	firstItem [1]json.Marshaler // so that a page with one item allocates no list
+	mu        sync.Mutex
 }
 
 // Read notes a reading, unless the page has had it already.
@@ -125,5 +132,24 @@ func (n *Notes) Tried(rule string, matched bool) {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		n.Tries = append(n.Tries, Try{rule, matched})
+	}
+}
+
+// maxItems is how many of a page's items are noted.
+const maxItems = 12
+
+// Make notes an item that a rule file's fields have filled.
+func (n *Notes) Make(item json.Marshaler) {
+	if n == nil {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.Made++
+	if n.Items == nil {
+		n.Items = n.firstItem[:0]
+	}
+	if len(n.Items) < maxItems {
+		n.Items = append(n.Items, item)
 	}
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -15,11 +16,12 @@ const window = 30
 type baseline struct {
 	Format int `json:"format"`
 	skitter.Baseline
-	Types     []*baseType         `json:"types"`
-	Samples   map[string][]Sample `json:"samples"`   // by type
-	Unmatched []string            `json:"unmatched"` // rules that never matched
-	Rows      baseRows            `json:"rows,omitempty"`
-	Kinds     map[string]*profile `json:"kinds,omitempty"`
+	Types     []*baseType             `json:"types"`
+	Samples   map[string][]Sample     `json:"samples"`   // by type
+	Unmatched []string                `json:"unmatched"` // rules that never matched
+	Rows      baseRows                `json:"rows,omitempty"`
+	Kinds     map[string]*profile     `json:"kinds,omitempty"`
+	Pages     map[string][]PageSample `json:"pages,omitempty"`
 	// Routes is the spider's [skitter.Config.Routes], or a hash of its start requests.
 	Routes string `json:"routes,omitempty"`
 	// Earlier has the types of the good runs before this one, the oldest first.
@@ -110,11 +112,18 @@ func (r *Record) successor(run int, counts map[string]int64, limits thresholds, 
 	next := &baseline{
 		Format: version, Baseline: skitter.Baseline{Run: run, Finished: time.Now().UTC().Truncate(time.Second)},
 		Samples: map[string][]Sample{}, Unmatched: namesIn(counts).unmatched, Kinds: map[string]*profile{},
+		Pages: map[string][]PageSample{},
 	}
 	for kind, own := range r.Kinds {
 		next.Kinds[kind] = own.successor(r.Accepted)
 	}
+	maps.Copy(next.Pages, r.Pages)
 	if was := r.Baseline; was != nil {
+		for kind, old := range was.Pages {
+			if skipped && len(r.Pages[kind]) < len(old) {
+				next.Pages[kind] = old
+			}
+		}
 		next.Earlier = append(slices.Clone(was.Earlier[max(0, len(was.Earlier)-window+2):]), was.Types)
 		for kind, old := range was.Kinds {
 			if own := next.Kinds[kind]; own != nil && !r.Accepted && 2*own.Pages < min(old.Pages, manyPages) { // it skipped or lost most

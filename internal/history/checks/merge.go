@@ -30,6 +30,11 @@ func (t *tally) absorb(saved *Record) {
 			t.record.Kinds[kind] = theirs
 		}
 	}
+	for kind, theirs := range saved.Pages {
+		if len(t.record.Pages[kind]) < len(theirs) {
+			t.keepPages(kind, theirs)
+		}
+	}
 	for rule, url := range saved.MissedAt {
 		t.record.MissedAt[rule] = cmp.Or(t.record.MissedAt[rule], url)
 	}

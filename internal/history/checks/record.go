@@ -32,9 +32,11 @@ type Record struct {
 	// Doubted has the ids of lost requests, behind which no item is known to be gone.
 	Doubted []int64 `json:"doubted,omitempty"`
 	// Kinds has what each kind of page usually has, by callback.
-	Kinds    map[string]*profile `json:"kinds,omitempty"`
-	Timeline []Point             `json:"timeline,omitempty"`
-	Problems []Problem           `json:"problems,omitempty"`
+	Kinds map[string]*profile `json:"kinds,omitempty"`
+	// Pages has a few pages of each kind of a rule spider.
+	Pages    map[string][]PageSample `json:"pages,omitempty"`
+	Timeline []Point                 `json:"timeline,omitempty"`
+	Problems []Problem               `json:"problems,omitempty"`
 }
 
 // typeNotes are on one type of item. Its fields are in the order of first sight.

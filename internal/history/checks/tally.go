@@ -141,8 +141,12 @@ func (t *tally) page(page *skitter.Page, notes *matchlog.Notes, c *job.Commit) {
 			standIns[f] = &standIn{text: format.Text(miss.StandIn), left: 1}
 		}
 	}
+	hasSample := false
 	for i := range c.Items {
-		t.item(page, &c.Items[i], standIns)
+		hasSample = t.item(page, &c.Items[i], standIns) || hasSample
+	}
+	if notes.ByRules {
+		t.samplePage(page, notes, c, hasSample)
 	}
 	for _, try := range notes.Tries {
 		t.try(page, try, c)
@@ -177,10 +181,11 @@ func (t *tally) learn(reading matchlog.Reading) {
 	}
 }
 
-func (t *tally) item(page *skitter.Page, item *job.Item, standIns map[*fieldTally]*standIn) {
+// item counts an item, and reports whether it has a field of which there are few samples.
+func (t *tally) item(page *skitter.Page, item *job.Item, standIns map[*fieldTally]*standIn) (isSample bool) {
 	of := t.itemType(item.Type)
 	if of == nil {
-		return
+		return false
 	}
 	item.Counts = append(make([]string, 0, 1+min(len(of.Fields), len(item.JSON)/len(`"":0,`))), of.key)
 	session := page.Request.Session
@@ -188,7 +193,6 @@ func (t *tally) item(page *skitter.Page, item *job.Item, standIns map[*fieldTall
 	if inRow {
 		item.Counts = append(item.Counts, rowKey(session, of.Name, ""))
 	}
-	isSample := false
 	for name, value := range format.Members(item.JSON) {
 		switch f := t.fieldOf(of, name); {
 		case f == nil:
@@ -209,6 +213,7 @@ func (t *tally) item(page *skitter.Page, item *job.Item, standIns map[*fieldTall
 	if isSample && len(of.Samples) < maxSamples {
 		of.Samples = append(of.Samples, Sample{Type: of.Name, URL: shown(page.URL), Item: abridge(of, item.JSON), Request: replay(page)})
 	}
+	return isSample
 }
 
 func (t *tally) try(page *skitter.Page, try matchlog.Try, c *job.Commit) {

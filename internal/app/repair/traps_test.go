@@ -1,0 +1,76 @@
+package repair
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/skitter/skitter/internal/extract/locate"
+	"github.com/skitter/skitter/internal/extract/outline"
+)
+
+// In each case # is the page's number, from 1 to 8, and {a|b} is a on three pages and b on the others.
+func TestWhatIsRepairedAndWhatIsNot(t *testing.T) {
+	price, name := locate.Rule{CSS: "p.price", Type: "price"}, locate.Rule{CSS: "h1.name"}
+	long := strings.Repeat("A long story. ", 100)
+	for _, c := range []struct {
+		about           string
+		rule            locate.Rule
+		old, page, want string
+	}{
+		{"nothing has changed", price, "1#.50", `<p class=price>$1#.50`, ""},
+		{"all prices have changed", price, "1#.50", `<p class=price>$2#.00`, ""},
+		{"a sale, and the rule still holds", price, "1#.50", `<del>$1#.50</del><p class=price>$#.00`, ""},
+		{"some prices have changed", price, "1#.50", `<p class=cost>${9|1#}.50`, "→ p.cost"},
+		{"some are on sale", price, "1#.50", `<p>{<del><b class=n>$1#.50</b></del> <b class=n>$9.00</b>|<b class=n>$1#.50</b>}`, "→ b.n:not(del"},
+		{"all are on sale", price, "1#.50", `<s class=a>$1#.50</s> <b class=b>$#.00</b>`, "struck-out"},
+		{"all are on sale, by a style sheet", price, "1#.50", `<i class=a>$1#.50</i> <i class=b>$1#.00</i>`, "a lower price"},
+		{"a list price that stays", price, "1#.50", `<p class=a>$1#.50<p>Some words that stand between.<p class=b>${2|1#}.50`, "both"},
+		{"the rule now reads the old price", price, "1#.50", `{<s><p class=price>$1#.50</p></s><p class=price>$9.00|<p class=price>$1#.50}`, "→ p.price:not(del"},
+		{"the field has left", price, "1#.50", `<p>Ask for a price`, "left the site"},
+		{"a related product comes first", name, "Lamp #", `<div class=also><h1 class=name>Chair #</h1></div><main><h1 class=name>Lamp #</h1></main>`, "→ main h1"},
+		{"only other pages' related products have it", name, "Lamp #", `<div class=also><h3>Lamp 1</h3><h3>Lamp 2</h3></div>`, "no rule is certain"},
+		{"a label is added", name, "Lamp #", `<p class=what>Model: Lamp #`, "→ p.what with re: Model: (.+)"},
+		{"a long text", name, "# " + long, `<div class=story># ` + long + `</div><p>more`, "→ div.story"},
+		{"a key of JSON", locate.Rule{JSON: "$.name"}, "Lamp #", `{"data": {"title": "Lamp #"}}`, "→ $.data.title"},
+		{"JSON in a script", locate.Rule{JS: "shop", JSON: "$.name"}, "Lamp #", `<script>shop = {title: "Lamp #"}</script>`, "→ $.title"},
+	} {
+		fill := func(text string, n int) string {
+			if before, rest, ok := strings.Cut(text, "{"); ok && strings.Contains(rest, "|") {
+				choice, after, _ := strings.Cut(rest, "}")
+				text = before + strings.Split(choice, "|")[min(1, (n+1)%3)] + after
+			}
+			return strings.ReplaceAll(text, "#", strconv.Itoa(n))
+		}
+		rules := map[string]locate.Rule{"value": c.rule}
+		var samples []outline.Sample
+		for n := 1; n <= 8; n++ {
+			value := locate.Abridge(strings.TrimSpace(fill(c.old, n)))
+			if c.rule.Type != "" {
+				value = json.Number(fill(c.old, n))
+			}
+			samples = append(samples, sampleOf(fmt.Sprint(home, "/", n), rules, item{"value": value}))
+		}
+		task := Task{Kinds: []outline.Kind{kindOf("page", rules)}, Samples: map[string][]outline.Sample{"page": samples}}
+		result, _ := Spider(t.Context(), task, func(_ context.Context, _ outline.Kind, url string) (*locate.Page, error) {
+			format := "html"
+			if strings.HasPrefix(c.page, `{"`) {
+				format = "json"
+			}
+			return locate.NewPage(url, format, fill(c.page, int(url[len(url)-1]-'0')), nil), nil
+		})
+		got := ""
+		for _, f := range result.Findings {
+			got = f.Problem
+			if f.New != "" {
+				got = "→ " + f.New
+			}
+		}
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" || strings.HasPrefix(got, "→") != strings.HasPrefix(c.want, "→") {
+			t.Errorf("%s: got %q, want %q", c.about, got, c.want)
+		}
+	}
+}
