@@ -260,7 +260,7 @@ func noMember(v starlark.Value, name string) error {
 	hint := insteadOfMember(name)
 	switch v := v.(type) {
 	case starlark.NoneType:
-		return fmt.Errorf(`None has no .%s; something before it found nothing, so test for None or give a default, as in .get("")`, name)
+		return fmt.Errorf(`None has no .%s; something before it found nothing, so test for None or give a default, as in .get("")`, name) //nolint:staticcheck // None is a name
 	case *module:
 		return errors.New(v.lacks(name))
 	case pageValue:

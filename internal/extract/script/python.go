@@ -93,10 +93,13 @@ func leadingWord(text string) string {
 	return text[:len(text)-len(strings.TrimLeftFunc(text, func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }))]
 }
 
+// keywords are those that Starlark has, and is.
+const keywords = " and or not if elif else for in is def lambda return while break continue pass as "
+
 func (t *translator) word(at int, word string) int {
 	end, afterDot := at+len(word), t.afterDot
 	instead := insteadOfKeyword(word)
-	isKeyword := instead != "" || strings.Contains(" and or not if elif else for in is def lambda return while break continue pass as ", " "+word+" ")
+	isKeyword := instead != "" || strings.Contains(keywords, " "+word+" ")
 	t.afterValue, t.afterDot = !isKeyword || afterDot, false
 	switch {
 	case '0' <= word[0] && word[0] <= '9' && strings.Contains(word, "_"):
@@ -249,7 +252,7 @@ func (t *translator) escape(at int) {
 	switch c := t.Text[at+1]; {
 	case c == 'x':
 		t.replace(at, at+2, `\u00`)
-	case !strings.Contains("\n\\'\"abfnrtv01234567uU", string(rune(c))):
+	case !beginsWithOneOf(t.Text[at+1:], "\n\\'\"abfnrtv01234567uU"):
 		t.replace(at, at, `\`)
 	}
 }
