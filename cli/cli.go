@@ -62,6 +62,7 @@ func (a *app) commands() []*cobra.Command {
 		a.editCommand(),
 		a.extractCommand(),
 		a.fetchCommand(),
+		a.genkeyCommand(),
 		a.genspiderCommand(),
 		a.jobCommand(),
 		a.learnCommand(),

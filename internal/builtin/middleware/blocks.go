@@ -223,6 +223,9 @@ func (a *blockAttempt) isServed(ctx context.Context, url string) bool {
 // advice lists what the user has not yet tried.
 func (a *blockAttempt) advice(block blockpage.Block) string {
 	ways := []string{"ask the site for access", "slow down with DOWNLOAD_DELAY"}
+	if block.Vendor != "" && a.crawler.Component("webbotauth") == nil {
+		ways = append(ways, "prove who you are with skitter genkey")
+	}
 	if block.Challenge && a.challenges == nil {
 		ways = append(ways, "set RENDER_ON_BLOCK to run the page's script")
 	}

@@ -34,6 +34,7 @@ func All() []skitter.Component {
 		skitter.NewDownloaderMiddleware("httpcache", 900, httpcache.New, httpcache.Settings()...),
 		skitter.NewDownloaderMiddleware("backoff", 950, newBackoff, backoffSettings...),
 		skitter.NewDownloaderMiddleware("autothrottle", 960, newAutoThrottle, autoThrottleSettings...),
+		skitter.NewDownloaderMiddleware("webbotauth", 990, newBotAuth, botAuthSettings...),
 
 		skitter.NewSpiderMiddleware("httperror", 50, newHTTPError, httpErrorSettings...),
 		skitter.NewSpiderMiddleware("referer", 700, newReferer, refererSettings...),
