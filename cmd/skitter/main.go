@@ -4,6 +4,7 @@ package main
 import (
 	"github.com/skitter/skitter/cli"
 	_ "github.com/skitter/skitter/plugin/browser"
+	_ "github.com/skitter/skitter/plugin/chrome"
 	_ "github.com/skitter/skitter/plugin/kafka"
 	_ "github.com/skitter/skitter/plugin/mysql"
 	_ "github.com/skitter/skitter/plugin/parquet"

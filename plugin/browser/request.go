@@ -57,6 +57,7 @@ var (
 	documentHeaders = []string{
 		"Accept", "Accept-Encoding", "Cookie", "Host", "Origin", "Range", "Referer", "Idempotency-Key",
 		"Content-Type", "Content-Length", "Content-Encoding",
+		"Upgrade-Insecure-Requests", "Sec-Fetch-Site", "Sec-Fetch-Mode", "Sec-Fetch-User", "Sec-Fetch-Dest",
 	}
 	// wireHeaders describe our own download, so they are not passed on to the browser.
 	wireHeaders = []string{"Content-Length", "Content-Encoding", "Transfer-Encoding", "Connection", "Alt-Svc"}

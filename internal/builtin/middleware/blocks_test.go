@@ -167,4 +167,5 @@ func TestBadBlockSettings(t *testing.T) {
 	wantRefused(t, "every host", "SESSION_POOL_SIZE=2", `SESSION_POOL_HEADERS={"a": {"Authorization": "1"}}`)
 	wantRefused(t, "SESSION_POOL_HEADERS", "SESSION_POOL_SIZE=2", `SESSION_POOL_HEADERS={"User-Agent": "x"}`)
 	wantRefused(t, "plugin/browser", "RENDER_ON_BLOCK=true")
+	wantRefused(t, "plugin/chrome", "DOWNLOAD_PROFILE=chrome")
 }

@@ -20,6 +20,7 @@ func All() []skitter.Component {
 		skitter.NewDownloaderMiddleware("offsite", 50, newOffsite),
 		skitter.NewDownloaderMiddleware("robotstxt", 100, newRobotsTxt, robotsSettings...),
 		skitter.NewDownloaderMiddleware("httpauth", 300, newHTTPAuth, httpAuthSettings...),
+		skitter.NewDownloaderMiddleware("profileheaders", 390, newProfileHeaders),
 		skitter.NewDownloaderMiddleware("defaultheaders", 400, newDefaultHeaders, defaultHeadersSetting),
 		skitter.NewDownloaderMiddleware("useragent", 500, newUserAgent, userAgentSetting),
 		skitter.NewDownloaderMiddleware("retry", 550, newRetrier, retrySettings...),

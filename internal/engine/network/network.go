@@ -68,7 +68,11 @@ func New(config Config) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.client, err = download.New(downloadConfig(s, concurrency))
+	clientConfig := downloadConfig(s, concurrency)
+	if clientConfig.Profile, err = download.ProfileNamed(s.String("DOWNLOAD_PROFILE")); err != nil {
+		return nil, err
+	}
+	n.client, err = download.New(clientConfig)
 	n.chain = n.transfer
 	return n, err
 }

@@ -25,6 +25,10 @@ func Settings() []settings.Definition {
 			Choices: []string{"TLSv1.0", "TLSv1.1", "TLSv1.2", "TLSv1.3", "1.0", "1.1", "1.2", "1.3"},
 		},
 		{Name: "DOWNLOAD_HTTP2", Default: true, Help: "Offer HTTP/2 to TLS servers."},
+		{
+			Name: "DOWNLOAD_PROFILE", Default: download.OwnProfile, Choices: []string{download.OwnProfile, "chrome"},
+			Help: "Whose TLS handshake, HTTP/2 settings and headers the requests have.",
+		},
 		{Name: "DOWNLOAD_DENY_PRIVATE", Default: false, Help: "Refuse to connect to loopback, private and link-local addresses."},
 		{Name: "DOWNLOAD_BIND_ADDRESS", Default: "", Help: "The local IP address to connect from."},
 		{Name: "DNSCACHE_ENABLED", Default: true, Help: "Remember resolved names for five minutes."},

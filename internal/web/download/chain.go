@@ -29,7 +29,7 @@ const (
 
 // open connects along the exchange's route, and completes the server's chain if it must.
 func (c *Client) open(x *exchange, offerHTTP2 bool) (*conn, error) {
-	options := tlsOptions{offerHTTP2: offerHTTP2, intermediates: c.intermediates.get(x.route.endpoint())}
+	options := tlsOptions{offerHTTP2: offerHTTP2, profile: x.profile, intermediates: c.intermediates.get(x.route.endpoint())}
 	cn, err := c.dialer.open(x.ctx, x.route, options)
 	failure, _ := errors.AsType[*Error](err)
 	unverified, _ := errors.AsType[*tls.CertificateVerificationError](err)

@@ -25,11 +25,12 @@ import (
 // Config holds what all the downloads of a Client share.
 type Config struct {
 	VerifyCertificates bool
-	CAFile             string // PEM certificates to trust beside the system's
-	ClientCertFile     string // PEM
-	ClientKeyFile      string // PEM; empty if ClientCertFile holds the key too
-	MinTLSVersion      string // "1.0" to "1.3", with or without "TLSv" before it; empty means 1.2
-	HTTP2              bool   // offer HTTP/2 to TLS servers
+	CAFile             string  // PEM certificates to trust beside the system's
+	ClientCertFile     string  // PEM
+	ClientKeyFile      string  // PEM; empty if ClientCertFile holds the key too
+	MinTLSVersion      string  // "1.0" to "1.3", with or without "TLSv" before it; empty means 1.2
+	HTTP2              bool    // offer HTTP/2 to TLS servers
+	Profile            Profile // nil to look like no browser
 
 	// DenyPrivate refuses the addresses that IsPrivate reports. It spares the
 	// address of a proxy, which the user chose, and cannot see what a proxy
@@ -128,7 +129,7 @@ func (c *Client) CloseIdle() { c.pool.closeIdle() }
 // its Sink. Once the headers have arrived, an error comes with the response so
 // far, which is marked Truncated; one that is too large has no body.
 func (c *Client) Do(ctx context.Context, r *Request) (*Response, error) {
-	x := exchange{Request: r, method: cmp.Or(r.Method, http.MethodGet)}
+	x := exchange{Request: r, profile: c.dialer.profile, method: cmp.Or(r.Method, http.MethodGet)}
 	x.begin(ctx)
 	defer x.end()
 	if err := x.interruption(); err != nil {
@@ -194,7 +195,7 @@ func (c *Client) connect(x *exchange, resends int) (*conn, error) {
 	if err != nil || fresh.tls == nil || fresh.tls.NegotiatedProtocol != "h2" {
 		return fresh, err
 	}
-	if err := fresh.startHTTP2(x.ctx); err != nil {
+	if err := fresh.startHTTP2(x.ctx, x.profile); err != nil {
 		fresh.close()
 		return nil, err
 	}

@@ -21,6 +21,7 @@ type dialer struct {
 	resolver    *resolver
 	tls         *tls.Config
 	http2       bool
+	profile     Profile
 	denyPrivate bool
 	timeout     time.Duration
 	dialTCP     func(ctx context.Context, from netip.Addr, to netip.AddrPort) (net.Conn, error)
@@ -31,6 +32,7 @@ func newDialer(cfg Config, tlsConfig *tls.Config) *dialer {
 		resolver:    newResolver(cfg.DNSCacheSize, cmp.Or(cfg.DNSTimeout, time.Minute)),
 		tls:         tlsConfig,
 		http2:       cfg.HTTP2,
+		profile:     cfg.Profile,
 		denyPrivate: cfg.DenyPrivate,
 		timeout:     cmp.Or(cfg.ConnectTimeout, 30*time.Second),
 		dialTCP:     dialTCP,

@@ -13,7 +13,8 @@ var errTimedOut = errors.New("download timed out")
 // exchange is the state of one call of Do.
 type exchange struct {
 	*Request
-	method string
+	method  string
+	profile Profile
 
 	route         route
 	host          string // for the Host header

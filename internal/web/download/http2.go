@@ -18,16 +18,21 @@ import (
 )
 
 // startHTTP2 hands a connection that has negotiated HTTP/2 to net/http.
-func (c *conn) startHTTP2(ctx context.Context) (err error) {
+func (c *conn) startHTTP2(ctx context.Context, profile Profile) (err error) {
+	stream := c.stream
 	var protocols http.Protocols
 	protocols.SetHTTP2(true)
 	transport := &http.Transport{
-		DialTLSContext:         func(context.Context, string, string) (net.Conn, error) { return c.stream, nil },
+		DialTLSContext:         func(context.Context, string, string) (net.Conn, error) { return stream, nil },
 		Protocols:              &protocols,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeadSize,
 		// Without pings, a connection that died silently would time out every later request.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second, WriteByteTimeout: time.Minute},
+	}
+	if profile != nil {
+		stream = profile.HTTP2(stream, transport.HTTP2)
+		protocols.SetUnencryptedHTTP2(true) // net/http takes any connection but crypto/tls's for a plain one
 	}
 	c.h2, err = transport.NewClientConn(ctx, "https", hostPort(c.route.host, c.route.port))
 	return err

@@ -162,7 +162,11 @@ func (x *exchange) appendHead(b []byte) []byte {
 	if len(x.Body) > 0 || x.method == http.MethodPost || x.method == http.MethodPut || x.method == http.MethodPatch {
 		b = appendField(b, "Content-Length", strconv.Itoa(len(x.Body)))
 	}
-	return append(b, "\r\n"...)
+	b = append(b, "\r\n"...)
+	if x.profile != nil {
+		return x.profile.HTTP1(b)
+	}
+	return b
 }
 
 func appendField(b []byte, name, value string) []byte {

@@ -79,10 +79,11 @@ func loadKeyPair(certFile, keyFile string) (tls.Certificate, error) {
 // tlsOptions are the parts of a handshake that depend on the server.
 type tlsOptions struct {
 	offerHTTP2    bool
+	profile       Profile
 	intermediates []*x509.Certificate // that the server is known to leave out
 }
 
-func (d *dialer) handshake(ctx context.Context, over net.Conn, host string, options tlsOptions) (*tls.Conn, *tls.ConnectionState, error) {
+func (d *dialer) handshake(ctx context.Context, over net.Conn, host string, options tlsOptions) (net.Conn, *tls.ConnectionState, error) {
 	config := d.tls.Clone()
 	config.ServerName, config.NextProtos = host, []string{"http/1.1"}
 	if options.offerHTTP2 {
@@ -99,19 +100,29 @@ func (d *dialer) handshake(ctx context.Context, over net.Conn, host string, opti
 	}
 	ctx, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
-	secured := tls.Client(over, config)
-	err := secured.HandshakeContext(ctx)
+	shake := ownHandshake
+	if options.profile != nil {
+		shake = options.profile.Handshake
+	}
+	secured, state, err := shake(ctx, over, config)
 	switch {
 	case err == nil:
-		state := secured.ConnectionState()
 		if chains != nil {
 			state.VerifiedChains = chains
 		}
-		return secured, &state, nil
+		return secured, state, nil
 	case ctx.Err() != nil:
 		return nil, nil, errorf(KindTimeout, "the TLS handshake with %s took longer than %v", host, d.timeout)
 	}
 	return nil, nil, tlsError(host, err)
+}
+
+func ownHandshake(ctx context.Context, over net.Conn, config *tls.Config) (net.Conn, *tls.ConnectionState, error) {
+	secured := tls.Client(over, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		return nil, nil, err
+	}
+	return secured, new(secured.ConnectionState()), nil
 }
 
 // isAlert reports whether err is the server's own refusal, sent as a TLS alert.
