@@ -10,6 +10,9 @@ import (
 // beginsAsXML reports whether a body is a feed, a sitemap, or has an XML declaration
 // and a first element that is not HTML's. Servers often label those text/html.
 func beginsAsXML(body []byte) bool {
+	if bytes.HasPrefix(body, []byte("<!DOCTYPE html")) || bytes.HasPrefix(body, []byte("<!doctype html")) {
+		return false // most pages
+	}
 	body = body[:min(len(body), 2048)]
 	isDeclared := false
 	for {

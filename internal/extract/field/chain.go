@@ -22,6 +22,7 @@ type Chain struct {
 
 // NewChain returns the chain of at least one step.
 func NewChain(steps []Step, all, fromPage bool) *Chain {
+	fromPage = fromPage || steps[0].readsPage
 	c := &Chain{Steps: make([]Step, 0, len(steps)), All: all, FromPage: fromPage}
 	steps = withJSONFirst(steps)
 	for i := 0; i < len(steps); i++ {
@@ -126,6 +127,9 @@ func (c *Chain) Eval(env *Env, scope Value) (Value, error) {
 
 // evalHead does not search the whole page again for each of its items.
 func (c *Chain) evalHead(env *Env, scope Value) (Value, error) {
+	if !c.FromPage && !c.All {
+		return one(c.Steps[:c.head], env, scope)
+	}
 	cached := c.cacheable && !scope.IsPage()
 	if cached {
 		if r, known := env.fromPage[c]; known {
@@ -313,16 +317,20 @@ func (c *collector) walk(steps []Step, in Value) (err error) {
 		c.found = make([]Value, 0, out.Len())
 	}
 	spreads := s.Spreads && (len(rest) == 0 || !rest[0].Whole && rest[0].Key != KeyJSON)
-	for i := range out.Len() {
-		members := out.At(i)
-		if spreads || len(rest) > 0 && rest[0].takesMembersOf(members) {
-			members, _ = members.spread()
-		}
-		for j := range members.Len() {
-			if err := c.walk(rest, members.At(j)); err != nil {
-				return err
-			}
+	for i := 0; i < out.Len() && err == nil; i++ {
+		if member := out.At(i); spreads || len(rest) > 0 && rest[0].takesMembersOf(member) {
+			err = c.walkMembers(rest, member)
+		} else {
+			err = c.walk(rest, member)
 		}
 	}
-	return nil
+	return err
+}
+
+func (c *collector) walkMembers(steps []Step, list Value) (err error) {
+	list, _ = list.spread()
+	for i := 0; i < list.Len() && err == nil; i++ {
+		err = c.walk(steps, list.At(i))
+	}
+	return err
 }

@@ -36,6 +36,7 @@ type Env struct {
 	Meter *outputlimit.Meter // or nil
 	Notes *matchlog.Notes    // or nil
 
+	markup selector.Selection // the root for CSS and XPath, once a step has asked for it
 	// fromPage has what the chains that start at the page found, which is the same for every item.
 	fromPage map[*Chain]result
 }

@@ -70,7 +70,7 @@ func prepareHeader(s *Step) error {
 
 func prepareSchema(s *Step) error {
 	path, err := schema.Compile(s.Argument)
-	s.GivesJSON = true
+	s.GivesJSON, s.readsPage = true, path.HasType()
 	s.Search = func(_ *Step, env *Env, in Value, _ bool) (Value, error) {
 		found, err := env.Schema().Select(path, in.Selection())
 		return Matches(found), err

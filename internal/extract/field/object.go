@@ -81,7 +81,7 @@ func (o *object) All() iter.Seq2[string, any] {
 // takesMembersOf reports whether s, in making a list, should be given the members of v
 // because v is a JSON array: so all: true reads $.sizes as it reads $.sizes[*].
 func (s *Step) takesMembersOf(v Value) bool {
-	if v.match.Kind() != selector.KindArray {
+	if s.Type == nil && s.Fields == nil || v.match.Kind() != selector.KindArray {
 		return false
 	}
 	// An array of plain values may be one object, whose fields are $[0] and $[1].

@@ -45,8 +45,9 @@ type Step struct {
 	// Alternatives is set in the steps of [First].
 	Alternatives []*Chain
 
-	options  Options // of a type
-	onMarkup bool    // a pattern searches a match's markup, and not its text
+	readsPage bool    // whatever its input, so that one search serves every item
+	options   Options // of a type
+	onMarkup  bool    // a pattern searches a match's markup, and not its text
 }
 
 // The keys of the steps that other code has to tell apart.
@@ -115,6 +116,11 @@ func (s *Step) Input(env *Env, in Value) selector.Selection {
 		return in.Selection()
 	case s.Language == Re:
 		return selector.Text(env.Document.Text())
+	case s.ReadsMarkup():
+		if env.markup.Len() == 0 {
+			env.markup = env.Document.Parsed(s.Language)
+		}
+		return env.markup
 	}
 	return env.Document.Parsed(s.Language)
 }

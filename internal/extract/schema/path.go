@@ -28,6 +28,9 @@ func Compile(path string) (Path, error) {
 	return Path{properties: names}, nil
 }
 
+// HasType reports whether p begins at a type anywhere on the page, and not at a match.
+func (p Path) HasType() bool { return p.ofType != "" }
+
 // Select returns the values that path leads to, as JSON. A path without a type
 // begins at match, which is an element or an object that Select gave, or at the
 // page's Roots if match is empty.
