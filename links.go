@@ -28,7 +28,8 @@ func (r *Response) links(matches selector.Selection, keepFragments bool) []strin
 	var links []string
 	meter, size := r.readersMeter(), 0
 	// Most of a page's links repeat, so they are weeded out before resolving.
-	written, resolved := map[string]struct{}{}, map[string]struct{}{}
+	expected := min(matches.Len(), 256)
+	written, resolved := make(map[string]struct{}, expected), make(map[string]struct{}, expected)
 	for match := range matches.All() {
 		href, ok := linkIn(match)
 		if ok && convert.XMLBases(match) != nil {
@@ -52,6 +53,9 @@ func (r *Response) links(matches selector.Selection, keepFragments bool) []strin
 			size += outputlimit.Entry + len(link)
 			if meter.Admit(size) != nil {
 				return nil // the page fails
+			}
+			if links == nil {
+				links = make([]string, 0, expected)
 			}
 			links = append(links, link)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -33,6 +34,9 @@ func Int(text, format string) (int64, error) {
 		if other, ok := formatOfWhole(n.written); ok {
 			return 0, fmt.Errorf("%s has a fraction; if it is in thousands, give format: %q", quote(text), other)
 		}
+	}
+	if value, err := strconv.ParseInt(n.String(), 10, 64); err == nil {
+		return value, nil
 	}
 	value, ok := new(big.Rat).SetString(n.String())
 	switch {
@@ -64,10 +68,24 @@ func (n number) String() string {
 // A point leads a number unless it ends a word, as in "Rs.500".
 var numberPattern = regexp.MustCompile(`(?:(?:^|[^\pL\d.,])([.,]))?(\d+(?:[.,' ]\d+)*)([eE][-+]?\d{1,3}\b)?`)
 
+// plainNumber returns the number in text that is only digits with perhaps a decimal point,
+// after at most a currency sign. Most numbers are, and need none of the patterns.
+func plainNumber(text string, f numberFormat) (n number, ok bool) {
+	n.written = strings.TrimPrefix(strings.TrimPrefix(text, "$"), "£")
+	whole, fraction, hasPoint := strings.Cut(n.written, f.point)
+	isDigits := func(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+	n.whole, n.fraction = whole, fraction
+	// Three decimals may be a group of thousands.
+	return n, len(text) <= maxText && isDigits(whole) && (!hasPoint || isDigits(fraction) && len(fraction) != 3)
+}
+
 func readNumber(text, format string) (number, error) {
 	f, err := parseNumberFormat(format)
 	if err != nil {
 		return number{}, err
+	}
+	if n, ok := plainNumber(text, f); ok {
+		return n, nil
 	}
 	if text, err = prepare(text); err != nil {
 		return number{}, err
