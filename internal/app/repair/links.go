@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/skitter/skitter/internal/base/console"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/locate"
 	"github.com/skitter/skitter/internal/extract/nextpage"
 	"github.com/skitter/skitter/internal/extract/outline"
-	"github.com/skitter/skitter/internal/web/weburl"
 )
 
 var (
@@ -167,8 +165,7 @@ func isApart(p *page, chain *field.Chain, old []string) bool {
 
 // mendThen treats an item's link as a field, whose old value is the link in the item that led on.
 func (m *mender) mendThen(link outline.Link, instances []instance) {
-	asURL := field.TypeNamed("url").Step(field.Options{})
-	s := &search{name: "link", chain: field.NewChain(append(slices.Clone(link.Chain.Steps), asURL), false, link.Chain.FromPage)}
+	s := &search{name: "link", chain: field.NewChain(append(slices.Clone(link.Chain.Steps), locate.AsLink()), false, link.Chain.FromPage)}
 	var led []string
 	for _, p := range m.pages {
 		led = append(led, oldLinks(p, link.To).URLs...)
@@ -177,8 +174,7 @@ func (m *mender) mendThen(link outline.Link, instances []instance) {
 	for _, in := range instances {
 		given += len(in.Links(link.Chain))
 		for _, anchor := range in.Every(everyLink) {
-			href, _ := anchor.Selection().Attr("href")
-			if url, err := in.Page.Resolve(href); err == nil && !strings.HasPrefix(href, "#") && slices.Contains(led, weburl.WithoutFragment(url)) {
+			if url := in.Page.Link(anchor.Selection()); url != in.Page.URL && slices.Contains(led, url) {
 				s.filled = append(s.filled, known{Scope: in.Scope, old: url})
 				break
 			}

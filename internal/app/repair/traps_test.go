@@ -74,3 +74,23 @@ func TestWhatIsRepairedAndWhatIsNot(t *testing.T) {
 		}
 	}
 }
+
+// A wrapper would do for the type url, but then would take its text for the link.
+func TestThenIsRepairedWithTheLinkItself(t *testing.T) {
+	rules := map[string]locate.Rule{"each": {CSS: "li"}, "name": {CSS: "b"}, "then": {CSS: "header a"}}
+	var items []item
+	page, links := "", &outline.Links{Count: 6}
+	for n := range links.Count {
+		items, links.URLs = append(items, item{"name": fmt.Sprint("Post ", n)}), append(links.URLs, fmt.Sprint(home, "/p/", n))
+		page += fmt.Sprintf(`<li><b>Post %d</b><time><a href=/p/%[1]d>Today</a></time>`, n)
+	}
+	sample := sampleOf(home, rules, items...)
+	sample.Links = map[string]*outline.Links{"then": links}
+	task := Task{Kinds: []outline.Kind{kindOf("page", rules)}, Samples: map[string][]outline.Sample{"page": {sample}}}
+	result, _ := Spider(t.Context(), task, func(context.Context, outline.Kind, string) (*locate.Page, error) {
+		return locate.NewPage(home, "html", page, nil), nil
+	})
+	if len(result.Findings) != 1 || !strings.HasSuffix(result.Findings[0].New, "a") {
+		t.Errorf("got %+v", result.Findings)
+	}
+}

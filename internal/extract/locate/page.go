@@ -245,12 +245,22 @@ func (s Scope) Links(chain *field.Chain) (links []string) {
 }
 
 // Link returns where a match leads, as follow reads it, or "".
-func (p *Page) Link(match selector.Selection) string {
+func (p *Page) Link(match selector.Selection) string { return linkIn(match, p) }
+
+// AsLink returns a step that reads a match as follow and then do. Unlike the type url, it
+// does not look for a link inside the match.
+func AsLink() field.Step {
+	return field.Step{Key: "link", Convert: func(env *field.Env, in field.Value) (field.Value, error) {
+		return field.Data(linkIn(in.Selection(), env.Document)), nil
+	}}
+}
+
+func linkIn(match selector.Selection, page field.Document) string {
 	href, ok := match.Attr("href")
 	if !ok && match.Name() != "a" && match.Name() != "area" {
 		href = match.Text()
 	}
-	link, err := p.Resolve(href)
+	link, err := page.Resolve(href)
 	if href == "" || err != nil {
 		return ""
 	}

@@ -89,8 +89,12 @@ func (p *Page) places(top *node, w Wanted, value any, most int) []place {
 		if p.isPeripheral(pl.node, top) {
 			found[i].reading.Cost += costPeripheral
 		}
-		if pl.tag == "a" && isLink(TextOf(value)) && (isHeading(pl.parent) || slices.ContainsFunc(pl.children, isHeading)) {
-			found[i].reading.Cost -= gainNamed // an item's title is the link that stays
+		switch {
+		case !isLink(TextOf(value)):
+		case pl.tag == "a" && (isHeading(pl.parent) || slices.ContainsFunc(pl.children, isHeading)):
+			found[i].reading.Cost -= 2 * gainNamed // an item's title is the link that stays
+		case pl.tag != "a" && pl.tag != "img" && len(pl.children) > 0: // it may come to hold a second link
+			found[i].reading.Cost += costPattern
 		}
 		if p.isStruck(pl.node) && !SaysFormer(w.Name) {
 			found[i].reading.Cost += costStruck
