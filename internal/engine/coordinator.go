@@ -14,14 +14,16 @@ import (
 // A coordinator makes the decisions that depend on who else works on the job: nobody, or
 // a [fleet.Worker]'s peers. The rest of the engine does not know which.
 type coordinator interface {
-	// OpenJob and then OpenFeeds make every refusal, before any page is downloaded.
+	// OpenJob and then OpenFeeds find every configuration error, before any page is
+	// downloaded.
 	OpenJob(open func(job.Options) (job.Store, error), options job.Options) (job.Store, error)
 	OpenFeeds(ctx context.Context, run func() feed.Run, options feed.Options) (feed.Outputs, error)
 	// Begin has the job fill the frontier.
 	Begin() error
 
-	// Start sees to it that the spider's Start is run to its end, by calling run, and then
-	// calls started. Each of its requests first waits for room in the queue.
+	// Start has some process run the spider's Start to its end, and may then call started;
+	// returning does the same. In this process it does so by calling run. Each start
+	// request first calls waitForRoom, which blocks while the queue is long.
 	Start(ctx context.Context, run func(ctx context.Context, waitForRoom func(context.Context) error), started func())
 	// BeginPage reports whether a worker may lease a request, and EndPage what came of it.
 	BeginPage() bool
@@ -32,7 +34,7 @@ type coordinator interface {
 	Queued(here int64, inProgress int) int64
 
 	// Poll is called several times a second, and Idle when this process has nothing left to
-	// do. Both report whether the whole run has, which closes the crawl.
+	// do. Both report whether the whole run is out of requests, and then close the crawl.
 	Poll(now time.Time) (drained bool)
 	Idle() (drained bool)
 	// AnyAnswered reports whether any process has had a response in this run.

@@ -73,8 +73,8 @@ const feedGrace = 10 * time.Second
 // publish acts on the verdict in ending. It stores the verdict, closes the feeds, which
 // publishes the held ones if the run is good, and writes the changes.
 //
-// Only then is the run stored as over. So after a crash or a failed feed the same
-// command, even with --again, first gives the feeds what they are owed.
+// Only then is the run stored as over. So after a crash or a failed feed, the same command
+// first delivers the remaining items, even with --again.
 func (e *Engine) publish(ctx context.Context, ending job.Ending) job.Ending {
 	grace, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()

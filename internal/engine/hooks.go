@@ -41,7 +41,7 @@ type requeue struct {
 
 func (r *requeue) Error() string { return r.reason }
 
-// newHooks returns those that the settings ask for. Any error is a configuration error.
+// newHooks returns the hooks that the settings ask for. Any error is a configuration error.
 func (e *Engine) newHooks() ([]hook, error) {
 	var hooks []hook
 	for _, build := range []func() (hook, error){
@@ -91,7 +91,8 @@ func (e *Engine) renderHook() (h hook, _ error) {
 	return h, nil
 }
 
-// completeHook fails a rendered page that came out empty for want of a script or data.
+// completeHook fails a rendered page that came out empty because a script or its data did
+// not load.
 func (e *Engine) completeHook() (hook, error) {
 	return hook{afterCallback: func(v *visit, page *skitter.Page, err error) error {
 		if err != nil {
@@ -120,7 +121,8 @@ func (e *Engine) deltafetchHook() (hook, error) {
 	}, err
 }
 
-// checksHook fails a page that is not of its kind, and counts what the others have filled.
+// checksHook retries and then fails a page that looks unlike the others of its callback,
+// such as a block page. For all other pages it counts the fields that were filled.
 func (e *Engine) checksHook() (hook, error) {
 	return hook{
 		afterPipelines: func(v *visit, page *skitter.Page, c *job.Commit) error {

@@ -27,7 +27,7 @@ type droppedItem struct {
 // pipelines, and its requests through the filters.
 func (v *visit) gather(page *skitter.Page, c *job.Commit) (pageItems, error) {
 	if v.endsAtSeenPage(c.Outcome) {
-		c.DiscardAsDuplicate() // early, to spare the pipelines; the commit has the last word
+		c.DiscardAsDuplicate() // early, to spare the pipelines; the commit tests it again
 		return pageItems{}, nil
 	}
 	output := page.Output()
@@ -44,7 +44,8 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (pageItems, error) {
 			out.dropped = append(out.dropped, droppedItem{value, err, !onPurpose})
 			continue
 		}
-		// A text that many items share was counted at most once, but each has a copy now.
+		// The meter has counted a string that many items share at most once, but each
+		// item's JSON has a copy.
 		size += len(item.JSON)
 		if meter.Admit(size) != nil {
 			break
@@ -79,8 +80,8 @@ func (v *visit) gather(page *skitter.Page, c *job.Commit) (pageItems, error) {
 	return out, nil
 }
 
-// endsAtSeenPage sets the fingerprint of where redirects led, if that is to be
-// tested, and tests it.
+// endsAtSeenPage reports whether redirects led to a page that the run has seen. It also
+// sets outcome.Final, so that the commit can repeat the test without a race.
 func (v *visit) endsAtSeenPage(outcome *job.Outcome) bool {
 	sent := v.entry.Request
 	if len(sent.Redirects) == 0 && v.movedTo == "" || sent.DontFilter || sent.Revisit || outcome.Fate != skitter.FateDone {
@@ -136,7 +137,7 @@ func (e *Engine) announceScraped(resp *skitter.Response, items []job.Item, value
 	}
 }
 
-// announce tells of what a committed page dropped.
+// announce sends the signals for the links and items that a committed page dropped.
 func (v *visit) announce(page *skitter.Page, c *job.Commit, out pageItems) {
 	v.announceLinks(c)
 	for i, item := range c.Items {

@@ -41,7 +41,7 @@ func (e *Engine) outcome(run job.Run, ending job.Ending, elapsed time.Duration) 
 	return o
 }
 
-// writeReport tells of the run as the job would, and so needs no stored one.
+// writeReport builds the report from the outcome, so it works for a temporary job too.
 func (e *Engine) writeReport(o *Outcome) error {
 	path := e.spiderFile("REPORT_FILE")
 	if path == "" {

@@ -8,7 +8,7 @@ import (
 	"github.com/skitter/skitter/internal/feed"
 )
 
-// CheckNoFeed refuses a file that a feed writes, as the value of a flag or setting.
+// CheckNoFeed refuses path, the value of the flag or setting name, if a feed writes to it.
 func (p *Plan) CheckNoFeed(name, path string) error {
 	if path != "" && path != "-" && feed.Writes(p.Feeds, p.Spider.Name(), path) {
 		return fmt.Errorf("%s: %s would replace the items there; name another file", name, path)

@@ -24,7 +24,8 @@ func (e *Engine) revisitHook() (hook, error) {
 
 // planRevisit adds the page's next visit to the commit that ends this one.
 func (v *visit) planRevisit(c *job.Commit, after time.Duration) {
-	// A key counts once in each interval, so that a revisit's items are no repeats.
+	// An item's key need only be unique within an interval, or a revisit's items would be
+	// dropped as duplicates.
 	interval := strconv.FormatInt(int64(time.Since(v.store.Run().Started)/after), 10)
 	for i := range c.Items {
 		c.Items[i].Identity = salted(c.Items[i].Identity, interval)

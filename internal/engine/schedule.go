@@ -14,8 +14,8 @@ import (
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
-// link asks the signal's handlers and the filters about a request that is to be
-// committed.
+// link prepares r for a commit. The handlers of RequestScheduled and the request filters
+// may refuse it.
 func (e *Engine) link(r *skitter.Request) job.Link {
 	if skitter.Connected[skitter.RequestScheduled](e.Signals()) {
 		skitter.Send(e.Signals(), skitter.RequestScheduled{Crawler: e, Request: r, Refuse: func(reason string) {
@@ -33,7 +33,7 @@ func (e *Engine) link(r *skitter.Request) job.Link {
 // WouldRefuse implements [skitter.Crawler].
 func (e *Engine) WouldRefuse(r *skitter.Request) *skitter.Refusal { return e.link(r.Clone()).Refusal }
 
-// announceLinks tells of the committed links that will not be downloaded.
+// announceLinks logs and signals the committed links that will not be downloaded.
 func (e *Engine) announceLinks(c *job.Commit) {
 	logsDuplicates := e.Settings().Bool("DUPEFILTER_DEBUG")
 	listening := skitter.Connected[skitter.RequestDropped](e.Signals())
@@ -143,8 +143,8 @@ func (e *Engine) start(ctx context.Context, begin func(*skitter.Start) error, wa
 	e.state.Close(job.ReasonStartError, fmt.Errorf("start: %w", err))
 }
 
-// repeats numbers the start requests that skip the seen set, so that a resumed job
-// still knows which of them it has had.
+// repeats gives each start request with DontFilter a fingerprint from its own and the
+// number of times that it has been sent. So a resumed job skips those that it already has.
 type repeats struct {
 	mu     sync.Mutex
 	counts map[skitter.Fingerprint]uint64

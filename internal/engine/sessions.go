@@ -53,10 +53,11 @@ func (s *session) restore(store job.Store) error {
 	return err
 }
 
-// adoptCookies takes in what another worker has saved, after any loading of that jar.
+// adoptCookies merges what another worker has saved into a jar that is in use here. Other
+// jars get it from the job when they are first used.
 func (e *Engine) adoptCookies(c job.Cookies) {
 	if _, inUse := e.sessions.jars.Load(c.Session); inUse {
-		_ = e.Cookies(c.Session).(*session).Load(c.Domain, c.JSON) // what cannot be read leaves ours as they are
+		_ = e.Cookies(c.Session).(*session).Load(c.Domain, c.JSON) // if they cannot be read, the jar stays as it is
 	}
 }
 

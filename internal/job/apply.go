@@ -22,7 +22,8 @@ func (j *Local) Commit(c *Commit) error {
 func (j *Local) apply(c *Commit) ([]frontier.Ticket, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	// A Durable function may itself send a request, and the writer is waiting for it.
+	// Wait while the writer is behind. A commit without a lease does not wait while Durable
+	// functions run: it may come from one of them, and the writer is waiting for that.
 	for j.open.size > 2*j.fullSize() && j.failure == nil && (c.Request != 0 || !j.notifying) {
 		j.blocked++
 		j.changed.Wait()
@@ -84,7 +85,7 @@ func (j *Local) applyState(c *Commit) error {
 		}
 		if values[change.Key], err = change.Apply(old); err != nil {
 			c.DiscardOutput(skitter.FateCallbackError, err.Error())
-			return nil // the spider's mistake is the page's fate, not the store's failure
+			return nil // a bad change of state fails the page, not the store
 		}
 	}
 	j.open.addState(values)
@@ -149,8 +150,7 @@ func (j *Local) applyLinks(c *Commit, tickets []frontier.Ticket, now int64) []fr
 	return tickets
 }
 
-// admit makes the seen test. A refusal is stored once, under a fingerprint of its
-// own: a link that is too deep here may still be reached by a shorter way.
+// admit adds the link to the seen set, and reports whether it is new.
 func (j *Local) admit(link *Link) bool {
 	if link.Unfiltered {
 		return true
@@ -164,7 +164,8 @@ func (j *Local) admit(link *Link) bool {
 	return j.seen.add(link.Fingerprint)
 }
 
-// applyItems returns the part of the page's fate that tells of them.
+// applyItems logs the commit's items, and returns a fate row that has only its figures of
+// items.
 func (j *Local) applyItems(c *Commit) fateRow {
 	fate := fateRow{drops: slices.Clip(c.Drops)}
 	for i := range c.Items {

@@ -106,7 +106,7 @@ func (w *rowWriter) attempts(rows []attemptRow) {
 	insert(w, "attempts", rows, func(row *attemptRow, to []any) []any {
 		var notBefore, redirects any
 		if !row.NotBefore.IsZero() {
-			notBefore = row.NotBefore.UnixMilli() + 1 // rounded up: it is a floor
+			notBefore = row.NotBefore.UnixMilli() + 1 // rounded up, so that the wait is never cut short
 		}
 		if len(row.Redirects) > 0 {
 			redirects = w.text(json.Marshal(row.Redirects))

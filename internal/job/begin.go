@@ -39,7 +39,8 @@ func (j *Local) writeBeginning(w *rowWriter) {
 	j.saveProgress(w, j.counts, j.pending, nil)
 }
 
-// queuePending hands over each request that has no fate, where its latest attempt left it.
+// queuePending gives the listener each request that has no fate, with the slot and priority
+// of its latest attempt.
 func (j *Local) queuePending() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -31,15 +31,16 @@ func (c *entryCache) take(id int64) *Entry {
 	return e
 }
 
-// written lets go of e, which is now on disk, if room is short.
+// written notes that e is now on disk, and drops it from the cache if that is over its
+// budget.
 func (c *entryCache) written(e *Entry) {
 	if c.size > cacheBudget && c.entries[e.ID] == e {
 		c.take(e.ID)
 	}
 }
 
-// detach copies r's text, which may be a slice of its page: the cache would keep
-// that whole body alive.
+// detach copies r's strings. They may be slices of a page's body, which the cache would
+// otherwise keep in memory.
 func detach(r *skitter.Request) {
 	r.URL, r.Session, r.Slot = strings.Clone(r.URL), strings.Clone(r.Session), strings.Clone(r.Slot)
 	for _, values := range r.Header {

@@ -12,14 +12,14 @@ import (
 type Entry struct {
 	ID     int64
 	Parent int64 // 0 for a request that no page led to
-	// Request is as it was sent, but for its Retries and Redirects so far.
+	// Request is as the spider sent it, except that Retries and Redirects are up to date.
 	Request *skitter.Request
 	// Refusal is set for a request that is queued only to run its errback.
 	Refusal *skitter.Refusal
 }
 
-// A Commit is one transaction. With a Request it has either a Step or an Outcome,
-// and only with an Outcome has it Drops or State.
+// A Commit is one transaction. If Request is set, so is either Step or Outcome. Drops and
+// State need an Outcome.
 type Commit struct {
 	Request int64 // the leased request; 0 for start requests and the like
 	Step    *Step
@@ -33,11 +33,11 @@ type Commit struct {
 	Cookies func() []Cookies // called in commit order, so that the newest are stored last
 	// Start marks links from the spider's Start, whose repeats are not counted.
 	Start bool
-	// Durable is called, in commit order, once the commit is.
+	// Durable is called once the commit is durable. The calls come in commit order.
 	Durable func()
 }
 
-// A Step is an attempt after which the request goes on.
+// A Step is an attempt that does not end its request, such as a retry or a redirect.
 type Step struct {
 	Kind   StepKind
 	URL    string // that was asked for
@@ -51,7 +51,7 @@ type Step struct {
 	NotBefore time.Time
 }
 
-// StepKind says why a request went on.
+// StepKind says why a request was queued again.
 type StepKind string
 
 // The kinds of step.
@@ -69,8 +69,8 @@ type Outcome struct {
 	Reason string
 	Failed bool // it counts towards MAX_FAILED_SHARE
 
-	// FinalURL is where redirects led. If Final is set it is tested against the
-	// seen set; if it is there, the commit turns into [skitter.FateDuplicate].
+	// FinalURL is where redirects led, and Final is its fingerprint. If Final is set and is
+	// in the seen set, the fate becomes [skitter.FateDuplicate].
 	FinalURL string
 	Final    *skitter.Fingerprint
 }
@@ -83,7 +83,7 @@ type Link struct {
 	Refusal     *skitter.Refusal // it gets this fate, by way of its errback if it has one
 	NotBefore   time.Time        // it waits until then
 
-	Added bool // verdict: false for a duplicate
+	Added bool // set by Commit; false for a duplicate
 }
 
 // An Item is one to log.
@@ -95,7 +95,7 @@ type Item struct {
 	Partial  bool     // as in [skitter.FeedItem]
 	Counts   []string // as a commit's, but raised only if the item is logged
 
-	ID int64 // verdict: 0 if the run already has this key
+	ID int64 // set by Commit; 0 if the run already has this key
 }
 
 // A Drop is an item that did not reach the log.

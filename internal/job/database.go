@@ -19,7 +19,7 @@ import (
 
 const (
 	// Format is the version of the stored job that this code writes. A job of format 1
-	// differs only in [Run.SortsValues], and is raised when it begins another run.
+	// differs only in [Run.SortsValues], and is upgraded when it begins another run.
 	Format = 2
 
 	applicationID = 0x736b6a62 // "skjb"
@@ -102,7 +102,7 @@ func fileURI(path, query string) string {
 	return uri.String()
 }
 
-// checkFormat refuses what this code must not touch.
+// checkFormat refuses a database that is not a job, or that has a newer format.
 func checkFormat(db *sql.DB, dir string) error {
 	var application, format, tables int
 	err := db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
@@ -128,7 +128,8 @@ func createTables(db *sql.DB, pragmas string) error {
 
 var errDamaged = errors.New("the database is malformed")
 
-// verify also syncs what a killed process wrote, before feeds may read it.
+// verify checks the database for damage. It also syncs what a killed process wrote, because
+// feeds may read only what is durable.
 func (d *database) verify(size int64) error {
 	if err := checkFormat(d.write, d.dir); err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// CheckIdentity refuses a job that another spider, or other arguments, began. The
-// user names a job by means of namedBy.
+// CheckIdentity refuses a job that was begun by another spider, or with other arguments.
+// namedBy is the setting that chooses the job, for the message.
 func (o Options) CheckIdentity(job, spider string, args map[string]string, namedBy string) error {
 	if spider != o.Spider {
 		return Refusef("job %s belongs to the spider %q, not %q; give each spider its own %s", job, spider, o.Spider, namedBy)
@@ -23,7 +23,8 @@ func (o Options) CheckIdentity(job, spider string, args map[string]string, named
 	return nil
 }
 
-// CheckCallbacks refuses a spider that lacks a callback of which needs has pending requests.
+// CheckCallbacks refuses a spider that lacks a callback which pending requests name. needs
+// has the number of pending requests for each callback.
 func (o Options) CheckCallbacks(job string, needs map[string]int64, namedBy string) error {
 	var missing []string
 	for _, name := range slices.Sorted(maps.Keys(needs)) {

@@ -25,9 +25,11 @@ type Fleet interface {
 	// Standing returns the fleet's state as last heard.
 	Standing() Standing
 	// Postpone gives a lease back to the fleet, for any worker to take after so long.
-	// Kept, it would hold one of this worker's places and one of its host's.
+	// If the worker kept the lease, it would use up one of its own concurrent pages and one
+	// of the host's.
 	Postpone(id int64, after time.Duration)
-	// Rest says that this worker has nothing to add to the run as it now is.
+	// Rest says that this worker is idle. The run is drained once every worker has said so
+	// and no request is pending.
 	Rest()
 	// Stop asks every worker to close. The first ending is the one that stands.
 	Stop(Ending)
@@ -35,7 +37,7 @@ type Fleet interface {
 	Claim(ctx context.Context, role string) (Role, error)
 }
 
-// StartRole is that of running the spider's Start.
+// StartRole is the role of the worker that runs the spider's Start.
 const StartRole = "start"
 
 // A Role is work that one worker does for the fleet.
@@ -44,7 +46,8 @@ type Role interface {
 	ItemLog
 	// Lost is closed when another worker may have taken over.
 	Lost() <-chan struct{}
-	// Spend says that the role's feed needs no item up to this one any more.
+	// Spend says that the role's feed has taken all items up to this one, so they may be
+	// trimmed.
 	Spend(item int64)
 	// Release gives the role up, saying whether its work is done.
 	Release(done bool)
@@ -67,9 +70,9 @@ type Demand struct {
 	Answered        bool  // it has had a response
 }
 
-// Standing is how a fleet's run is going.
+// Standing is the state of a fleet's run, which all workers share.
 type Standing struct {
-	Requests int64   // the id of the newest
+	Requests int64   // the id of the newest request
 	Started  bool    // the spider's Start has returned
 	Answered bool    // some worker has had a response
 	Drained  bool    // nothing is pending, and every worker rests

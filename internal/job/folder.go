@@ -64,11 +64,11 @@ func isClaimed(dir string) (bool, error) {
 	return !free, errors.Join(err, lock.Close())
 }
 
-// createFile makes the database under another name and moves it into place, so
-// that one which is empty or partial can only be a damaged one.
+// createFile makes the database under another name and then renames it. So a crash never
+// leaves an empty or partial database, and one that is found so is damaged.
 func createFile(path string) error {
-	// Cookies and request headers are stored here. A volume may be another user's,
-	// and then the file's own permissions must do.
+	// The folder is private, because it holds cookies and request headers. A mounted volume
+	// may belong to another user; then only the file's own permissions protect it.
 	if err := os.Chmod(filepath.Dir(path), 0o700); err != nil && !errors.Is(err, os.ErrPermission) {
 		return err
 	}

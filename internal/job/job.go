@@ -1,10 +1,13 @@
-// Package job holds all that a crawl knows: its queue, seen set, fates, items,
-// state and cookies.
+// Package job holds all that a crawl knows: its queue, seen set, fates, items, state and
+// cookies. It defines the [Store] and the [View] that every backend implements, and has the
+// backend for one machine, [Local], which writes only in the job's folder.
 //
-// Its one write is the commit, which stores what a page yielded together with the
-// page's fate, or neither. Commits become durable in the order in which they were
-// made, so a crash loses only the newest ones, whole, and their pages are simply
-// done again. Feeds read only what is durable.
+// The only write is the commit, which stores a page's output together with its fate, or
+// neither. Commits become durable in the order in which they were made. So a crash loses
+// only the newest commits, each as a whole, and their pages are done again. Feeds read only
+// what is durable.
+//
+// To add a backend, see [Backend].
 package job
 
 import (
@@ -34,8 +37,8 @@ type Store interface {
 
 	// Run describes the run as it was when the job was opened.
 	Run() Run
-	// Begin is the first write: until then a refusal leaves the job untouched. It
-	// hands the pending requests to the listener.
+	// Begin makes the first write, so a crawl that is refused before it leaves the job
+	// untouched. It hands the pending requests to the listener.
 	Begin(Listener) error
 
 	// Lease returns a queued request, which is the caller's until it commits or
@@ -43,8 +46,9 @@ type Store interface {
 	Lease(id int64) (*Entry, error)
 	// Release gives a lease back with no fate. The caller queues it again.
 	Release(id int64)
-	// Commit applies c, whole or not at all, and fills in its verdicts. Its new
-	// requests are queued at once; it becomes durable a moment later.
+	// Commit applies c, whole or not at all, and fills in its results: [Link.Added] and
+	// [Item.ID]. Its new requests are queued at once, and it becomes durable a moment
+	// later.
 	Commit(c *Commit) error
 	// Sync waits until every commit so far is durable.
 	Sync() error
@@ -76,7 +80,7 @@ type Options struct {
 	Spider    string
 	Args      map[string]string
 	Key       []string // the fields that identify an item
-	Callbacks []string // pending requests must need no other
+	Callbacks []string // the spider's; a job whose pending requests need another is refused
 
 	Again       bool  // begin a new run if the last has finished
 	RetryFailed bool  // queue the run's failed requests again
@@ -96,13 +100,14 @@ type Retention struct {
 	// Runs is how many of the newest runs keep their requests and items. The last
 	// good run, which is finished and whole with no error, always keeps its own.
 	Runs int
-	// Requests is how many of the run's ended requests keep their story, and Items
-	// how many of its items stay once every feed has spent them. What goes is still
-	// counted and still seen.
+	// Requests is how many of the run's ended requests keep their [Story]. Items is how
+	// many of its items are kept after every feed has taken them. A request or item that is
+	// removed still counts, and is still in the seen set.
 	Requests, Items int64
 }
 
-// A Listener hears from a job. Its functions must not block.
+// A Listener is the callbacks by which a store tells the engine what has happened. They
+// must not block.
 type Listener struct {
 	Queued func(...frontier.Ticket)
 	Synced func() // more items are durable
@@ -111,7 +116,7 @@ type Listener struct {
 	Failed func(error) // the store is broken; every later write fails
 
 	// These are only for a [Fleet].
-	Delivered int64 // the newest item that a feed has, which shows whether the job has lost some
+	Delivered int64 // the newest item that any feed has; a job with fewer has lost some
 	Demand    func() Demand
 	Cookies   func(Cookies) // another worker has changed them
 }
@@ -119,14 +124,14 @@ type Listener struct {
 // Status is how a run stands.
 type Status string
 
-// A run goes from Running to Crawled to Finished, resting at Stopped on the way
-// when it is interrupted.
+// A run goes from Running to Crawled to Finished. If it is interrupted, it is Stopped until
+// it is resumed.
 const (
 	Running  Status = "running"
 	Stopped  Status = "stopped"
 	Crawled  Status = "crawled" // nothing is pending, but a feed may be behind
 	Finished Status = "finished"
-	Killed   Status = "killed" // what a View makes of Running when no process has the job
+	Killed   Status = "killed" // how a View shows a Running job that no process has open
 )
 
 // Complete reports whether a run has nothing left to download.
@@ -148,7 +153,7 @@ type Run struct {
 	Ending
 }
 
-// An Ending is how a process left a run.
+// An Ending is the state in which a process left a run.
 type Ending struct {
 	Status Status
 	Reason string
@@ -165,10 +170,12 @@ type Progress struct {
 	Withheld int64 // items past it, which the next process delivers
 }
 
-// ErrNotLeased is the refusal of a commit whose lease is gone or spent.
+// ErrNotLeased is the error for a request whose lease was lost, or has already been
+// committed.
 var ErrNotLeased = errors.New("the request is not leased")
 
-// A RefusedError says that a job is sound, but not for this use. Nothing was changed.
+// A RefusedError says that the job is undamaged, but cannot be used as was asked. Nothing
+// was changed.
 type RefusedError struct {
 	message string
 }

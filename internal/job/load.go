@@ -10,13 +10,14 @@ import (
 	"github.com/skitter/skitter"
 )
 
-// A resumption is what opening a job found out and Begin acts on.
+// A resumption is the writes that load found to be needed, and left for Begin to make.
 type resumption struct {
 	isNew    bool
 	reopened []reopening
 }
 
-// load reads the run into memory and refuses a job that does not fit. It writes nothing.
+// load reads the run into memory, and refuses a job that this spider cannot continue. It
+// writes nothing.
 func (j *Local) load() error {
 	j.resume = &resumption{}
 	if err := j.checkIdentity(); err != nil {
@@ -102,7 +103,8 @@ func (j *Local) chooseRun() error {
 	return nil
 }
 
-// limitItems applies the item limit, which counts from what feeds could read before.
+// limitItems applies the item limit. It counts from released, the last item that earlier
+// processes let feeds read.
 func (j *Local) limitItems(released int64) {
 	if n := j.options.ItemLimit; n > 0 && n < j.itemLimit-released {
 		j.itemLimit = released + n

@@ -77,10 +77,12 @@ func (v *localView) Why(run int, url string) (stories []Story, err error) {
 	return stories, err
 }
 
-// SameURL returns a test for the stored URLs that a user means by typed, and some
-// text that all of them contain. A link that was refused as no URL is found as it
-// stood, and one with secrets also as a [View] shows it. Two fragments tell pages
-// apart, as they do in a browser.
+// SameURL returns a test for whether a stored URL is the one that a user typed, and a
+// substring of every URL that passes it.
+//
+// A link that was refused as a bad URL matches as it was written. A URL with secrets also
+// matches in the masked form that a [View] shows. If both URLs have a fragment, those must
+// be equal.
 func SameURL(typed string) (same func(stored string) bool, part string) {
 	typed = strings.TrimSpace(typed)
 	parsed, err := weburl.Parse(typed)
@@ -104,7 +106,8 @@ func SameURL(typed string) (same func(stored string) bool, part string) {
 	}, part
 }
 
-// findRequests scans, since an index of URLs would cost every page of every crawl.
+// findRequests reads every request, since an index of URLs would slow every page of every
+// crawl.
 func findRequests(tx *sql.Tx, s span, url string) ([]int64, error) {
 	same, part := SameURL(url)
 	var ids []int64

@@ -98,8 +98,8 @@ func (v *localView) Status(run int) (*Overview, error) {
 func (v *localView) Runs() ([]RunRecord, error) { return v.runs(1, math.MaxInt32) }
 
 func (v *localView) runs(first, last int) ([]RunRecord, error) {
-	// Asked before and after, so that a crawl which begins or ends meanwhile is not
-	// taken for a killed one.
+	// The lock is tested before and after the read, so that a crawl which begins or ends in
+	// between is not shown as killed.
 	before, err := isClaimed(v.db.dir)
 	if err != nil {
 		return nil, v.db.explain(err)

@@ -1,6 +1,6 @@
 package job
 
-// Why a run was left, where it was not a limit or the spider's own choice.
+// The reasons for closing that are neither a CLOSESPIDER_ limit nor the spider's own.
 const (
 	ReasonFinished    = "finished"
 	ReasonCancelled   = "cancelled"
@@ -13,8 +13,8 @@ const (
 	ReasonPublishing = "publishing"
 )
 
-// StoppedAtLimit reports whether the run stopped itself, at a CLOSESPIDER_ limit or
-// because the spider closed it, and its feeds are owed nothing.
+// StoppedAtLimit reports whether the run stopped at a CLOSESPIDER_ limit or because the
+// spider closed it, and its feeds have caught up.
 func (e Ending) StoppedAtLimit() bool {
 	switch e.Reason {
 	case "", ReasonFinished, ReasonCancelled, ReasonShutdown, ReasonFailed, ReasonStartError, ReasonSystemError, ReasonMemory, ReasonPublishing:

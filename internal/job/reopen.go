@@ -14,9 +14,9 @@ type reopening struct {
 	step              Step
 }
 
-// findFailed lists what --retry-failed takes up. A request whose errback gave
-// items is left alone, since doing it again would repeat them, and so is one that
-// was refused before it could be sent.
+// findFailed lists the requests that --retry-failed queues again. It leaves out those whose
+// errback gave items, which would be repeated, and those that were refused before they were
+// sent.
 func (j *Local) findFailed() error {
 	fates, err := json.Marshal(RetriedFates)
 	if err != nil {
@@ -41,7 +41,8 @@ func (j *Local) findFailed() error {
 	return err
 }
 
-// reopen turns each fate into an attempt, so that the request's story stays whole.
+// reopen replaces each fate with an attempt, so that `skitter job why` still shows the
+// failure.
 func (j *Local) reopen(w *rowWriter, now int64) {
 	j.mu.Lock() // feeds are reading the progress already
 	defer j.mu.Unlock()

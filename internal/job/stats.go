@@ -23,8 +23,8 @@ func encodeStats(snapshot map[string]any) []byte {
 	return encodeStats(snapshot)
 }
 
-// RestoreStats fills stats from a stored snapshot. The counts replace their
-// figures there, which may be ahead of the commits that were kept.
+// RestoreStats fills stats from a stored snapshot, and then overwrites the job's own
+// counts. The snapshot's figures for those may include commits that a crash lost.
 func RestoreStats(stats *skitter.Stats, snapshot []byte, counts map[string]int64) error {
 	var values map[string]any
 	if err := plainjson.Decode(snapshot, &values); err != nil {

@@ -7,18 +7,19 @@ import (
 	"slices"
 )
 
-// trimming is how far the run's [Retention] has been applied. Once the job has
-// begun it is the writer's alone. Rows go when a quarter more than are to be kept
-// have gathered, which spreads the cost; SQLite reuses their room.
+// trimming is how far the run's [Retention] has been applied. After Begin, only the writer
+// uses it. Rows are deleted only once they exceed the limit by a quarter, so that it
+// happens seldom. SQLite reuses their space.
 type trimming struct {
 	item       int64    // the last that was dropped
 	fates      int64    // written since requests were last trimmed
 	begun      bool     // requests have been looked at by this process
 	feeds      []string // all that the run has had
-	feedAbsent bool     // this process lacks one, so what it has taken is not known
+	feedAbsent bool     // this process lacks one of them, so how far that has read is not known
 }
 
-// compareFeeds sets this process's feeds beside those that the run has had.
+// compareFeeds records this process's feeds in the run. It warns of a new feed that has
+// missed trimmed items, and of a missing feed that prevents trimming.
 func (j *Local) compareFeeds() {
 	t := &j.trimming
 	j.run.Dropped = t.item
@@ -83,8 +84,9 @@ func (j *Local) trimRequests(w *rowWriter, newFates int) {
 	w.exec(`UPDATE runs SET trimmed = 1 WHERE run = ?`, j.run.Number)
 }
 
-// dropOldRuns leaves of each only its row in runs. No feed is owed their items: a
-// run follows another only once that one's feeds have caught up.
+// dropOldRuns deletes the requests and items of old runs, and keeps their rows in runs. No
+// feed still needs those items, since a run begins only after the feeds of the one before
+// have caught up.
 func (j *Local) dropOldRuns(w *rowWriter) {
 	if j.options.Keep.Runs == 0 || w.err != nil {
 		return

@@ -25,8 +25,8 @@ type View interface {
 	// Failed returns up to limit requests with ID > after, in order, that have one
 	// of the [RetriedFates] or gave an invalid item.
 	Failed(run int, after int64, limit int) ([]RequestRecord, error)
-	// Why tells of the first [MaxStories] requests that were for url, or were
-	// redirected there, in any spelling that the seen set takes for the same.
+	// Why returns the first [MaxStories] requests that were for url, or were redirected
+	// there. URLs are compared as the seen set compares them.
 	Why(run int, url string) ([]Story, error)
 	// Items returns the items with ID > after that feeds may read and the job
 	// still keeps, in order. It may return fewer than limit, but none only if there
@@ -82,7 +82,7 @@ type RunRecord struct {
 	Stats map[string]any `json:"stats"`
 }
 
-// NewRunRecord returns a run's record as far as its ending and its counts tell it.
+// NewRunRecord returns a record with the fields that follow from a run's ending and counts.
 func NewRunRecord(number int, ending Ending, counts map[string]int64, withheld int64) RunRecord {
 	r := RunRecord{Number: number, Status: ending.Status, Reason: ending.Reason, Error: ending.Error}
 	r.count(counts, withheld)
@@ -119,7 +119,8 @@ type RequestRecord struct {
 	Drops    []Drop       `json:"drops,omitempty"`
 }
 
-// IsRemoval reports whether a request's end says that its page is no more.
+// IsRemoval reports whether a request ended with 404 or 410, which means that its page was
+// removed.
 func IsRemoval(fate skitter.Fate, status int) bool {
 	return fate == skitter.FateHTTPError && (status == http.StatusNotFound || status == http.StatusGone)
 }

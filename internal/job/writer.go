@@ -7,11 +7,11 @@ import (
 )
 
 const (
-	// groupFor is how long a batch waits for more commits. Nothing but feeds waits
-	// for the write, and a crash repeats this much work at most.
+	// groupFor is how long a batch waits for more commits. Only feeds wait for the write. A
+	// crash loses about this much work, which is then done again.
 	groupFor = 50 * time.Millisecond
-	// Each batch rewrites all the counts, and a table has some for every row. So a batch
-	// waits this long for each, if that is more, and most of the time is left to the crawl.
+	// Each batch rewrites all the counts, and a spider with an input table has some for
+	// every row. So a batch waits this long per count, if that is longer than groupFor.
 	groupForCount   = 20 * time.Microsecond
 	longestGroupFor = 5 * time.Second
 	// Stats with more keys than this, as in a broad crawl, are saved once a second at most.
@@ -80,8 +80,8 @@ func (j *Local) groupTime() time.Duration {
 	return min(max(groupFor, time.Duration(len(j.counts))*groupForCount), longestGroupFor)
 }
 
-// fullSize is that of a batch that is worth rewriting the counts for. Past twice as
-// much, commits wait for the writer.
+// fullSize is the size at which a batch is written without waiting. It grows with the
+// counts, which each batch rewrites. At twice this size, commits wait for the writer.
 func (j *Local) fullSize() int { return max(fullBatchSize, len(j.counts)*countSize) }
 
 func (j *Local) writeBatch() {
@@ -116,7 +116,8 @@ func (j *Local) writeBatch() {
 	}
 }
 
-// announce tells all concerned that b is durable.
+// announce runs once b is durable. It calls the commits' Durable functions, and tells the
+// listener.
 func (j *Local) announce(b *batch, lastItem int64) {
 	j.mu.Lock()
 	j.syncedItem, j.notifying = lastItem, true

@@ -67,8 +67,8 @@ func (s *store) prepare(c *job.Commit) (*op, error) {
 	return o, nil
 }
 
-// sift finds the commit's lease, and leaves out the links that this worker knows were
-// seen. That is most of them, which saves the server most of its work.
+// sift finds the commit's lease, and leaves out the links that this worker knows are in the
+// seen set. Most links are, so this saves the server most of its work.
 func (s *store) sift(c *job.Commit, o *op) (entry *job.Entry, err error) {
 	s.mu.Lock()
 	defer s.unlockAndQueue()

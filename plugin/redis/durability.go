@@ -31,8 +31,8 @@ type durability struct {
 	fsync    string    // its appendfsync, if it tells
 }
 
-// runDurably runs a script, again if need be, until what it wrote is durable. A nil
-// reply is not waited for. Calls must come one at a time.
+// runDurably runs a script, and repeats it if necessary, until what it wrote is durable. If
+// the script replies nil, it does not wait. Calls must come one at a time.
 func (c *conn) runDurably(s lua, keys, args []string) (result valkey.ValkeyResult, err error) {
 	warnAt, isDurable := time.Now().Add(slowSync), false
 	for wait := leastWait; ; wait = min(2*wait, longestWait) {
@@ -61,8 +61,8 @@ func (c *conn) runDurably(s lua, keys, args []string) (result valkey.ValkeyResul
 
 var replicationID = regexp.MustCompile(`master_replid:\w+`)
 
-// await reports whether the connection's last write is durable, as far as the
-// server's setup and the login's rights can tell.
+// await reports whether the connection's last write is durable, as far as the server's
+// configuration and this user's permissions let it find out.
 func (d *durability) await(ctx context.Context, c valkey.DedicatedClient, wait time.Duration) (isDurable bool, err error) {
 	began := time.Now()
 	info, err := c.Do(ctx, c.B().Info().Section("replication", "persistence").Build()).ToString()

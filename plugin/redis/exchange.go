@@ -240,7 +240,7 @@ func (s *store) rejoin(what loss, batch []*op) error {
 	} else {
 		s.logger.Warn("this worker was silent for over JOB_LEASE_TIMEOUT, and others have taken over its work; joining again")
 	}
-	joined, name, err := s.join(0) // the next settling compares the items
+	joined, name, err := s.join(0) // the next sync checks whether items were lost
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (s *store) Enter(ctx context.Context, t frontier.Turn) (leave func(healthy 
 		case <-s.failed:
 			return nil, s.failure
 		case <-ctx.Done():
-			leave(false) // it may be let in all the same
+			leave(false) // the server may still admit it, and must then free its place
 			return nil, ctx.Err()
 		}
 		if o.result.Wait == 0 {

@@ -64,7 +64,7 @@ func (in *inbox) serve(ctx context.Context) error {
 	for {
 		size := int64(batchSize)
 		if ctx.Err() != nil {
-			size = 0 // it only says what is done
+			size = 0 // take no more, and only acknowledge the last batch
 		}
 		result, err := in.runDurably(messagesScript, in.keys, append([]string{done, newName(), number(size)}, refused...))
 		if err != nil || size == 0 {

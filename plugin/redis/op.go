@@ -8,7 +8,7 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// An op is one operation of an exchange: a function of its Kind in the script's table.
+// An op is one operation of an exchange. Its Kind names a function in the exchange script.
 type op struct {
 	Kind     string `json:"kind"`
 	Base     int    `json:"base"`
@@ -43,10 +43,10 @@ type op struct {
 
 	Stop *ending `json:"stop,omitempty"`
 
-	worker string // if set, the only name under which it may be sent
+	worker string // if set, the op is refused once the worker has rejoined under another name
 	blobs  []string
 	size   int           // of the blobs, in bytes
-	commit *job.Commit   // that gets the verdicts
+	commit *job.Commit   // which gets the results
 	done   chan struct{} // or nil
 	result result
 }
@@ -59,7 +59,8 @@ type result struct {
 	Wait    int64   `json:"wait"`
 }
 
-// A blob stands for bytes that travel beside the JSON, where nothing parses them.
+// A blob is the index of bytes that are sent as an argument of their own, so that the
+// script need not parse them as JSON.
 type blob int
 
 func (o *op) blob(bytes string) blob {
@@ -105,7 +106,7 @@ func endingOf(o *job.Outcome, isStart bool, drops []job.Drop) *endingOp {
 	return e
 }
 
-// rank bounds a priority as one machine's frontier does. A script would round a larger one.
+// rank clamps a priority to 32 bits, as the frontier does. Lua would round a larger one.
 func rank(priority int) int { return min(max(priority, math.MinInt32), math.MaxInt32) }
 
 func needsOf(r *skitter.Request) []string {

@@ -35,7 +35,8 @@ func openStore(location string, options job.Options) (job.Store, error) {
 
 func newName() string { return strings.ToLower(rand.Text()[:16]) }
 
-// load chooses the run and refuses a job that does not fit. It writes nothing.
+// load chooses the run, and refuses a job that this spider cannot continue. It writes
+// nothing.
 func (s *store) load() error {
 	l, err := s.look(0)
 	switch {
@@ -76,8 +77,8 @@ func (s *store) warn(format string, args ...any) {
 	s.info.Warnings = append(s.info.Warnings, fmt.Sprintf(format, args...))
 }
 
-// beginsAnother decides on --again. A worker that finds the run's others still at work
-// was started with them, and only came late.
+// beginsAnother reports whether --again begins a new run. It does not while the last run
+// still has workers: this worker was most likely started with them, and is only late.
 func (s *store) beginsAnother(l *look) bool {
 	switch {
 	case !s.options.Again || !job.Ending(l.Run.ending).Over():
@@ -213,7 +214,7 @@ func (s *store) Begin(listener job.Listener) error {
 	return s.do(&op{})
 }
 
-// gone explains a loss that ends the worker.
+// gone returns the error for a loss from which the worker cannot recover.
 func (s *store) gone(what loss) error {
 	switch what {
 	case lostItems:

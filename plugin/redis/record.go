@@ -34,7 +34,7 @@ type runRecord struct {
 
 	CountVersion int64 `json:"count_version"` // rises with each change to a session's count
 
-	Counts  map[string]int64  `json:"counts"` // but for those of sessions
+	Counts  map[string]int64  `json:"counts"` // except those of cookie sessions
 	Needs   map[string]int64  `json:"needs"`  // pending requests, by callback
 	Roles   map[string]string `json:"roles"`  // their workers
 	Owed    map[string]bool   `json:"owed"`   // feeds that have begun and not finished

@@ -90,7 +90,7 @@ func (r *role) Release(done bool) {
 		}
 	}
 	r.mu.Unlock()
-	_ = r.do(&op{}) // a store that fails says so itself
+	_ = r.do(&op{}) // a failed store has already aborted the crawl
 }
 
 // spentItems returns how far each feed has got, by its role or else by the listener.

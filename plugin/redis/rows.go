@@ -22,7 +22,7 @@ func (k keys) rows(run int, ids ...string) ([]row, error) {
 		return nil, nil
 	}
 	var columns [3][]string
-	for i, name := range []string{"fates", "attempts", "requests"} { // what trimming removes meanwhile is then missing last
+	for i, name := range []string{"fates", "attempts", "requests"} { // requests last, so that a row which is trimmed meanwhile is left out whole
 		result, err := k.read("HMGET", k.of(run, name), ids...)
 		if err == nil {
 			columns[i], err = result.AsStrSlice()
@@ -78,7 +78,7 @@ func (k keys) failedRows(run int, after int64, limit int) ([]row, error) {
 	return k.rows(run, ids...)
 }
 
-// landing returns the URL of the page that the request gave.
+// landing returns the request's URL after its redirects.
 func (r row) landing() string {
 	if r.fate != nil && r.fate.FinalURL != "" {
 		return r.fate.FinalURL

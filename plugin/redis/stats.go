@@ -13,8 +13,8 @@ import (
 
 const statsEvery = time.Second
 
-// sharedStats makes one set of stats of every worker's. Whole numbers add up, peaks
-// take the greatest, and of other values the last one stands.
+// sharedStats merges the stats of all workers. Whole numbers are added, peaks take the
+// greatest, and for other values the last one sent wins.
 type sharedStats struct {
 	sync.Mutex
 	due    time.Time
@@ -83,7 +83,7 @@ func (s *store) pullStats() error {
 	s.stats.Lock()
 	defer s.stats.Unlock()
 	if s.subject().Worker != "" {
-		if err := s.do(&op{}); err != nil { // its own may be on their way
+		if err := s.do(&op{}); err != nil { // this worker's own stats may still be queued
 			return err
 		}
 	}

@@ -54,7 +54,7 @@ type store struct {
 
 	durableVersion int64    // the run's version that is durable, or -1
 	readable       int64    // and its last item
-	onDurable      []func() // of commits that are not yet known to be
+	onDurable      []func() // the Durable functions of commits that are not durable yet
 	sent           []*op    // copies of commits without a lease, to send again if the server loses them
 }
 
@@ -93,8 +93,9 @@ func (s *store) Lease(id int64) (*job.Entry, error) {
 	return l.entry, nil
 }
 
-// unlockAndQueue hands tickets over outside the lock, since the frontier leaves the
-// gate while it holds its own.
+// unlockAndQueue releases the lock and then gives the new tickets to the frontier. The
+// other order could deadlock: the frontier holds its own lock when it calls the gate's
+// leave.
 func (s *store) unlockAndQueue() {
 	tickets := s.tickets
 	s.tickets = nil
@@ -217,13 +218,14 @@ func (s *store) Rest() {
 // Stop implements [job.Fleet].
 func (s *store) Stop(e job.Ending) { s.post(&op{Kind: "stop", Stop: new(ending(e))}) }
 
-// Items implements [feed.Log].
+// Items implements [job.ItemLog].
 func (s *store) Items(after int64, limit int) ([]feed.Item, error) {
 	p := s.Progress()
 	return s.items(s.info.Number, max(after, p.First-1), p.Readable, limit)
 }
 
-// SetCursor implements [feed.Log]. It is durable by Close, and a role's at once.
+// SetCursor implements [job.ItemLog]. Here the cursor is only sure to be durable after
+// Close; a role's SetCursor waits for that.
 func (s *store) SetCursor(name string, cursor []byte) error {
 	return s.setCursor(s.subject(), "", name, cursor)
 }
@@ -252,7 +254,8 @@ type endInput struct {
 	Leaves  bool    `json:"leaves,omitempty"`
 }
 
-// End implements [job.Store]. It is durable by Close; until then a loss costs only a rerun.
+// End implements [job.Store]. The ending is only sure to be durable after Close. If it is
+// lost before, the command only has to be run again.
 func (s *store) End(e job.Ending) error {
 	s.mu.Lock()
 	s.ended = true

@@ -58,7 +58,7 @@ func (v view) records(run int, rows []row) (records []job.RequestRecord, err err
 	return records, err
 }
 
-// Why scans, since an index of URLs would double what each costs.
+// Why reads every request, since an index of URLs would double the memory that each takes.
 func (v view) Why(run int, url string) (stories []job.Story, err error) {
 	l, err := v.at(run)
 	if err != nil {

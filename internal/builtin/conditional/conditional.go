@@ -1,9 +1,12 @@
 // Package conditional asks a server only for the pages that have changed since the
 // job's last run.
 //
-// It keeps each page that came with a validator, and answers a 304 with that copy.
-// The callback then runs as ever, so items and links still count, and a spider that
-// was edited in between gives its new results.
+// It keeps each page that came with a validator, and answers a 304 with that copy. The
+// callback then runs as usual, so items and links still count, and a spider that was edited
+// in between gives its new results.
+//
+// It writes only in the folder pages of JOBDIR. A copy that is lost or damaged only costs a
+// download.
 package conditional
 
 import (
@@ -59,11 +62,12 @@ func (m *middleware) Download(ctx context.Context, r *skitter.Request, next skit
 		return next(ctx, r)
 	}
 	var old *page
-	if !m.store.isEmpty() && r.Retries == 0 { // the kept page may be what the callback turned down
+	if !m.store.isEmpty() && r.Retries == 0 { // a retry may mean that the callback rejected the kept page
 		old = m.store.get(r.Fingerprint())
 	}
 	if old != nil {
-		// Never both, for some servers would then go by the date, which tells less.
+		// Only one validator is sent. Given both, some servers use the date, which is less
+		// exact.
 		if tag := old.Header.Get("ETag"); tag != "" {
 			r.Header.Set("If-None-Match", tag)
 		} else if hasReliableDate(old.Header) {
@@ -102,8 +106,8 @@ func (m *middleware) keep(r *skitter.Request, p *page) {
 	}
 }
 
-// isPlainGet leaves out rendered pages, whose scripts may find news in an old document,
-// and streams, which a kept body cannot stand in for.
+// isPlainGet is false for rendered pages, whose scripts may load new data into an unchanged
+// document, and for streams, whose body is never in memory.
 func isPlainGet(r *skitter.Request) bool {
 	return r.Method == http.MethodGet && r.Render == nil && r.Stream == nil && !r.DontCache && strings.HasPrefix(r.URL, "http") &&
 		r.Header["If-None-Match"] == nil && r.Header["If-Modified-Since"] == nil && r.Header["Range"] == nil && !forbidsStoring(r.Header)
@@ -118,9 +122,10 @@ func forbidsStoring(header http.Header) bool {
 	return strings.Contains(strings.ToLower(strings.Join(header["Cache-Control"], ",")), "no-store")
 }
 
-// hasReliableDate is false for a page that was sent in the second of its last change,
-// for it may change again under the same date (RFC 9110, 8.8.2.2). It is false too for one
-// that has variants, as for languages or logins, which may all have one date.
+// hasReliableDate reports whether Last-Modified identifies this version of the page. It
+// does not if the page was sent in the second of its last change, since it may change again
+// in that second (RFC 9110, 8.8.2.2). Nor does it if the page has variants, as for
+// languages or logins, which may share one date.
 func hasReliableDate(header http.Header) bool {
 	if header["Last-Modified"] == nil || hasVariants(header) {
 		return false

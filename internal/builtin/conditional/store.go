@@ -22,8 +22,8 @@ const (
 	recordHead = len(skitter.Fingerprint{}) + 4 + 4
 )
 
-// A store reads the last run's pages and writes this run's. A page that is unchanged
-// is copied forward, so one that is no longer crawled goes with its run.
+// A store reads the last run's pages and writes this run's. An unchanged page is copied to
+// the new file, so a page that is no longer crawled is deleted with the old one.
 type store struct {
 	last  *os.File
 	index map[skitter.Fingerprint]int64 // offsets in last; never changed

@@ -20,8 +20,8 @@ const (
 
 var statsDumpSetting = settings.Definition{Name: "STATS_DUMP", Default: false, Help: "Log all the stats when the crawl closes."}
 
-// coreStats keeps the run's times and rates. When a job resumes they go on from
-// the earlier process's, less the time between the two.
+// coreStats keeps the run's times and rates. A resumed job continues from the earlier
+// process's figures, and does not count the time in which no process ran.
 type coreStats struct {
 	stats  *skitter.Stats
 	opened time.Time

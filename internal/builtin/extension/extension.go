@@ -1,5 +1,7 @@
-// Package extension holds the built-in extensions. They use the same interfaces
-// as a user's own.
+// Package extension holds the built-in extensions, which keep and log stats and watch
+// memory, and the registry for those of plug-ins. They use the same interfaces as a user's
+// own, and change no request or item. The registry is written only during package
+// initialization.
 package extension
 
 import (

@@ -9,8 +9,8 @@ import (
 	"github.com/skitter/skitter"
 )
 
-// keyOf is the request's fingerprint, less its callback and plus the headers that
-// choose what a URL gives.
+// keyOf returns the request's fingerprint, computed without its callback and with the
+// headers that select a variant of the URL.
 func keyOf(r *skitter.Request) skitter.Fingerprint {
 	subject := *r
 	subject.CallbackName = ""
@@ -19,10 +19,12 @@ func keyOf(r *skitter.Request) skitter.Fingerprint {
 	return skitter.Fingerprint(sum[:len(fingerprint)])
 }
 
-// changeKey is the same for all entries of a URL, and is no entry's key.
+// changeKey names the file that records when a URL was last changed. It differs from the
+// key of every entry.
 func changeKey(url string) skitter.Fingerprint { return (&skitter.Request{URL: url}).Fingerprint() }
 
-// variant stands for the values of the named headers, which may be secrets.
+// variant returns a digest of the named headers' values, which may be secret and so are not
+// stored.
 func variant(header http.Header, names []string) string {
 	if len(names) == 0 {
 		return ""

@@ -54,8 +54,9 @@ func echoesPassword(r *skitter.Request, resp *skitter.Response) bool {
 	})
 }
 
-// credentialsOf returns Basic credentials with their user name. They go with every
-// request, and a password alone may be a word that every page has.
+// credentialsOf returns Basic credentials only together with their user name. They go with
+// every request, and the password alone may be a word on every page, so that none would be
+// cached.
 func credentialsOf(r *skitter.Request) (secrets []string) {
 	if user, password, _ := weburl.Credentials(r.URL); password != "" {
 		secrets = append(secrets, user+":"+password, url.UserPassword(user, password).String(),

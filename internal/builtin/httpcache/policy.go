@@ -133,8 +133,8 @@ func (e *entry) age(now time.Time) time.Duration {
 	return max(0, e.Stored.Sub(e.date()), upstream) + now.Sub(e.Stored)
 }
 
-// addValidators asks whether e still holds, and reports whether it did. A request
-// with validators of its own is left alone, and gets the 304 that it asks for.
+// addValidators makes r conditional on e being unchanged, and reports whether it could. A
+// request with validators of its own is left alone, and gets the 304 that it asks for.
 func addValidators(r *skitter.Request, e *entry) bool {
 	tag, modified := e.Header["Etag"], e.Header["Last-Modified"]
 	if r.Header["If-None-Match"] != nil || r.Header["If-Modified-Since"] != nil {

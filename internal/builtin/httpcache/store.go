@@ -116,7 +116,8 @@ func (s *store) markChanged(key skitter.Fingerprint) error {
 	})
 }
 
-// changedSince takes a mark that cannot be read for a recent one.
+// changedSince reports whether markChanged was called after since. If the mark cannot be
+// read, it assumes so.
 func (s *store) changedSince(key skitter.Fingerprint, since time.Time) bool {
 	text, err := os.ReadFile(s.path(key))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -126,7 +127,8 @@ func (s *store) changedSince(key skitter.Fingerprint, since time.Time) bool {
 	return err != nil || !changed.Before(since)
 }
 
-// replace keeps files private, since pages and cookies may be.
+// replace writes a file whole, readable only by its owner, since pages and cookies may be
+// private.
 func replace(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

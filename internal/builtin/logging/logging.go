@@ -59,7 +59,8 @@ func New(s *settings.Settings, to Destination, spider string, stats *skitter.Sta
 	}
 	l.Logger = l.With("spider", spider)
 	if l.file != nil {
-		// It marks where each run begins in a shared file, and finds a full disk before an error is lost to it.
+		// This line marks where each run begins in a shared file. It also finds a full disk
+		// before an error message is lost to it.
 		l.Info("log opened")
 	}
 	return l, nil

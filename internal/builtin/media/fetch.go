@@ -16,8 +16,9 @@ import (
 // maxPage is how much of a web page is read to tell whether it asks for a login.
 const maxPage = 1 << 20
 
-// identify returns what tells the file at url from all others. One URL, such as that of
-// the latest invoice, may give each account its own.
+// identify returns the identity of the file at url, which includes the account that is
+// logged in. One URL, such as that of the latest invoice, may give each account a different
+// file.
 func (m *pipeline[T]) identify(p *skitter.Page, url string) string {
 	if login, ok := m.crawler.Component("login").(skitter.Login); ok && login.Account(p) != "" {
 		return login.Account(p) + " " + url
@@ -57,7 +58,7 @@ func (m *pipeline[T]) download(p *skitter.Page, url, accept string, d *draft) (r
 	case resp.Streamed == 0 || d.size == 0:
 		return nil, errors.New("the body is empty")
 	case len(resp.Body) > 0 && len(resp.Request.Redirects) > 0 && resp.HTML().CSS("input[type=password i]").Len() > 0:
-		return nil, setback{errors.New("it redirects to a login form")}
+		return nil, transientError{errors.New("it redirects to a login form")}
 	}
 	return resp, nil
 }
@@ -75,11 +76,11 @@ func webPage(resp *skitter.Response, d *draft) []byte {
 	return start
 }
 
-// A setback is a failure that another run may not meet.
-type setback struct{ error }
+// A transientError is a failure that may not recur in another run.
+type transientError struct{ error }
 
-// explain names the setting that would let a download through. It keeps only the words
-// of an error, which is remembered and may hold a whole response.
+// explain adds the setting that would let a download through. It keeps only the error's
+// text, because the memo keeps the result, and the error may hold a whole response.
 func (m *pipeline[T]) explain(err error) error {
 	if _, broken := errors.AsType[storeError](err); broken || isPostponed(err) {
 		return err
@@ -102,5 +103,5 @@ func (m *pipeline[T]) explain(err error) error {
 	if answer, ok := errors.AsType[*skitter.HTTPError](err); ok && job.IsRemoval(skitter.FateHTTPError, answer.Response.Status) {
 		return errors.New(message)
 	}
-	return setback{errors.New(message)}
+	return transientError{errors.New(message)}
 }

@@ -140,8 +140,8 @@ func (m *images) checkSize(size image.Point) error {
 	return nil
 }
 
-// keep stores the thumbnails of the image in source and then, if it is new, the image:
-// one that is fresh never has the thumbnails of its forerunner.
+// keep stores the thumbnails of the image in source and then, if it is new, the image. In
+// that order, a crash cannot leave a new image with the thumbnails of an old one.
 func (m *images) keep(ctx context.Context, source *draft, got *skitter.Image, isNew bool) error {
 	head, err := readHeader(source)
 	if err == nil {

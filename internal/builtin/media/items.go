@@ -19,15 +19,16 @@ type finder[T result] struct {
 	holders sync.Map // a type → whether a value of it may hold a T
 }
 
-func (f *finder[T]) find(item any) (wanted []wish, _ error) {
+func (f *finder[T]) find(item any) (wanted []fileRef, _ error) {
 	if !f.search(item, 0, &wanted) {
 		return nil, fmt.Errorf("the item is nested more than %d deep, or contains itself", maxDepth)
 	}
 	return wanted, nil
 }
 
-// search spares the commonest values their reflection. It fails at maxDepth.
-func (f *finder[T]) search(value any, depth int, wanted *[]wish) bool {
+// search adds the files in value to wanted. It avoids reflection for the commonest types,
+// and reports false at maxDepth.
+func (f *finder[T]) search(value any, depth int, wanted *[]fileRef) bool {
 	if depth > maxDepth {
 		return false
 	}
@@ -35,7 +36,7 @@ func (f *finder[T]) search(value any, depth int, wanted *[]wish) bool {
 	case nil, string, bool, int, int64, float64, json.Number:
 	case T:
 		if file := fileOf(&value); file.URL != "" {
-			*wanted = append(*wanted, wish{file.URL, file.Path})
+			*wanted = append(*wanted, fileRef{file.URL, file.Path})
 		}
 	case skitter.Record:
 		return f.search(&value, depth, wanted)
@@ -58,8 +59,9 @@ func (f *finder[T]) search(value any, depth int, wanted *[]wish) bool {
 	return true
 }
 
-// isLevel reports whether t counts towards maxDepth. JSON does not show a pointer, but
-// one to a pointer or an interface may lead to itself with nothing else to count.
+// isLevel reports whether t counts towards maxDepth. Most pointers do not, since JSON does
+// not show them. A pointer to a pointer or to an interface does, since it can form a cycle
+// by itself.
 func isLevel(t reflect.Type) bool {
 	return t.Kind() != reflect.Pointer || t.Elem().Kind() == reflect.Pointer || t.Elem().Kind() == reflect.Interface
 }
@@ -123,11 +125,11 @@ func leadsTo(t, target reflect.Type, seen map[reflect.Type]bool) bool {
 
 // fill returns a copy of value with the results in place. The spider's own is left
 // alone, since other items may share its parts.
-func (f *finder[T]) fill(value any, results map[wish]T) any {
+func (f *finder[T]) fill(value any, results map[fileRef]T) any {
 	switch value := value.(type) {
 	case T:
 		file := fileOf(&value)
-		if got, ok := results[wish{file.URL, file.Path}]; ok {
+		if got, ok := results[fileRef{file.URL, file.Path}]; ok {
 			return got
 		}
 		return value
@@ -172,8 +174,8 @@ func (f *finder[T]) fill(value any, results map[wish]T) any {
 	return own.Interface()
 }
 
-// withListed gives a map or a record whose field from lists URLs a T for each, in the
-// field to.
+// withListed reads the list of URLs in the field from of a map or a record, and puts a T
+// for each in the field to.
 func withListed[T result](item any, from, to string) (any, error) {
 	switch item := item.(type) {
 	case map[string]any:

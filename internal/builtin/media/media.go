@@ -127,7 +127,7 @@ func (m *pipeline[T]) Process(p *skitter.Page, item any) (_ any, err error) {
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	var postponed error
-	results, turns := make(map[wish]T, len(wanted)), make(chan struct{}, perItem)
+	results, turns := make(map[fileRef]T, len(wanted)), make(chan struct{}, perItem)
 	for _, want := range wanted {
 		turns <- struct{}{}
 		group.Go(func() {
@@ -138,7 +138,7 @@ func (m *pipeline[T]) Process(p *skitter.Page, item any) (_ any, err error) {
 			results[want] = got
 			if isPostponed(err) {
 				postponed = err
-			} else if _, mayPass := errors.AsType[setback](err); mayPass {
+			} else if _, mayPass := errors.AsType[transientError](err); mayPass {
 				p.Request.DontSkip = true
 			}
 		})
@@ -147,9 +147,9 @@ func (m *pipeline[T]) Process(p *skitter.Page, item any) (_ any, err error) {
 	return m.finder.fill(item, results), cmp.Or(p.Context().Err(), postponed)
 }
 
-// get returns what came of a wish, and acts on it only if no other item has. The result
-// tells of the error too.
-func (m *pipeline[T]) get(p *skitter.Page, want wish) (T, error) {
+// get downloads a file, unless another item has already asked for it. On failure the T
+// describes the error too.
+func (m *pipeline[T]) get(p *skitter.Page, want fileRef) (T, error) {
 	url, err := p.Resolve(want.url)
 	if err != nil {
 		url = want.url
@@ -157,7 +157,7 @@ func (m *pipeline[T]) get(p *skitter.Page, want wish) (T, error) {
 		url = weburl.WithoutFragment(url)
 		err = checkPath(want.path)
 	}
-	got, err := m.memo.once(wish{m.identify(p, url), want.path}, func() (got T, _ error) {
+	got, err := m.memo.once(fileRef{m.identify(p, url), want.path}, func() (got T, _ error) {
 		upToDate := false
 		if err == nil {
 			err = skitter.Protect(func() (err error) {

@@ -10,26 +10,26 @@ import (
 	"time"
 )
 
-// A wish is a URL, and the path that the spider chose for it, if any.
-type wish struct{ url, path string }
+// A fileRef is a file's URL, and the path that the spider chose for it, if any.
+type fileRef struct{ url, path string }
 
 // remembered is the least number of results that a memo holds. For older ones, the
 // store itself knows that they are up to date.
 const remembered = 20_000
 
-// heldFor is how long a result stands. A crawl that is kept alive must get over a failure,
-// and come to see that a file has expired.
+// heldFor is how long a result is reused. A crawl that is kept alive must try a failed file
+// again, and notice that a stored one has expired.
 const heldFor = 10 * time.Minute
 
 var errPathTaken = errors.New("its path is that of another URL")
 
-// A memo keeps one wish from being acted on twice, whether at once or in turn.
+// A memo keeps a file from being downloaded twice, whether at the same time or later.
 type memo[T any] struct {
 	mu           sync.Mutex
 	newer, older map[digest]*outcome[T]
 }
 
-// A digest stands for a text, which may be large and share a page's memory.
+// A digest is kept in place of a string, which may be large or be a slice of a page's body.
 type digest [sha256.Size]byte
 
 type outcome[T any] struct {
@@ -40,11 +40,11 @@ type outcome[T any] struct {
 	ended atomic.Pointer[time.Time]
 }
 
-func (m *memo[T]) once(w wish, act func() (T, error)) (value T, err error) {
+func (m *memo[T]) once(w fileRef, act func() (T, error)) (value T, err error) {
 	url := digest(sha256.Sum256([]byte(w.url)))
 	key := url
 	if w.path != "" {
-		key = sha256.Sum256([]byte("/" + strings.ToLower(w.path))) // as some file systems see it
+		key = sha256.Sum256([]byte("/" + strings.ToLower(w.path))) // some file systems ignore case
 	}
 	o := m.entry(key, url)
 	if o.url != url {
@@ -64,7 +64,7 @@ func (m *memo[T]) entry(key, url digest) *outcome[T] {
 	if o == nil {
 		o = &outcome[T]{url: url}
 	} else if ended := o.ended.Load(); ended != nil && time.Since(*ended) > heldFor {
-		o = &outcome[T]{url: o.url} // whose path stays taken
+		o = &outcome[T]{url: o.url} // the path still belongs to the first URL
 	}
 	if m.newer == nil || len(m.newer) == remembered && m.newer[key] == nil {
 		m.newer, m.older = map[digest]*outcome[T]{}, m.newer

@@ -21,7 +21,7 @@ const (
 	maxName = 240
 )
 
-// nameOf is all that a URL has to say in a path, but for its extension.
+// nameOf returns the name of a URL's file in the store, without the extension.
 func nameOf(url string) string {
 	sum := sha1.Sum([]byte(url)) //nolint:gosec // see the import
 	return hex.EncodeToString(sum[:])
@@ -34,7 +34,8 @@ var (
 	script = regexp.MustCompile(`\.(php\d?|pht|phtml|phar|as[hmp]x?|jspx?|cfm|cgi|do|action)$`)
 )
 
-// extensionOf goes by no table of the machine's, so that a path is the same everywhere.
+// extensionOf does not use the machine's table of media types, so that a file has the same
+// path on every machine.
 func extensionOf(url string) string {
 	urlPath, _, _ := strings.Cut(strings.TrimPrefix(weburl.WithoutCredentials(url), weburl.Origin(url)), "?")
 	if ext := strings.ToLower(extension.FindString(path.Base(urlPath))); !script.MatchString(ext) {
@@ -43,7 +44,8 @@ func extensionOf(url string) string {
 	return ""
 }
 
-// isClash reports whether a path failed for what other paths have made.
+// isClash reports whether a path cannot be used because of another: one needs a folder
+// where the other has a file.
 func isClash(err error) bool {
 	return errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) || errors.Is(err, fs.ErrExist)
 }

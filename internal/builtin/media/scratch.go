@@ -20,8 +20,8 @@ const (
 	lockName      = "lock"
 )
 
-// A scratch is the folder for one crawl's unfinished files. It is locked while that
-// crawl lives, so the next can tell what a crash has left from another's work.
+// A scratch is the folder for one crawl's unfinished files. It is locked while that crawl
+// runs, so another crawl can delete it if it finds it unlocked.
 type scratch struct {
 	dir  string
 	lock disk.File

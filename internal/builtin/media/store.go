@@ -28,7 +28,7 @@ type store struct {
 	scratch *scratch
 }
 
-// A storeError ends the crawl, where any other fails one file.
+// A storeError ends the crawl. Any other error fails only one file.
 type storeError struct{ error }
 
 func (e storeError) Unwrap() error { return e.error }
@@ -64,7 +64,8 @@ func (s *store) check(ctx context.Context) error {
 	return s.close()
 }
 
-// open puts a folder's drafts inside it, from where a rename can take them.
+// open makes the scratch folder. For a local store that is inside the store, so that a
+// draft can be renamed into place.
 func (s *store) open() (err error) {
 	s.scratch, err = newScratch(cmp.Or(s.folder, os.TempDir()))
 	return s.asStoreError(err)
@@ -122,8 +123,8 @@ func (s *store) stat(ctx context.Context, path string) (remote.Object, error) {
 	return remote.Object{Size: info.Size(), Modified: info.ModTime()}, nil
 }
 
-// read hands over the file at path, if there is one. It minds the reader's errors
-// itself, and may then call use again.
+// read passes the file at path to use, if there is one. use need not report read errors:
+// read sees them itself, and may then call use again.
 func (s *store) read(ctx context.Context, path string, use func(io.Reader)) (found bool, err error) {
 	err = s.retry(ctx, func() (err error) {
 		var content io.ReadCloser
@@ -145,7 +146,8 @@ func (s *store) read(ctx context.Context, path string, use func(io.Reader)) (fou
 	return found && err == nil, err
 }
 
-// A watchedReader tells a failure of the store from a fault in what it holds.
+// A watchedReader records read errors, so that a failing store is not mistaken for a
+// corrupt image.
 type watchedReader struct {
 	io.Reader
 	err error

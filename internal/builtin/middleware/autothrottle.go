@@ -73,7 +73,8 @@ func (m *autoThrottle) Download(ctx context.Context, r *skitter.Request, next sk
 	return resp, err
 }
 
-// learn rises to what the latency calls for at once, and falls halfway.
+// learn returns the next delay. It rises at once to what the latency calls for, but falls
+// only halfway.
 func (m *autoThrottle) learn(delay time.Duration, resp *skitter.Response) time.Duration {
 	wanted := time.Duration(min(float64(resp.Latency)/m.target, float64(m.most)))
 	if resp.Status/100 != 2 && resp.Status != http.StatusNotModified {

@@ -56,8 +56,9 @@ func (m *compression) Download(ctx context.Context, r *skitter.Request, next ski
 	return resp, nil
 }
 
-// decompress keeps many bombs from going off at once. A page's bytes count against
-// the crawl's budget as they come; a fetch has no budget, so large ones take turns.
+// decompress bounds the memory that all bodies together can expand to. A page's bytes count
+// against the crawl's budget as they are unpacked. A fetch has no budget, so only a few
+// large ones are unpacked at a time.
 func (m *compression) decompress(ctx context.Context, r *skitter.Request, resp *skitter.Response) ([]byte, error) {
 	if r.Reserve != nil {
 		return download.Decompress(resp.Header, resp.Body, r.MaxSize, r.Reserve)

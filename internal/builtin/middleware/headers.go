@@ -127,8 +127,8 @@ func (d *defaultHeaders) Download(ctx context.Context, r *skitter.Request, next 
 	return next(ctx, r)
 }
 
-// withholdSecrets removes those that r would take along unasked. The headers of a request
-// that the spider itself addressed to another host are the spider's choice.
+// withholdSecrets removes the secret headers that r would carry to another host by default
+// or by a redirect. It keeps those that the spider itself set on a request to that host.
 func (d *defaultHeaders) withholdSecrets(r *skitter.Request) {
 	if d.secrets.in(r.Referer) {
 		r.Referer = ""

@@ -92,7 +92,8 @@ func (m *robotsTxt) Download(ctx context.Context, r *skitter.Request, next skitt
 		return nil, &skitter.Refusal{Fate: skitter.FateRobots, Reason: "forbidden by robots.txt"}
 	}
 	if waited && (delay > 0 || m.crawler.Slot(r.SlotName()).Delay() > 0) {
-		// Its turn came before the fetch, or the delay, did: it should wait in the queue.
+		// The request was leased before robots.txt was fetched and its delay was known, so
+		// it goes back to the queue.
 		return nil, &skitter.Postpone{}
 	}
 	return next(ctx, r)
@@ -124,7 +125,8 @@ func (m *robotsTxt) fetch(ctx context.Context, origin string, r *skitter.Request
 		if kind := failureKind(ctx, err); kind != "" {
 			m.exceptions.inc(kind)
 		}
-		// The host's trouble is the page's own, and reads best without a word of robots.txt.
+		// The page would have failed in the same way, so the error does not mention
+		// robots.txt.
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
 	m.crawler.Stats().Inc("robotstxt/response_count", 1)
@@ -152,8 +154,9 @@ func (m *robotsTxt) agent(r *skitter.Request) string {
 	return cmp.Or(m.name, first(r.Header, "User-Agent"), m.defaultAgent)
 }
 
-// header gives the fetch r's agent, and none of the credentials that r, having been
-// redirected, is denied. A name without a value is neither filled in nor sent.
+// header returns the header for fetching robots.txt. It has r's user agent, and withholds
+// any credentials that a redirect has removed from r. A name without a value is neither
+// filled in nor sent.
 func (m *robotsTxt) header(r *skitter.Request) http.Header {
 	header := http.Header{}
 	if agent := r.Header["User-Agent"]; agent != nil {

@@ -53,7 +53,7 @@ func (l *List) Add(entry string) error {
 // the one whose host looks most like a host is taken.
 func toURL(entry string) (string, error) {
 	switch {
-	case !strings.Contains(entry, ":"): // any word would pass for a host, and so would a title above the list
+	case !strings.Contains(entry, ":"): // without a port, any word would pass for a host, even a title above the list
 		return "", errors.New("the proxy needs a scheme or a port, as in http://host:3128")
 	case strings.ContainsFunc(entry, unicode.IsSpace):
 		return "", errors.New("the proxy holds a space; start a comment with #, or write a URL with %20 for a space in its password")

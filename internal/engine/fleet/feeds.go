@@ -12,9 +12,9 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// sharedFeeds writes to each feed while this worker has its role. When the whole
-// fleet closes, every worker takes a turn at each, after its own last commit: so
-// the feed is complete whoever dies, and each worker's exit status can say so.
+// sharedFeeds writes to each feed while this worker has its role. When the whole fleet
+// closes, every worker claims each role once more, after its own last commit. So the feed
+// is complete even if a worker dies, and each worker's exit status says whether it is.
 type sharedFeeds struct {
 	*feed.Set // those that have no role
 	worker    *Worker
@@ -115,12 +115,13 @@ func (sf *sharedFeeds) start(ctx context.Context) {
 	})
 }
 
-// serve takes turns at one feed until one of them has seen it closed.
+// serve claims a feed's role, again whenever it is lost, until this worker has closed the
+// feed.
 func (sf *sharedFeeds) serve(ctx, claiming context.Context, name string) error {
 	for warnAt := time.Now(); ; {
 		role, err := sf.worker.store.Claim(claiming, name)
 		if err != nil {
-			return ctx.Err() // a store that has failed says so itself
+			return ctx.Err() // a failed store has already aborted the crawl
 		}
 		held, release := whileHeld(ctx, role)
 		err = sf.write(held, name, role)
@@ -166,7 +167,7 @@ func (sf *sharedFeeds) write(held context.Context, name string, role job.Role) e
 			outcome, err := sf.outcome, sf.worker.store.Sync()
 			outcome.Good = outcome.Good && err == nil
 			err = errors.Join(err, set.Close(held, outcome))
-			if held.Err() == nil { // else it takes another turn, or fails
+			if held.Err() == nil { // otherwise serve claims the role again, or fails
 				sf.mu.Lock()
 				sf.unpublished = append(sf.unpublished, set.Unpublished()...)
 				sf.mu.Unlock()

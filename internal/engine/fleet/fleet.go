@@ -37,7 +37,7 @@ type Config struct {
 	Feeds       []skitter.Feed
 	FeedOptions feed.Options
 
-	SpiderVersion string // empty stands for that of the program
+	SpiderVersion string // if empty, the program's version is used
 	LeaseTimeout  time.Duration
 	PageLimit     int64
 
@@ -106,8 +106,9 @@ func (w *Worker) demand() job.Demand {
 	return d
 }
 
-// Start takes over from a worker that is lost in mid-Start, and the seen set drops what it
-// repeats. It watches until ctx ends, since the store may yet lose the end of a Start.
+// Start takes over from a worker that died during the spider's Start; the seen set drops
+// the requests that this repeats. It keeps watching until ctx ends, since a failover may
+// make the store forget that Start had finished.
 func (w *Worker) Start(ctx context.Context, run func(context.Context, func(context.Context) error), started func()) {
 	w.ready.Store(true)
 	for ctx.Err() == nil {
@@ -172,7 +173,7 @@ func (w *Worker) Postpone(ticket frontier.Ticket, after time.Duration) {
 	w.Frontier.Push(ticket)
 }
 
-// Queued counts the whole fleet's requests, but for those in progress here.
+// Queued counts the whole fleet's pending requests, except those in progress here.
 func (w *Worker) Queued(_ int64, inProgress int) int64 {
 	return max(0, w.store.Progress().Pending-int64(inProgress))
 }

@@ -25,15 +25,15 @@ func FitToOpenFiles(concurrency int, logger *slog.Logger) int {
 	return fitted
 }
 
-// A shortage is a time in which no download gets a descriptor. Fitting cannot rule
-// one out: other crawls and the user's own code draw on the same limit.
+// A shortage is a period in which no download can get a file descriptor. [FitToOpenFiles]
+// cannot prevent one, since other crawls and the user's own code share the limit.
 type shortage struct {
 	began   atomic.Pointer[time.Time] // or nil
 	warning sync.Once
 }
 
-// download waits out a shortage, which is no fault of the host's and so must cost
-// its request neither a retry nor a fate.
+// download waits until a shortage is over. That is not the host's fault, so the request
+// spends no retry and does not fail.
 func (n *Network) download(ctx context.Context, a *Attempt, slot string, wire *download.Request) (*download.Response, error) {
 	for {
 		got, err := n.client.Do(ctx, wire)

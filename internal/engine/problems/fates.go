@@ -64,8 +64,8 @@ const (
 	maxFunnels = 1000
 )
 
-// warnOfFunnel speaks up when many requests end at one URL, which is how a lost
-// login or a ban looks from here.
+// warnOfFunnel warns when many requests are redirected to one URL, which usually means a
+// lost login or a ban.
 func (p *List) warnOfFunnel(url string) {
 	url, _, _ = strings.Cut(url, "?")
 	f := &p.funnels

@@ -28,7 +28,7 @@ type Problem struct {
 	of Subject
 }
 
-// A Subject is what a problem bears on, as a set of bits.
+// A Subject says which part of the verdict a problem can explain. It is a set of bits.
 type Subject uint8
 
 // The subjects: start requests, requests that count as failed, and invalid items.
@@ -52,7 +52,8 @@ type List struct {
 	groups  map[string]*Problem
 }
 
-// particulars are what differs between errors of one kind.
+// particulars matches what differs between errors of one group: quoted text, URLs, hosts
+// and numbers.
 var particulars = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\w+://\S+|[\w-]+(?:\.[\w-]+)+|\d+`)
 
 func (p *List) note(level slog.Level, problem Problem, cause error) {
@@ -119,7 +120,8 @@ func (p *List) After(earlier []checks.Problem) (all []checks.Problem) {
 	return all
 }
 
-// Commonest returns the main cause, to end a sentence with.
+// Commonest returns the most frequent error of a subject, as a clause to append to a
+// message.
 func (p *List) Commonest(of Subject) string {
 	for _, problem := range p.All() {
 		if problem.of&of != 0 {

@@ -10,8 +10,8 @@ import (
 	"github.com/skitter/skitter"
 )
 
-// maxFruitless is how often the browser may find no more than plain HTTP before a
-// kind of page that gives links without it is left alone.
+// maxFruitless is how often the browser is tried on a kind of page without finding more
+// than plain HTTP did. After that it is tried only on pages that gave no link either.
 const maxFruitless = 3
 
 // A Fallback learns which kinds of page need the browser, for RENDER=auto. A kind is a
@@ -43,7 +43,7 @@ func (a *Fallback) update(r *skitter.Request, change func(*pageKind)) pageKind {
 	return *kind
 }
 
-// NeedsBrowser reports whether r's kind of page has turned out to.
+// NeedsBrowser reports whether r's kind of page has turned out to need the browser.
 func (a *Fallback) NeedsBrowser(r *skitter.Request) bool {
 	return a.update(r, func(*pageKind) {}).needsBrowser
 }

@@ -8,12 +8,13 @@ import (
 	"github.com/skitter/skitter"
 )
 
-// CheckComplete keeps a rendered page that came out empty for want of a script or data
-// from passing as one with nothing on it, whose items would then be gone. It returns
+// CheckComplete finds a rendered page that gave no item because a script or its data did
+// not load. If it passed as an empty page, its items would be reported as gone. It returns
 // an error if the page gave nothing, and counts an invalid item if it gave only links.
 //
-// Most pages do well without what was refused, such as trackers, and the last of a
-// series is rightly empty. So a refusal counts only against a start request.
+// A resource that the crawl itself refused counts only for a start request. Most refused
+// resources are trackers that no page needs, and the last page of a list may really be
+// empty.
 func CheckComplete(page *skitter.Page, isStart bool) error {
 	out, lacked := page.Output(), page.Rendering.Failed
 	if isStart && len(out.Requests) == 0 {

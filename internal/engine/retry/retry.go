@@ -1,5 +1,6 @@
-// Package retry decides whether and when a request is tried again, for the retry
-// middleware and for callbacks alike.
+// Package retry decides whether and when a request is tried again, for the retry middleware
+// and for callbacks alike. It counts its decisions in the stats, but never waits or
+// downloads: the caller queues the retry.
 package retry
 
 import (

@@ -1,6 +1,7 @@
-// Package convert reads numbers, truth values and dates from the text of a
-// page, for rule fields and for Scan alike. Text that could mean two things is
-// an error that quotes it and names the way out, never a guess.
+// Package convert reads numbers, prices, truth values, dates and links from a page, for
+// rule fields and for Scan alike. It reads only what it is given, and downloads nothing.
+// Text that could mean two things is an error that quotes it and names the way out, never a
+// guess.
 package convert
 
 import (

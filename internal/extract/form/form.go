@@ -1,5 +1,5 @@
-// Package form submits HTML forms by the HTML Standard, as a browser with
-// scripts turned off does.
+// Package form submits HTML forms by the HTML Standard, as a browser with scripts turned
+// off does. It only builds the request: it sends nothing, and does not change the page.
 package form
 
 import (

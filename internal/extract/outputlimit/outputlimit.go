@@ -1,6 +1,7 @@
-// Package outputlimit bounds what one page yields. The limit on a body does not:
-// matches that lie inside one another, a text that every item repeats, or a long
-// base URL each make gigabytes of a small page.
+// Package outputlimit bounds the size of what one page yields. The limit on a body is not
+// enough: nested matches, a text that every item repeats, or a long base URL can each make
+// gigabytes of a small page. The package only counts; its callers stop when it gives an
+// error.
 package outputlimit
 
 import (

@@ -1,4 +1,5 @@
-// Package feedtest has a job in memory, for testing feeds and their plug-ins.
+// Package feedtest has a job in memory, for testing feeds and their plug-ins. Only tests
+// import it.
 package feedtest
 
 import (

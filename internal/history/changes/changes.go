@@ -1,8 +1,11 @@
 // Package changes tells how a run's items differ from those of the last good run.
 //
-// It compares with the items that the job knows, rather than with that run's own. An item
-// whose page failed or was skipped is not in that run, and yet is neither gone then nor
-// new when it is next seen.
+// It compares with the known items: all that any good run has seen, and no later one has
+// found gone. So an item whose page failed or was skipped in one run is not reported as
+// gone then, nor as new when it is next seen.
+//
+// It reads the job through a view, and writes only the known items, which the job keeps
+// among its cursors.
 package changes
 
 import (
@@ -36,7 +39,8 @@ type Comparison struct {
 	Doubts func(run int) (Doubts, error)
 }
 
-// Doubts are parts of a run behind which no item is known to be gone.
+// Doubts are the parts of a run that may have hidden items. No item that came by way of
+// them is reported as gone.
 type Doubts struct {
 	Rows     []string // sources of a table
 	Requests []int64  // sorted
@@ -58,8 +62,8 @@ type change struct {
 	Was    map[string]json.RawMessage `json:"was,omitempty"`
 }
 
-// Write writes a JSON line for each change. It gives the same lines however often
-// it is called, for the known items take in a run only when a later one is compared.
+// Write writes a JSON line for each change. Calling it again gives the same lines, because
+// a run is merged into the known items only when a later run is compared.
 func (c Comparison) Write(w io.Writer) (Counts, error) {
 	known, err := c.catchUp()
 	if err != nil {
@@ -133,7 +137,7 @@ type run struct {
 type indexed struct {
 	id      int64
 	hash    uint64
-	partial bool // its missing fields are no news
+	partial bool // it came from an errback, so a missing field is not a change
 }
 
 func (c Comparison) read(number int) (*run, error) {
@@ -169,7 +173,7 @@ func (c Comparison) eachItem(run int, visit func(feed.Item) error) error {
 
 type identity [2]uint64
 
-// identify takes an item without a key to be its content.
+// identify returns an item's identity: its key or, if it has none, its content.
 func (c Comparison) identify(item feed.Item) identity {
 	name := []byte(item.Key)
 	if item.Key == "" {

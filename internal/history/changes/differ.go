@@ -11,7 +11,8 @@ import (
 	"github.com/skitter/skitter/internal/feed/format"
 )
 
-// A differ strikes each known item off a run's index. What is left there is new.
+// A differ looks up each known item in a run's index, and removes it. The items that remain
+// are new.
 type differ struct {
 	Comparison
 	Counts
@@ -48,7 +49,7 @@ func (d *differ) compare(old *entry) error {
 
 var null = json.RawMessage("null")
 
-// changedFields minds neither the fields' order nor whether one is null or absent.
+// changedFields ignores the order of fields, and treats a null field as an absent one.
 func (d *differ) changedFields(old, now []byte) (names []string, was map[string]json.RawMessage) {
 	was = map[string]json.RawMessage{}
 	var values [2]map[string]json.RawMessage

@@ -23,8 +23,8 @@ type Blobs interface {
 	SetCursor(name string, value []byte) error
 }
 
-// An entry is an item that was known as of a good run, whether that run saw it or
-// merely could not rule it out.
+// An entry is a known item. The last good run either saw it, or could not tell that it was
+// gone.
 type entry struct {
 	ID     identity        `json:"id"`
 	Key    json.RawMessage `json:"key,omitempty"`
@@ -32,8 +32,9 @@ type entry struct {
 	Source source          `json:"source"`
 }
 
-// knownItems are all entries as of one run, in chunks of JSON lines. A new one is
-// written on the other side and its head last, so a crash leaves the old one whole.
+// knownItems are all entries as of one run, in chunks of JSON lines. There are two sets of
+// chunks, called sides. A new version is written to the side that is not in use, and the
+// head that names that side is written last. So a crash leaves the old version whole.
 type knownItems struct {
 	Format int `json:"format"`
 	Run    int `json:"run"`

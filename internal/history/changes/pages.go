@@ -17,12 +17,15 @@ const maxTrail, maxVia = 16, 4
 // part of the stored format.
 type source struct {
 	Page uint64 `json:"page"`
-	// Listed says that the page gave other items too, so this one may have moved on.
+	// Listed says that the page gave other items too, so this one may have moved to another
+	// page of the list.
 	Listed bool `json:"listed,omitempty"`
-	// Via has the pages between a list and it, if each led nowhere else, as a product's
-	// leads to its stock. The failure of another in their series hides only another item.
+	// Via has the pages between a list and Page that each led to only one other, such as a
+	// product's page that leads to its stock page. If another product's page fails, this
+	// item is not in doubt.
 	Via []step `json:"via,omitempty"`
-	// Trail has the series of the pages before those, the nearest maxTrail.
+	// Trail has the series of the pages before those, up to maxTrail of the nearest. A
+	// series is the pages whose URLs differ only in their particulars.
 	Trail []uint64 `json:"trail,omitempty"`
 }
 
@@ -46,7 +49,8 @@ type pages struct {
 	doubtedRows map[uint64]bool   // by rowSeries
 }
 
-// An answer is what came of a page. Of several, the greatest holds.
+// An answer is what came of a page. If it was requested several times, the greatest value
+// counts.
 type answer uint8
 
 const (

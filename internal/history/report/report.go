@@ -1,4 +1,4 @@
-// Package report tells of one run, as JSON or as an HTML page that needs no other file.
+// Package report describes one run, as JSON or as an HTML page that needs no other file.
 //
 // It only reads what the job stored. The page runs no script, and scraped text stays text in it.
 package report

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// An alarm offers a queue again at a set time. If id is not 0, it first adds that
-// ticket, whose wait is over.
+// An alarm makes a queue eligible for a lease again at a set time. If id is not 0, it is a
+// delayed ticket, which is added to the queue first.
 type alarm struct {
 	at       time.Time
 	queue    *queue

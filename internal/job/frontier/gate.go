@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// A Gate paces hosts across processes. A permit passes it after its own host's
-// limits, and a [Slot] tells it what components have learnt. Only Enter blocks.
+// A Gate enforces the limits of each host across processes. A permit enters it after it has
+// met this process's own limits. A [Slot] passes on to it the delays that components set.
+// Only Enter blocks.
 type Gate interface {
 	// Enter waits until the transfer may start. The caller then calls leave once.
 	Enter(ctx context.Context, t Turn) (leave func(healthy bool), err error)
@@ -16,13 +17,13 @@ type Gate interface {
 	Slow(slot string, maxGap time.Duration)
 }
 
-// A Turn is one transfer at a [Gate].
+// A Turn asks a [Gate] to let one transfer start.
 type Turn struct {
 	Slot        string
-	Request     int64 // whose lease reserved a place, or 0
+	Request     int64 // the id of the leased request, or 0 for a fetch
 	Concurrency int
-	Gap         time.Duration // from its start to the next one's
-	Floor       time.Duration // the host's, if this process knows of one
+	Gap         time.Duration // the least time from this transfer's start to the next one's
+	Floor       time.Duration // the host's Crawl-delay, if this process knows of one
 }
 
 // Config returns what the frontier was made with.
@@ -31,7 +32,7 @@ func (f *Frontier) Config() Config { return f.config }
 // SetGate must come before the first ticket or permit.
 func (f *Frontier) SetGate(gate Gate) { f.gate = gate }
 
-// pass takes a permit that has started through the gate.
+// pass waits at the gate, for a permit that this process's limits have let start.
 func (p *Permit) pass(ctx context.Context, gate Gate) (err error) {
 	hosts := p.frontier.hosts
 	hosts.mu.Lock()

@@ -40,11 +40,12 @@ func (s Slot) Hold(d time.Duration) {
 	}
 }
 
-// Slow eases off an overloaded host.
+// Slow halves an overloaded host's concurrency or, once that is 1, widens the gap between
+// its requests.
 func (s Slot) Slow(maxGap time.Duration) {
 	s.with(func(h *host, _ Pace) { h.slowAskedAt = time.Now() })
 	if gate := s.frontier.gate; gate != nil {
-		gate.Slow(s.name, maxGap) // it alone, since it sees the answers that restore the host
+		gate.Slow(s.name, maxGap) // only the gate: it also sees the good answers that undo this
 		return
 	}
 	s.with(func(h *host, pace Pace) { h.slow(pace, maxGap) })

@@ -1,4 +1,5 @@
-// Package item turns what a spider emits into a line of the item log.
+// Package item turns what a spider emits into a line of the item log. It does no I/O, and
+// does not change the value.
 //
 // It also finds the item's key. Jobs store the hash of that, so its formula is part of their format.
 package item
@@ -36,7 +37,8 @@ func (e *EmptyKeyError) Error() string {
 type Encoder struct {
 	// Key names the fields that identify an item whose type has no key of its own.
 	Key []string
-	// KeyScope is one of Key that makes no key by itself.
+	// KeyScope is a field of Key that only qualifies the others: an item that has no other
+	// has no key.
 	KeyScope string
 
 	keys sync.Map // a struct's type → the JSON names of its fields tagged as key

@@ -1,6 +1,7 @@
 // Package jobtest is the one suite that every job store passes.
 //
-// A new store is sound for the engine if it passes; only tests import this package.
+// It tests what one process can see, and only tests import it. A [job.Fleet] also needs
+// tests with several workers, such as those in plugin/redis.
 package jobtest
 
 import (
