@@ -82,7 +82,8 @@ func change(f skitter.FillRate) float64 {
 func wrapList(parts []string) (lines []string) {
 	line := parts[0]
 	for _, part := range parts[1:] {
-		if line += ","; len(line)+len(part) >= summaryWidth {
+		line += ","
+		if len(line)+len(part) >= summaryWidth {
 			lines, line = append(lines, line), " "
 		}
 		line += " " + part

@@ -27,7 +27,8 @@ func TestAJobThatACallbackClosedResumes(t *testing.T) {
 	}}
 	opts := []crawl.Option{crawl.Set("JOBDIR", t.TempDir()), crawl.Set("CONCURRENT_REQUESTS", 1)}
 	items, result, err := s.run(t, opts...)
-	if must(t, err); result.Reason != "enough" || result.Finished {
+	must(t, err)
+	if result.Reason != "enough" || result.Finished {
 		t.Errorf("it ended as %+v", result)
 	}
 	same(t, "at first", items, []string{`{"p":"/0"}`, `{"p":"/1"}`})
@@ -42,7 +43,8 @@ func TestStartRequestsArePulledLazily(t *testing.T) {
 		return nil
 	}}
 	_, result, err := s.run(t, crawl.Set("CLOSESPIDER_PAGECOUNT", 3), crawl.Set("CONCURRENT_REQUESTS", 1))
-	if must(t, err); result.Pending == 0 || result.Pending > 3000 {
+	must(t, err)
+	if result.Pending == 0 || result.Pending > 3000 {
 		t.Errorf("%d were read ahead", result.Pending)
 	}
 }
@@ -66,7 +68,8 @@ func TestBodiesInHandKeepToTheirBudget(t *testing.T) {
 	s.base = serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) }))
 	_, result, err := s.run(t, crawl.Set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", fit*size))
 	must(t, err)
-	if wantFates(t, result, fates{skitter.FateDone: 30}); most > fit+1 { // one may overdraw
+	wantFates(t, result, fates{skitter.FateDone: 30})
+	if most > fit+1 { // one may overdraw
 		t.Errorf("%d bodies were in hand at once", most)
 	}
 }

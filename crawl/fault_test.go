@@ -58,7 +58,8 @@ func TestAFailureAtAnyWriteLosesAndRepeatsNothing(t *testing.T) {
 					}
 				}
 			}
-			if t.Logf("%d trials", trials); trials < 10 {
+			t.Logf("%d trials", trials)
+			if trials < 10 {
 				t.Error("too few operations were reached")
 			}
 		})
@@ -173,7 +174,8 @@ func (tr *trial) count(part, operation string) error {
 	if part != tr.part {
 		return nil
 	}
-	if tr.left--; tr.left != 0 {
+	tr.left--
+	if tr.left != 0 {
 		return nil
 	}
 	if tr.failed, tr.dead = operation, tr.after != goesOn; tr.dead {

@@ -275,7 +275,8 @@ func (s *generatedSite) list(section string, category, page int) (status int, bo
 	for _, id := range ids {
 		body += fmt.Sprintf(`<li><a class=product href=/product/%d>Lamp</a><b class=id>%[1]d</b><i class=%s>%d</i>`, id, s.priceClass, s.prices[id])
 	}
-	if body += "</ul>"; hasNext {
+	body += "</ul>"
+	if hasNext {
 		body += fmt.Sprintf(`<a class=next href="?page=%d">next</a>`, page+1)
 	}
 	for other := page + 1; other <= min(page+2, pages); other++ {

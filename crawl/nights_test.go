@@ -55,7 +55,8 @@ func TestNoNightHarmsGoodData(t *testing.T) {
 			}
 		}
 	})
-	if t.Logf("%d nights, %d with faults, %d bad", nights, faulty, bad); bad == 0 {
+	t.Logf("%d nights, %d with faults, %d bad", nights, faulty, bad)
+	if bad == 0 {
 		t.Error("no night was bad")
 	}
 }
@@ -70,7 +71,8 @@ func TestOrdinaryChurnRaisesNoAlarm(t *testing.T) {
 			}
 		}
 	})
-	if t.Logf("%d false alarms in %d nights", alarms, nights); alarms*500 >= nights {
+	t.Logf("%d false alarms in %d nights", alarms, nights)
+	if alarms*500 >= nights {
 		t.Error("that is 1 in 500 or more")
 	}
 }
@@ -91,7 +93,8 @@ func (c *nightlyCrawl) night(withFaults bool) error {
 	s := c.site
 	s.mu.Lock()
 	s.night, s.faults, s.hit, s.priceClass = s.night+1, map[string]fault{}, nil, "price"
-	if s.churn(c.random); withFaults {
+	s.churn(c.random)
+	if withFaults {
 		s.misbehave(c.random)
 	}
 	live := map[string]string{}

@@ -44,13 +44,15 @@ func TestAPageThatYieldsTooMuchFailsWhole(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := &script{paths: []string{"/large", "/small"}, parse: func(p *skitter.Page) error {
-				if p.Emit(map[string]int{"size": len(p.Body)}); len(p.Body) == 0 {
+				p.Emit(map[string]int{"size": len(p.Body)})
+				if len(p.Body) == 0 {
 					return nil
 				}
 				return parse(p)
 			}}
 			s.base = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if w.Header().Set("Content-Type", "text/html"); r.URL.Path == "/large" {
+				w.Header().Set("Content-Type", "text/html")
+				if r.URL.Path == "/large" {
 					fmt.Fprint(w, body)
 				}
 			}))
@@ -117,7 +119,8 @@ func TestProblemsAreBoundedAndAllCounted(t *testing.T) {
 	_, result, _ := s.run(t)
 	counted := 0
 	for _, problem := range result.Problems {
-		if counted += int(problem.Count); len(problem.Message) > 2100 {
+		counted += int(problem.Count)
+		if len(problem.Message) > 2100 {
 			t.Errorf("a message has %d bytes", len(problem.Message))
 		}
 	}

@@ -90,7 +90,8 @@ func (c *compiler) argument(n *node) (string, bool) {
 	} else if source == "" {
 		c.refuse(n, "this is empty; give it a value or remove it")
 	}
-	if c.queried += len(source); c.queried > maxQueriedTotal {
+	c.queried += len(source)
+	if c.queried > maxQueriedTotal {
 		c.overflow(n, "queries and patterns", maxQueriedTotal)
 		return "", false
 	}

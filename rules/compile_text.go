@@ -73,7 +73,8 @@ func (c *compiler) template(n *node, value filler) (t template, ok bool) {
 				ok = false
 			}
 		}
-		if c.filled += len(p.text); c.filled > maxFilledTotal {
+		c.filled += len(p.text)
+		if c.filled > maxFilledTotal {
 			c.overflow(n, "values", maxFilledTotal)
 			return nil, false
 		}

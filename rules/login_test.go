@@ -145,7 +145,8 @@ func TestOtherSignsOfExpiry(t *testing.T) {
 	for signs, status := range map[string]int{"": http.StatusFound, "expired: 401": http.StatusUnauthorized, "expired: [p.sorry, 403]": http.StatusForbidden} {
 		b := &bank{days: 20, lifetime: 12, onExpiry: status}
 		got := serve(t, b.ServeHTTP).crawl(t, strings.Replace(bankRules, `expired: "form#signin"`, signs, 1), args("pin", password))
-		if got.wantItems(t, b.rates()...); b.attempts != 2 {
+		got.wantItems(t, b.rates()...)
+		if b.attempts != 2 {
 			t.Errorf("%q: %d logins, want 2", signs, b.attempts)
 		}
 	}

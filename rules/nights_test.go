@@ -231,7 +231,8 @@ func TestASourceThatLosesMostItemsAmidFailuresCountsAsFailed(t *testing.T) {
 			n.wantChanges("gone a29")
 
 			o := run(withItems(2), lenient, crawl.Accept())
-			if o.wantGood(t); o.Stats["changes/gone"] != int64(27) {
+			o.wantGood(t)
+			if o.Stats["changes/gone"] != int64(27) {
 				t.Errorf("%v are gone once it is accepted", o.Stats["changes/gone"])
 			}
 			run(nil).wantGood(t)
@@ -254,7 +255,8 @@ func TestAcceptingOneSourceDoesNotEmptyAnotherThatWasAllowedToFail(t *testing.T)
 	wantParts(t, fmt.Sprint(o.Checks.Warnings), short)
 
 	o = run(crawl.Accept(), crawl.Set("JOBDIR", filepath.Join(n.dir, "job")), crawl.Set("CHANGES_FILE", filepath.Join(n.dir, "changes.jsonl")))
-	if o.wantGood(t); o.Stats["changes/gone"] != int64(12) {
+	o.wantGood(t)
+	if o.Stats["changes/gone"] != int64(12) {
 		t.Errorf("%v are gone, not just the 12 of b", o.Stats["changes/gone"])
 	}
 	wantParts(t, fmt.Sprint(run(n.next(nil)...).Checks.Warnings), short)

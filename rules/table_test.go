@@ -189,7 +189,8 @@ func TestARemovedRowIsGone(t *testing.T) {
 	s.runTable(t, tableRules, []string{"source|url", "a|BASE/1", "b|BASE/2"}, opts...)
 	o, _ := s.runTable(t, tableRules, []string{"source|url", "c|BASE/2", "a|BASE/1"}, opts...)
 	data, _ := os.ReadFile(changes)
-	if wantParts(t, string(data), `"gone","key":{"source":"b"`, `"new","key":{"source":"c"`); o.err != nil || bytes.Count(data, []byte("\n")) != 2 {
+	wantParts(t, string(data), `"gone","key":{"source":"b"`, `"new","key":{"source":"c"`)
+	if o.err != nil || bytes.Count(data, []byte("\n")) != 2 {
 		t.Errorf("error %v, with the changes:\n%s", o.err, data)
 	}
 }
@@ -209,7 +210,8 @@ func club(beforeLogin func(user string)) http.HandlerFunc {
 	var logins sync.Map
 	return func(w http.ResponseWriter, r *http.Request) {
 		if user := r.PostFormValue("user"); user != "" {
-			if beforeLogin(user); r.PostFormValue("pin") == password+user {
+			beforeLogin(user)
+			if r.PostFormValue("pin") == password+user {
 				_, again := logins.LoadOrStore(user, true)
 				if !again || user != "banned" {
 					http.SetCookie(w, &http.Cookie{Name: fmt.Sprint("valid-", again), Value: user})
@@ -251,7 +253,8 @@ func TestALoginThatCannotBeRenewedFailsOnlyItsRow(t *testing.T) {
 	lines := []string{"user|pin|key", "banned|" + password + "banned|key-of-banned", "ann|" + password + "ann|key-of-ann"}
 	o, _ := serve(t, club(func(string) {})).runTable(t, clubRules, lines)
 	o.wantFailure(t, crawl.ErrSpider, "1 of 2 rows failed", `line 2 (source "1")`, "the login failed")
-	if wantLines(t, "items", o.items, titled("2", "ann")...); !o.Finished {
+	wantLines(t, "items", o.items, titled("2", "ann")...)
+	if !o.Finished {
 		t.Error("the run has not finished")
 	}
 }

@@ -110,7 +110,8 @@ func TestResumingFromEveryCursor(t *testing.T) {
 		dir, job := t.TempDir(), feedtest.NewJob()
 		f.URI = filepath.Join(dir, f.URI)
 		job.OnSetCursor = func() error {
-			if saves--; saves < 0 {
+			saves--
+			if saves < 0 {
 				return errDied
 			}
 			return nil
@@ -236,7 +237,8 @@ func TestCrawlsShareFeeds(t *testing.T) {
 		}
 		for _, table := range []string{read(t, "o.csv"), stdout.String()} {
 			rows := strings.Fields(table)
-			if slices.Sort(rows[1:]); fmt.Sprint(rows) != "[from job0 job1 job2]" {
+			slices.Sort(rows[1:])
+			if fmt.Sprint(rows) != "[from job0 job1 job2]" {
 				t.Errorf("the table is %q", table)
 			}
 		}

@@ -119,7 +119,8 @@ func TestWrongOptionsChangeNothing(t *testing.T) {
 		`"sqlite:a?table=t":{},"sqlite:a?table=t&atomic=true":{}`: "named twice",
 	} {
 		err := configured(feedtest.NewJob(`{"a":2}`), feedtest.With(t, "FEEDS", `{"kept.csv":{"overwrite":true},`+entry+`}`))
-		if feedtest.WantRefusal(t, err, why); strings.Contains(fmt.Sprint(err), "s3cret") {
+		feedtest.WantRefusal(t, err, why)
+		if strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%v shows a secret", err)
 		}
 		if got := listing(t, "."); got != "kept.csv=a\n1\n" {

@@ -68,7 +68,8 @@ func (p place) wantRefusal(t *testing.T, uri, why string) {
 	t.Helper()
 	job := feedtest.NewJob()
 	_, err := feed.Open(t.Context(), []skitter.Feed{{URI: uri, Format: "csv"}}, job.Run, job, p.opts)
-	if feedtest.WantRefusal(t, err, why); strings.Contains(fmt.Sprint(err), "s3cret") {
+	feedtest.WantRefusal(t, err, why)
+	if strings.Contains(fmt.Sprint(err), "s3cret") {
 		t.Errorf("%v shows a secret", err)
 	}
 }

@@ -76,7 +76,8 @@ func TestWebhookBodiesStayWithinAMiB(t *testing.T) {
 		job.MustDeliver(t, skitter.Feed{URI: r.URL})
 		items := 0
 		for _, body := range r.accepted {
-			if items += strings.Count(body, `"item":`); len(body) > 1<<20 {
+			items += strings.Count(body, `"item":`)
+			if len(body) > 1<<20 {
 				t.Errorf("texts of %d: a body has %d bytes", length, len(body))
 			}
 		}

@@ -27,7 +27,8 @@ func (j *Local) apply(c *Commit) ([]frontier.Ticket, error) {
 	for j.open.size > 2*j.fullSize() && j.failure == nil && (c.Request != 0 || !j.notifying) {
 		j.blocked++
 		j.changed.Wait()
-		if j.blocked--; j.blocked == 0 {
+		j.blocked--
+		if j.blocked == 0 {
 			j.unblocked.Broadcast()
 		}
 	}

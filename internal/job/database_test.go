@@ -65,7 +65,8 @@ func TestAJobIsSyncedAndPrivate(t *testing.T) {
 	must(t, err)
 	for _, path := range append(files, dir) {
 		info, err := os.Stat(path)
-		if must(t, err); info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		must(t, err)
+		if info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
 	}
@@ -112,7 +113,8 @@ func TestAnEndlessRunStopsGrowing(t *testing.T) {
 	const half = 1000
 	var sizes []int
 	for id := int64(1); id <= 2*half; id++ {
-		if must(t, page(j, id, make([]byte, 500))); id%100 == 0 {
+		must(t, page(j, id, make([]byte, 500)))
+		if id%100 == 0 {
 			must(t, j.Sync())
 		}
 		if id%half == 0 {
@@ -131,7 +133,8 @@ func TestAQueuedRequestDoesNotKeepItsPageInMemory(t *testing.T) {
 	body := make([]byte, 1<<20)
 	url, alive := unsafe.String(&body[0], copy(body, "http://shop.test/")), weak.Make(&body[0])
 	must(t, errors.Join(j.Commit(&Commit{Links: linkTo(url)}), j.Sync()))
-	if runtime.GC(); alive.Value() != nil {
+	runtime.GC()
+	if alive.Value() != nil {
 		t.Error("the body is still in memory")
 	}
 }

@@ -78,7 +78,8 @@ func readItems(db querier, after, last int64, limit int) ([]skitter.FeedItem, er
 			return err
 		}
 		items = append(items, item)
-		if size += len(item.JSON); size > maxItemsRead {
+		size += len(item.JSON)
+		if size > maxItemsRead {
 			return errEnough
 		}
 		return nil

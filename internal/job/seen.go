@@ -42,7 +42,8 @@ func (s *seenSet) add(f skitter.Fingerprint) bool {
 func (s *seenShard) find(f skitter.Fingerprint) *skitter.Fingerprint {
 	i, _ := bits.Mul64(binary.LittleEndian.Uint64(f[8:]), uint64(len(s.slots)))
 	for s.slots[i] != f && s.slots[i] != (skitter.Fingerprint{}) {
-		if i++; i == uint64(len(s.slots)) {
+		i++
+		if i == uint64(len(s.slots)) {
 			i = 0
 		}
 	}

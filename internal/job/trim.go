@@ -61,7 +61,8 @@ func (j *Local) trimItems(w *rowWriter, last, spent int64) {
 
 func (j *Local) trimRequests(w *rowWriter, newFates int) {
 	t, keep := &j.trimming, j.options.Keep.Requests
-	if t.fates += int64(newFates); keep == 0 || t.begun && t.fates <= keep/4 || w.err != nil {
+	t.fates += int64(newFates)
+	if keep == 0 || t.begun && t.fates <= keep/4 || w.err != nil {
 		return
 	}
 	t.fates, t.begun = 0, true

@@ -91,7 +91,8 @@ func TestTheToken(t *testing.T) {
 	s.want("GET /api/v1/session", "", 200, `{"required":true,"signed_in":false}`)
 	_, header, _ := s.send("POST /api/v1/session", `{"token":"`+token+`"}`)
 	cookie, err := http.ParseSetCookie(header.Get("Set-Cookie"))
-	if must(t, err); !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
+	must(t, err)
+	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
 		t.Errorf("got %v", cookie)
 	}
 	s.want("GET /api/v1/runs", "", 200, "", "Cookie", cookie.Name+"="+cookie.Value)
@@ -115,7 +116,8 @@ func TestTLS(t *testing.T) {
 		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	path := filepath.Join(s.dir, "both.pem")
 	s.flags, s.client, s.token = []string{"--tls-cert", path, "--tls-key", path, "--allow-host", "crawl.example", "--allow-private"}, lender.Client(), token
-	if s.start(); !strings.HasPrefix(s.url, "https://") {
+	s.start()
+	if !strings.HasPrefix(s.url, "https://") {
 		t.Fatal(s.url)
 	}
 	s.want("GET /crawl.json?spider_name=shop&callback=product&url="+s.shop.URL+"/product/1", "", 200, "D-0001")
@@ -150,7 +152,8 @@ func TestWhatIsTooLargeIsRefused(t *testing.T) {
 		r.Header.Set("Expect", "100-continue")
 		response, err := (&http.Transport{ExpectContinueTimeout: time.Minute}).RoundTrip(r)
 		must(t, err)
-		if response.Body.Close(); response.StatusCode != http.StatusRequestEntityTooLarge {
+		response.Body.Close()
+		if response.StatusCode != http.StatusRequestEntityTooLarge {
 			t.Errorf("%s answered %s", path, response.Status)
 		}
 	}

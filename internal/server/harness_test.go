@@ -41,7 +41,8 @@ type shop struct {
 func newShop(t testing.TB) *shop {
 	s, pages := &shop{}, demo.Handler(products)
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.total.Add(1); strings.HasPrefix(r.URL.Path, "/product/") && s.served.Add(1) > products/4 {
+		s.total.Add(1)
+		if strings.HasPrefix(r.URL.Path, "/product/") && s.served.Add(1) > products/4 {
 			s.waiting.Add(1)
 			defer s.waiting.Add(-1)
 			for s.held.Load() && r.Context().Err() == nil {

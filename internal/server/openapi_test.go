@@ -40,7 +40,8 @@ func TestTheOpenAPIDocumentIsTrue(t *testing.T) {
 	wantSame := func(what string, documented, actual []string) {
 		t.Helper()
 		slices.Sort(documented)
-		if slices.Sort(actual); !slices.Equal(documented, actual) {
+		slices.Sort(actual)
+		if !slices.Equal(documented, actual) {
 			t.Errorf("%s:\ndocumented %q\n      real %q", what, documented, actual)
 		}
 	}

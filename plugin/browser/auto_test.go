@@ -63,7 +63,8 @@ func TestAnIncrementalRenderedCrawl(t *testing.T) {
 	s := newSite(t, map[string]string{"/p/": add + `<script>add(location.pathname)</script>`})
 	// The list's document never changes; only what its script fetches does.
 	s.HandleFunc("/list", func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("ETag", `"1"`); slices.Contains(r.Header["If-None-Match"], `"1"`) {
+		w.Header().Set("ETag", `"1"`)
+		if slices.Contains(r.Header["If-None-Match"], `"1"`) {
 			w.WriteHeader(http.StatusNotModified)
 			return
 		}

@@ -62,7 +62,8 @@ type meter struct {
 func (m *meter) page(rendered bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.pages++; !rendered || m.pages%10 != 0 {
+	m.pages++
+	if !rendered || m.pages%10 != 0 {
 		return
 	}
 	pids := m.browser.processes("")

@@ -39,7 +39,8 @@ func TestEachMessageIsCrawledOnceDespiteKills(t *testing.T) {
 	b.ControlKey(int16(kmsg.OffsetCommit), func(kmsg.Request) (kmsg.Response, error, bool) {
 		b.KeepControl()
 		if p := victim.Load(); p != nil {
-			if p.Signal(os.Kill); commits.Add(1)%2 == 0 {
+			p.Signal(os.Kill)
+			if commits.Add(1)%2 == 0 {
 				return nil, os.ErrClosed, true
 			}
 		}
@@ -66,7 +67,8 @@ func TestEachMessageIsCrawledOnceDespiteKills(t *testing.T) {
 	await(t, "the items", func() bool { return len(lines(out)) >= len(want) })
 	p.Signal(syscall.SIGTERM)
 	p.Expect(143)
-	if slices.Sort(want); !slices.Equal(lines(out), want) {
+	slices.Sort(want)
+	if !slices.Equal(lines(out), want) {
 		t.Errorf("%d items, want %d", len(lines(out)), len(want))
 	}
 }

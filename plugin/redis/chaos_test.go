@@ -70,7 +70,8 @@ func chaos(t *testing.T, server *testenv.Server, query string, upset func()) {
 		names = append(names, fmt.Sprint(i, ".jsonl"), fmt.Sprint(i, ".csv"))
 	}
 	for _, name := range names {
-		if shop.Check(t, killtest.Read(t, f.path(name))); t.Failed() {
+		shop.Check(t, killtest.Read(t, f.path(name)))
+		if t.Failed() {
 			t.Fatalf("in %s, with TEST_SEED=%d", name, seed)
 		}
 	}

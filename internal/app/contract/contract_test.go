@@ -91,7 +91,8 @@ func TestWhatACallbackFetchesIsRecordedToo(t *testing.T) {
 	site, dir := httptest.NewServer(demo.Handler(10)), t.TempDir()
 	got := try(t, &Shop{Base: site.URL}, contract.Record, dir)
 	site.Close()
-	if got += try(t, &Shop{Base: site.URL}, contract.Offline, dir); got != "" {
+	got += try(t, &Shop{Base: site.URL}, contract.Offline, dir)
+	if got != "" {
 		t.Error(got)
 	}
 }

@@ -158,7 +158,8 @@ func TestPathsStayInTheStore(t *testing.T) {
 		wantFailed(t, item.Files[0], "inside the store")
 	}
 	want := []string{"store/full/" + hashed(got[0].Files[0].URL), "store/full/" + hashed(got[0].Files[1].URL), "store/manuals/one.txt"}
-	if slices.Sort(want); !slices.Equal(contents(root), want) {
+	slices.Sort(want)
+	if !slices.Equal(contents(root), want) {
 		t.Errorf("there are %q, want %q", contents(root), want)
 	}
 }

@@ -106,7 +106,8 @@ func TestBadImagesFail(t *testing.T) {
 	}
 	settings := config{"IMAGES_STORE": dir, "IMAGES_MIN_WIDTH": 20, "IMAGES_MIN_HEIGHT": 10, "IMAGES_THUMBS": `{"small": [8, 8]}`}
 	for i, got := range run(t, s.emitting(imagesAt("/0", "/1", "/2", "/3", "/4")), settings)[0].Images {
-		if wantFailed(t, got.File, causes[i]); got.Thumbs != nil {
+		wantFailed(t, got.File, causes[i])
+		if got.Thumbs != nil {
 			t.Errorf("%+v", got)
 		}
 	}

@@ -13,7 +13,8 @@ func TestALongCrawlGetsOverAFailure(t *testing.T) {
 		tries := 0
 		get := func(url string) (int, error) {
 			return m.once(fileRef{url, "a.pdf"}, func() (int, error) {
-				if tries++; tries == 1 {
+				tries++
+				if tries == 1 {
 					return 0, errors.New("busy")
 				}
 				return tries, nil

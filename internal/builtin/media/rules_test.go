@@ -63,7 +63,8 @@ func TestRuleSpider(t *testing.T) {
 		t.Fatalf("%+v, %v", items, err)
 	}
 	for _, got := range items {
-		if stored(t, dir, got.Photo.File); got.Name == "1" {
+		stored(t, dir, got.Photo.File)
+		if got.Name == "1" {
 			stored(t, dir, got.Docs[0])
 			wantFailed(t, got.Docs[1], "404")
 		} else if stored(t, dir, *got.Extra); got.Files[0] != *got.Extra || len(got.Docs) > 0 {

@@ -145,7 +145,8 @@ func TestCrawlsShareAFolder(t *testing.T) {
 		}
 		_, _ = io.WriteString(w, "content")
 	})
-	if stored(t, dir, run(t, s.emitting(filesAt("/a")), config{"FILES_STORE": dir})[0].Files[0]); len(contents(dir)) != 2 {
+	stored(t, dir, run(t, s.emitting(filesAt("/a")), config{"FILES_STORE": dir})[0].Files[0])
+	if len(contents(dir)) != 2 {
 		t.Errorf("the store holds %q", contents(dir))
 	}
 }

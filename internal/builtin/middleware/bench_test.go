@@ -79,7 +79,8 @@ func BenchmarkTenThousandHosts(b *testing.B) {
 		sp.then = func(*skitter.Page) error {
 			sp.mu.Lock()
 			defer sp.mu.Unlock()
-			if pages++; pages%1000 == 0 {
+			pages++
+			if pages%1000 == 0 {
 				s.mu.Lock()
 				s.hits, sp.pages = nil, nil
 				s.mu.Unlock()

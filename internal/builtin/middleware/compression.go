@@ -71,7 +71,8 @@ func (m *compression) decompress(ctx context.Context, r *skitter.Request, resp *
 		}
 	}()
 	return download.Decompress(resp.Header, resp.Body, r.MaxSize, func(n int) error {
-		if size += n; size > large && !hasTurn {
+		size += n
+		if size > large && !hasTurn {
 			select {
 			case m.large <- struct{}{}:
 				hasTurn = true

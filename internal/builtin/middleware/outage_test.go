@@ -117,7 +117,8 @@ func TestAPageThatCrashesItsServerFailsInTheEnd(t *testing.T) {
 	s := serve(t, routes{"*": func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
-		if restarting--; r.URL.Path == "/3" {
+		restarting--
+		if r.URL.Path == "/3" {
 			restarting = 2
 		}
 		if restarting > 0 {

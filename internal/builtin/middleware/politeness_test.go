@@ -54,7 +54,8 @@ func TestConcurrencyAsTheServerSeesIt(t *testing.T) {
 		handlers := obstacles(5*time.Millisecond, 20)
 		handlers["*"] = func(_ http.ResponseWriter, r *http.Request) {
 			mu.Lock()
-			if waiting++; waiting == want {
+			waiting++
+			if waiting == want {
 				close(full)
 			}
 			mu.Unlock()

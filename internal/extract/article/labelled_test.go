@@ -33,7 +33,8 @@ func compare(got, want []string) overlap {
 		left[unit]++
 	}
 	for _, unit := range got {
-		if left[unit]--; left[unit] >= 0 {
+		left[unit]--
+		if left[unit] >= 0 {
 			o.both++
 		}
 	}

@@ -38,7 +38,8 @@ func readGrid(table selector.Selection) ([]Row, error) {
 		return nil, errTooManyPlaces
 	}
 	for i, r := range g.rows {
-		if g.places -= g.width - len(r.Cells); g.places < 0 {
+		g.places -= g.width - len(r.Cells)
+		if g.places < 0 {
 			return nil, errTooManyPlaces
 		}
 		g.rows[i].Cells = append(g.rows[i].Cells, make([]selector.Selection, g.width-len(r.Cells))...)
@@ -92,7 +93,8 @@ func (g *grid) addGroup(group selector.Selection) (fits bool) {
 
 func (g *grid) fill(r *Row, cell selector.Selection, from, to int) (fits bool) {
 	added := max(to-len(r.Cells), 0)
-	if g.places -= max(added, to-from); g.places < 0 {
+	g.places -= max(added, to-from)
+	if g.places < 0 {
 		return false
 	}
 	r.Cells, g.width = append(r.Cells, make([]selector.Selection, added)...), max(g.width, to)

@@ -44,7 +44,8 @@ func (p *Page) MainList() (*List, []Wanted) {
 		return nil, nil
 	}
 	r, wanted := p.columns(best)
-	if p.findPeers(r); len(wanted) == 0 {
+	p.findPeers(r)
+	if len(wanted) == 0 {
 		return nil, nil
 	}
 	return p.listOf(r), wanted
@@ -252,7 +253,8 @@ func (p *Page) mainArray() (*List, []Wanted) {
 	walkJSON(p.root, nil, func(_ selector.Selection, path jsonPath) {
 		if i := slices.IndexFunc(path, isIndex); i >= 0 && i+1 < len(path) {
 			each := path[:i+1].spread(0).String()
-			if sizes[each]++; sizes[each] > sizes[best] {
+			sizes[each]++
+			if sizes[each] > sizes[best] {
 				best = each
 			}
 		}

@@ -192,7 +192,8 @@ func (s Scope) dataRules(w Wanted) (rules []Rule) {
 
 func pathCost(path jsonPath) (cost float64) {
 	for _, step := range path {
-		if cost += costPathStep; isIndex(step) && step != "[*]" {
+		cost += costPathStep
+		if isIndex(step) && step != "[*]" {
 			cost += costIndex
 		}
 	}

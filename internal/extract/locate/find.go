@@ -184,7 +184,8 @@ func missingFrom(list, want []any) (missing []any) {
 	}
 	for _, member := range want {
 		key := squeeze(TextOf(Abridge(member)))
-		if have[key]--; have[key] < 0 {
+		have[key]--
+		if have[key] < 0 {
 			missing = append(missing, member)
 		}
 	}

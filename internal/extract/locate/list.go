@@ -66,7 +66,8 @@ func (p *Page) markupList(wanted []Wanted) *List {
 		if best != nil && r.held < best.held {
 			break
 		}
-		if p.findPeers(r); len(r.peers) > 1 && (best == nil || r.isBetterThan(best)) {
+		p.findPeers(r)
+		if len(r.peers) > 1 && (best == nil || r.isBetterThan(best)) {
 			best = r
 		}
 	}

@@ -90,7 +90,8 @@ func Across(samples []Sample) []Suggestion {
 		for _, t := range places {
 			tried = append(tried, suggest(sample.Scope, t)...)
 		}
-		if seeds += min(len(places), 1); seeds == maxSeeds {
+		seeds += min(len(places), 1)
+		if seeds == maxSeeds {
 			break
 		}
 	}

@@ -141,7 +141,8 @@ func targets(s Sample) []target {
 		}
 		if fit := m.fit(element.Text()); fit < noFit && element.Name() != "head" { // whose text is only its title's
 			for e := range ancestorsAmong(found, element) {
-				if e.cost += costWrapper; len(e.element.Text()) > len(element.Text())+maxWrapperText {
+				e.cost += costWrapper
+				if len(e.element.Text()) > len(element.Text())+maxWrapperText {
 					e.cost += noFit
 				}
 			}

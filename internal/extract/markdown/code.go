@@ -101,7 +101,8 @@ func codeSpan(text string) string {
 func longestRun(text string, c byte) (longest int) {
 	run := 0
 	for i := range len(text) {
-		if run++; text[i] != c {
+		run++
+		if text[i] != c {
 			run = 0
 		}
 		longest = max(longest, run)

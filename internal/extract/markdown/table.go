@@ -71,7 +71,8 @@ func (c *converter) rowsOf(table tree.ID) (rows [][]tree.ID, ok bool) {
 		case (name == "td" || name == "th") && len(rows) > 0:
 			rows[len(rows)-1], cellText = append(rows[len(rows)-1], id), 0
 		case c.doc.Kind(id) == tree.TextNode:
-			if cellText += len(strings.TrimSpace(c.doc.Data(id))); cellText > maxCellText {
+			cellText += len(strings.TrimSpace(c.doc.Data(id)))
+			if cellText > maxCellText {
 				return nil, false
 			}
 		}
@@ -100,7 +101,8 @@ func (c *converter) grid(table tree.ID) (grid [][]tree.ID, ok bool) {
 			across, down := c.span(cell, "colspan", width), c.span(cell, "rowspan", len(rows)-y)
 			for below := y; below < y+down; below++ {
 				missing := max(x+across-len(grid[below]), 0)
-				if room -= max(missing, across); room < 0 {
+				room -= max(missing, across)
+				if room < 0 {
 					return nil, false
 				}
 				grid[below] = append(grid[below], make([]tree.ID, missing)...)

@@ -54,7 +54,8 @@ func (f *finder) endRow() {
 			continue
 		}
 		if f.isCurrent(n) {
-			if plain++; current < 0 || row[current].value+1 != row[current+1].value {
+			plain++
+			if current < 0 || row[current].value+1 != row[current+1].value {
 				current = i
 			}
 		}

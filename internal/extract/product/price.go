@@ -224,7 +224,8 @@ func (p *page) rate(found *price) {
 	at := p.pieces[found.piece]
 	var near, far classes
 	for n, level := found.element, 0; level < 5 && n > tree.Root && !p.holdsTitle(n); n, level = p.doc.Parent(n), level+1 {
-		if far |= p.classWords(n); level < 3 && p.doc.End(n)-n < 24 {
+		far |= p.classWords(n)
+		if level < 3 && p.doc.End(n)-n < 24 {
 			near = far
 		}
 	}

@@ -359,7 +359,8 @@ func (s *subject) testRights(t *testing.T) {
 	} {
 		job := feedtest.NewJob()
 		_, err := feed.Open(t.Context(), []skitter.Feed{{URI: scheme + "://" + uri}}, job.Run, job, feed.Options{})
-		if feedtest.WantRefusal(t, err, why); strings.Contains(fmt.Sprint(err), "s3cret") {
+		feedtest.WantRefusal(t, err, why)
+		if strings.Contains(fmt.Sprint(err), "s3cret") {
 			t.Errorf("%v shows the password", err)
 		}
 	}

@@ -81,7 +81,8 @@ func (s *subject) testRestartInMidCrawl(t *testing.T) {
 	crawls["killed_too"].process.Wait()
 
 	unstarted := killtest.New(t, killtest.NewSite(t, 1, 0), 1)
-	if unstarted.Start("-o", s.feed("unreached").URI).Expect(3); unstarted.Site.Requests() > 0 {
+	unstarted.Start("-o", s.feed("unreached").URI).Expect(3)
+	if unstarted.Site.Requests() > 0 {
 		t.Error("the crawl began without its database")
 	}
 

@@ -96,7 +96,8 @@ func isDeeper(value []byte, limit int) bool {
 		case '"':
 			i = skipValue(value, i) - 1
 		case '{', '[':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return true
 			}
 		case '}', ']':

@@ -65,7 +65,8 @@ func TestChanceSeldomRaisesAnAlarm(t *testing.T) {
 			alarms++
 		}
 	}
-	if t.Logf("%d alarms in %d pairs", alarms, pairs); alarms > pairs/2000 {
+	t.Logf("%d alarms in %d pairs", alarms, pairs)
+	if alarms > pairs/2000 {
 		t.Fail()
 	}
 }

@@ -195,7 +195,8 @@ func TestStalledHostsDoNotStarveAQuickOne(t *testing.T) {
 		push(f, "quick", 1, 200)
 		began := time.Now()
 		quick := ofSlot(drain(t, f, func(l Lease) {
-			if time.Sleep(10 * time.Millisecond); l.Slot != "quick" {
+			time.Sleep(10 * time.Millisecond)
+			if l.Slot != "quick" {
 				time.Sleep(time.Minute)
 			}
 		}), "quick")
@@ -248,7 +249,8 @@ func TestAHostIsPressedAsHardAsAllowed(t *testing.T) {
 			f := New(&Hosts{}, Config{Pages: 16, Pace: c.pace})
 			push(f, "a", 1, 40)
 			began := time.Now()
-			if drain(t, f, lasting(time.Second)); time.Since(began) != c.want {
+			drain(t, f, lasting(time.Second))
+			if time.Since(began) != c.want {
 				t.Errorf("%+v took %v, want %v", c.pace, time.Since(began), c.want)
 			}
 		})
@@ -289,7 +291,8 @@ func TestAnOverloadedHostIsEasedAndRecovers(t *testing.T) {
 		f := New(&Hosts{}, Config{Pages: 32, Pace: Pace{Concurrency: 8}})
 		push(f, "a", 1, 100)
 		transfers := drain(t, f, func(l Lease) {
-			if time.Sleep(time.Second); l.ID <= 20 {
+			time.Sleep(time.Second)
+			if l.ID <= 20 {
 				f.Slot("a").Slow(time.Minute)
 				l.Permit.Answered(false)
 				l.Permit.Release()
@@ -344,7 +347,8 @@ func TestPause(t *testing.T) {
 		push(f, "a", 1, 4)
 		time.AfterFunc(time.Minute, func() { f.SetPaused(false) })
 		began := time.Now()
-		if drain(t, f, lasting(time.Second)); time.Since(began) != time.Minute+time.Second {
+		drain(t, f, lasting(time.Second))
+		if time.Since(began) != time.Minute+time.Second {
 			t.Errorf("took %v", time.Since(began))
 		}
 	})
@@ -363,7 +367,8 @@ func TestStartRequestsAreReadOnlySoFarAhead(t *testing.T) {
 			}
 		}()
 		transfers := drain(t, f, lasting(10*time.Millisecond))
-		if synctest.Wait(); len(transfers) != 5000 || most != minBacklog {
+		synctest.Wait()
+		if len(transfers) != 5000 || most != minBacklog {
 			t.Errorf("%d transfers, with up to %d queued", len(transfers), most)
 		}
 	})

@@ -102,7 +102,8 @@ pages:
 	}
 	got := p.download()
 	slices.Sort(want)
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("downloaded %q, want %q", got, want)
 	}
 }

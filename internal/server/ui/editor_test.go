@@ -45,7 +45,8 @@ func TestTryingDrafts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if response.Body.Close(); response.StatusCode != http.StatusUnauthorized {
+		response.Body.Close()
+		if response.StatusCode != http.StatusUnauthorized {
 			t.Errorf("%s without the token: %s", path, response.Status)
 		}
 	}

@@ -52,7 +52,8 @@ func (p person) click(css, text string) {
 	p.t.Helper()
 	p.await(fmt.Sprintf("a click on %s with %q", css, text), func() bool {
 		var at []float64
-		if p.eval(fmt.Sprintf("aim(%q, %q)", css, text), &at); len(at) == 0 {
+		p.eval(fmt.Sprintf("aim(%q, %q)", css, text), &at)
+		if len(at) == 0 {
 			return false
 		}
 		p.clickAt(at[0], at[1])

@@ -90,14 +90,16 @@ func TestEveryPage(t *testing.T) {
 		}
 		for _, stop := range stops {
 			p.visit(stop.fragment)
-			if p.see(stop.css, stop.text); stop.name == "editor" {
+			p.see(stop.css, stop.text)
+			if stop.name == "editor" {
 				p.click("button", "Try")
 				p.click("preview li:nth-child(3) .price", "")
 				p.see(".choice", "In each item")
 			} else {
 				p.eval("scrollTo(0, 0)", nil)
 			}
-			if p.photograph(stop.name + "-" + size); p.read("document.documentElement.scrollWidth > innerWidth") == "true" {
+			p.photograph(stop.name + "-" + size)
+			if p.read("document.documentElement.scrollWidth > innerWidth") == "true" {
 				t.Errorf("%s scrolls sideways when %s", stop.name, size)
 			}
 		}
@@ -114,7 +116,8 @@ func TestEveryPage(t *testing.T) {
 	p.see(".cards button", "Resume")
 
 	p.visit(run + "/log")
-	if p.see(".log", "skitter: 4 of"); strings.Contains(p.read("document.body.innerText"), "-O items") {
+	p.see(".log", "skitter: 4 of")
+	if strings.Contains(p.read("document.body.innerText"), "-O items") {
 		t.Error("the log gives advice for a command line")
 	}
 

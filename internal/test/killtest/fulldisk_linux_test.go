@@ -26,7 +26,8 @@ func withOwnMounts(t *testing.T) bool {
 	child := exec.Command("unshare", append(unshare, os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")...)
 	child.Env = append(os.Environ(), marker+"=1")
 	output, err := child.CombinedOutput()
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Error(err)
 	}
 	return false
@@ -59,11 +60,13 @@ func TestAFullDiskStopsTheCrawlUntilThereIsRoom(t *testing.T) {
 				break
 			}
 			said := p.Expect(3).Stderr()
-			if failures++; size > 8<<10 || !strings.Contains(said, "no space left") && !strings.Contains(said, "make room") {
+			failures++
+			if size > 8<<10 || !strings.Contains(said, "no space left") && !strings.Contains(said, "make room") {
 				t.Fatalf("with %d kB:\n%s", size, said)
 			}
 		}
-		if t.Logf("%+v: %d failures", place, failures); failures == 0 {
+		t.Logf("%+v: %d failures", place, failures)
+		if failures == 0 {
 			t.Error("the disk never filled")
 		}
 		for _, name := range []string{"out.json", "out.csv.gz"} {

@@ -26,7 +26,8 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 		c.KillUntilDone(args...)
 		killtest.Start(t, c.Dir, nil, "job", "export", "job", "-O", "exported.jsonl").Expect(0)
 		for _, name := range append(append(replaced, appended...), "exported.jsonl") {
-			if c.Site.Check(t, killtest.Read(t, c.Path(name))); t.Failed() {
+			c.Site.Check(t, killtest.Read(t, c.Path(name)))
+			if t.Failed() {
 				t.Fatalf("in %s, after %d kills", name, c.Kills)
 			}
 		}

@@ -81,7 +81,8 @@ func benchmarkQueue(b *testing.B, queued int, dir string) {
 	b.ReportMetric(warm.cpu.Seconds(), "cpu-s/queueing")
 	b.ReportMetric(end.peakMB, "peak-MB")
 	p.Signal(os.Kill)
-	if p.Wait(); dir != "" {
+	p.Wait()
+	if dir != "" {
 		p = c.Start(args...)
 		resumed := after(p, 1000)
 		p.Signal(os.Kill)

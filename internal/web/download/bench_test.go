@@ -43,7 +43,8 @@ func BenchmarkPage(b *testing.B) {
 				b.Fatal(err)
 			}
 			_, err = io.ReadFull(resp.Body, make([]byte, resp.ContentLength))
-			if resp.Body.Close(); err != nil {
+			resp.Body.Close()
+			if err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -127,7 +127,8 @@ func TestABombIsNotUnpackedPastTheLimit(t *testing.T) {
 		bomb := []byte(compress(format, strings.Repeat("\x00", 2<<20)))
 		var d decoder
 		_, err := d.decode(coding, bomb, 1000)
-		if wantError(t, err, KindTooLarge, "1000"); d.out.size > blockSize {
+		wantError(t, err, KindTooLarge, "1000")
+		if d.out.size > blockSize {
 			t.Errorf("%s: unpacked %d bytes", format, d.out.size)
 		}
 	}

@@ -179,7 +179,8 @@ func TestOneLookupServesAllWhoWait(t *testing.T) {
 				}
 			})
 		}
-		if wg.Wait(); lookups.Load() != 1 {
+		wg.Wait()
+		if lookups.Load() != 1 {
 			t.Errorf("%d lookups", lookups.Load())
 		}
 		_, err := r.resolve(t.Context(), "silent")

@@ -50,7 +50,8 @@ func (p peer) request() string {
 		if err != nil {
 			return ""
 		}
-		if head.WriteString(line); line == "\r\n" {
+		head.WriteString(line)
+		if line == "\r\n" {
 			return head.String()
 		}
 	}

@@ -108,7 +108,8 @@ func TestProxies(t *testing.T) {
 				resp.Header.Get("Got-Proxy-Authorization") != "" || (resp.TLS != nil) != (origin == secure) {
 				t.Errorf("the proxy was asked for %s; got %+v", got, resp)
 			}
-			if mustDo(t, client, r); s.accepted.Load() != 1 {
+			mustDo(t, client, r)
+			if s.accepted.Load() != 1 {
 				t.Error("the connection was not reused")
 			}
 			r.Proxy = c.proxy + "://me:secret-but-wrong@" + s.addr

@@ -25,7 +25,8 @@ func (m *matcher) related(c *condition, n tree.ID) bool {
 		return t.answers[n]
 	}
 	for other := m.first(c.relation, n); other != tree.None; other = m.following(c.relation, n, other) {
-		if t.spent++; m.matches(c.options[0], other) {
+		t.spent++
+		if m.matches(c.options[0], other) {
 			return true
 		}
 	}

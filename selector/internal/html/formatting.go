@@ -72,7 +72,8 @@ func (p *parser) trimActive() {
 	added, alike := &p.active[last], 0
 	for i := last - 1; i >= first; i-- {
 		if a := &p.active[i]; a.tag == added.tag && p.digest(a) == p.digest(added) {
-			if alike++; alike == maxAlike {
+			alike++
+			if alike == maxAlike {
 				p.deactivate(i)
 				return
 			}

@@ -22,7 +22,8 @@ func (p *parser) insertRaw(e tree.Escaping) {
 	if text != "" {
 		p.draft.Text(id, p.replaceNULs(text), e)
 	}
-	if p.pos += len(text); p.pos < len(p.src) {
+	p.pos += len(text)
+	if p.pos < len(p.src) {
 		p.scanEndTag()
 	}
 }

@@ -133,7 +133,8 @@ func (e *evaluator) scanBack(w *walk, from tree.ID) {
 		} else {
 			n--
 		}
-		if e.budget--; n <= tree.Root || e.doc.End(n) <= from && !e.offer(w, query.At(n)) {
+		e.budget--
+		if n <= tree.Root || e.doc.End(n) <= from && !e.offer(w, query.At(n)) {
 			break
 		}
 	}
@@ -191,7 +192,8 @@ func (e *evaluator) passed(a axis, s search, n tree.ID) bool {
 
 // offer pushes n if it passes, and reports whether the walk should go on.
 func (e *evaluator) offer(w *walk, n query.Node) bool {
-	if e.budget--; e.budget < 0 {
+	e.budget--
+	if e.budget < 0 {
 		return false
 	}
 	if !e.passes(w.step, n) {

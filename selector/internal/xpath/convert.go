@@ -48,7 +48,8 @@ func parseNumber(s string) float64 {
 	scan.Take("-")
 	digits := len(scan.Digits())
 	scan.Take(".")
-	if digits += len(scan.Digits()); digits == 0 || scan.Rest() != "" {
+	digits += len(scan.Digits())
+	if digits == 0 || scan.Rest() != "" {
 		return math.NaN()
 	}
 	n, _ := strconv.ParseFloat(s, 64) // out of range is an infinity

@@ -209,7 +209,8 @@ func (p *parser) locationPath() *expr {
 		return x
 	}
 	x.absolute = true
-	if p.Pos++; p.Peek(0) != '/' && !p.atStep() {
+	p.Pos++
+	if p.Peek(0) != '/' && !p.atStep() {
 		return x
 	}
 	p.Pos = x.offset
