@@ -233,6 +233,19 @@ func TestAFailedCommitAbortsTheOtherPages(t *testing.T) {
 	})
 }
 
+func TestAPageWhoseErrorAbortsTheCrawlStaysPending(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 1, nil)
+		r.components.spider = []skitter.SpiderMiddleware{failingCallback{}}
+		skitter.Connect(r.Signals(), func(e skitter.SpiderError) { r.Abort(e.Err) })
+		r.run(t.Context(), t, job.ReasonSystemError, 0, 1)
+	})
+}
+
+type failingCallback struct{}
+
+func (failingCallback) Call(*skitter.Page, skitter.Callback) error { return errFull }
+
 func TestTheFirstReasonAndErrorStand(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, first := newRig(t, 100, nil), errors.New("first")

@@ -252,6 +252,9 @@ func (v *visit) commitPage(page *skitter.Page, err error, outcome job.Outcome) {
 	}
 	if err != nil {
 		c = &job.Commit{Outcome: v.outcomeOfCallbackError(page, err)}
+		if v.giveBack(nil) { // a handler of SpiderError may have aborted the crawl
+			return
+		}
 	}
 	if v.finish(page, c, err) {
 		v.announce(page, c, items)
