@@ -107,9 +107,6 @@ func (d *Document) FirstChild(n ID) ID {
 	return n + 1
 }
 
-// LastChild returns the last child of n, or None. It climbs from the last descendant.
-func (d *Document) LastChild(n ID) ID { return d.childHolding(n, d.nodes[n].end-1) }
-
 // NextSibling returns the sibling after n, or None.
 func (d *Document) NextSibling(n ID) ID {
 	at := &d.nodes[n]

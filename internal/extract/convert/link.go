@@ -64,18 +64,28 @@ func firstAttr(element selector.Selection, names ...string) string {
 	return ""
 }
 
-// imageLink prefers what a script for lazy loading would put in src.
-func imageLink(img selector.Selection) string {
-	src := firstAttr(img, "src")
-	for _, link := range [...]string{
-		firstAttr(img, "data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo"),
-		largest(firstAttr(img, "data-srcset", "data-lazy-srcset")),
-		src,
-		largest(firstAttr(img, "srcset")),
+// ImageURL returns the URL, as written, of the picture that an image shows once it has
+// loaded, or "" if it has only a placeholder. attr returns the image's attributes. What a
+// script for lazy loading would put in src goes before src itself.
+func ImageURL(attr func(name string) string) string {
+	for _, name := range [...]string{
+		"data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo", "data-srcset", "data-lazy-srcset", "src", "srcset",
 	} {
+		link := strings.TrimSpace(attr(name))
+		if strings.HasSuffix(name, "srcset") {
+			link = largest(link)
+		}
 		if link != "" && !placeholderPattern().MatchString(link) {
 			return link
 		}
+	}
+	return ""
+}
+
+// imageLink also looks at the elements around an image that has only a placeholder.
+func imageLink(img selector.Selection) string {
+	if link := ImageURL(func(name string) string { return firstAttr(img, name) }); link != "" {
+		return link
 	}
 	quiet := selector.OnNoMatch(nil)
 	var other string
@@ -87,7 +97,7 @@ func imageLink(img selector.Selection) string {
 	default:
 		other = firstAttr(img.XPath("following-sibling::*[1][self::noscript]/img", quiet), "src")
 	}
-	return cmp.Or(other, src)
+	return cmp.Or(other, firstAttr(img, "src"))
 }
 
 // largest returns the URL in a srcset with the greatest width or density. As in the HTML

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/skitter/skitter/internal/base/tree"
+	"github.com/skitter/skitter/internal/extract/convert"
 )
 
 func (c *converter) inline(id tree.ID, name string) {
@@ -78,18 +79,10 @@ func (c *converter) image(id tree.ID) {
 	if c.doc.Attr(id, "width") == "1" || c.doc.Attr(id, "height") == "1" { // it counts visits
 		return
 	}
-	// A page that loads its images lazily has a placeholder in src.
-	for _, attr := range [...]string{"data-src", "data-lazy-src", "data-original", "src", "srcset", "data-srcset"} {
-		src := strings.TrimSpace(c.doc.Attr(id, attr))
-		if strings.HasSuffix(attr, "srcset") {
-			src, _, _ = strings.Cut(src, " ")
-			src = strings.TrimSuffix(src, ",")
-		}
-		if url := c.destination(src); url != "" {
-			alt := strings.Join(strings.Fields(c.doc.Attr(id, "alt")), " ")
-			c.line.addImage("![" + string(appendEscaped(nil, alt, false)) + "](" + url + ")")
-			return
-		}
+	attr := func(name string) string { return c.doc.Attr(id, name) }
+	if url := cmp.Or(c.destination(convert.ImageURL(attr)), c.destination(attr("src"))); url != "" {
+		alt := strings.Join(strings.Fields(attr("alt")), " ")
+		c.line.addImage("![" + string(appendEscaped(nil, alt, false)) + "](" + url + ")")
 	}
 }
 

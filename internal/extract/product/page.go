@@ -207,10 +207,8 @@ func (p *page) image() string {
 	name := wordSet(p.titleText)
 	for _, n := range p.images {
 		if alt := p.doc.Attr(n, "alt"); 2*len(alt) > len(p.titleText) && overlap(alt, name) > 0.7 {
-			for _, attribute := range []string{"data-src", "src"} {
-				if src := p.doc.Attr(n, attribute); src != "" && !strings.HasPrefix(src, "data:") {
-					return src
-				}
+			if src := convert.ImageURL(func(attribute string) string { return p.doc.Attr(n, attribute) }); src != "" {
+				return src
 			}
 		}
 	}
