@@ -18,7 +18,9 @@
 //   - Open changes nothing, so a refusal leaves every destination as it was.
 //   - A feed that fails does not stop the others.
 //
-// A plug-in adds a format or a destination with one of the Register functions.
+// A plug-in calls [RegisterFormat] for a file format, [RegisterSink] for a destination that
+// can store a cursor with its items, or [RegisterRelay] for one that cannot. A SQL database
+// needs only a dialect for package database, and an object store is a [remote.Store].
 package feed
 
 import (

@@ -137,19 +137,33 @@ func Formats() []string {
 	return slices.Concat(format.Names(), []string{markdownFormat}, formats.names())
 }
 
-// pluginOf names the package that brings a format or scheme, for the error
-// that a program without it gives.
-var pluginOf = map[string]string{
-	"xlsx": "xlsx", "parquet": "parquet",
-	"s3": "s3", "kafka": "kafka", "redis": "redis", "rediss": "redis",
-	"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql",
+// A bundled plug-in is one of the packages in the folder plugin.
+type bundled struct {
+	pkg       string
+	isFormat  bool // and not a URL scheme
+	readsRows bool
+}
+
+// pluginOf lists the bundled plug-ins by format or scheme. It only lets a program that
+// lacks one say which package to import: a plug-in works without being listed.
+var pluginOf = map[string]bundled{
+	"xlsx":       {pkg: "xlsx", isFormat: true, readsRows: true},
+	"parquet":    {pkg: "parquet", isFormat: true},
+	"s3":         {pkg: "s3"},
+	"kafka":      {pkg: "kafka"},
+	"redis":      {pkg: "redis"},
+	"rediss":     {pkg: "redis"},
+	"postgres":   {pkg: "postgres", readsRows: true},
+	"postgresql": {pkg: "postgres", readsRows: true},
+	"mysql":      {pkg: "mysql", readsRows: true},
+	"mariadb":    {pkg: "mysql", readsRows: true},
 }
 
 func unknownScheme(scheme string, known []string) error {
-	if pluginOf[scheme] != "" && !slices.Contains(schemes.names(), scheme) {
+	if pluginOf[scheme].pkg != "" && !slices.Contains(schemes.names(), scheme) {
 		return notLinked(scheme)
 	}
 	return Refusef("no scheme %q among %s%s", scheme, strings.Join(known, ", "), suggest.Hint(scheme, known))
 }
 
-func notLinked(name string) error { return remote.NotLinked(name, pluginOf[name]) }
+func notLinked(name string) error { return remote.NotLinked(name, pluginOf[name].pkg) }

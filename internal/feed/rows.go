@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/skitter/skitter/internal/extract/table"
@@ -84,7 +83,7 @@ func EachRow(ctx context.Context, source string, from RowSource, add func(cells 
 	name, isURL, query := readerName(source), schemeOf(source) != "", from.Query
 	reader, ok := readers.find(name)
 	switch {
-	case !ok && slices.Contains([]string{"xlsx", "postgres", "mysql"}, pluginOf[name]):
+	case !ok && pluginOf[name].readsRows:
 		return notLinked(name)
 	case !ok:
 		return Refusef("rows cannot be read from %q, only from %s", name, strings.Join(readers.names(), ", "))

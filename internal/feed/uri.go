@@ -45,7 +45,7 @@ func ParseFlag(value string, overwrite bool) (skitter.Feed, error) {
 func schemeOf(uri string) string {
 	return remote.Scheme(uri, func(scheme string) bool {
 		_, registered := schemes.find(scheme)
-		return registered || pluginOf[scheme] != "" || scheme == "stdout"
+		return registered || pluginOf[scheme].pkg != "" || scheme == "stdout"
 	})
 }
 
@@ -57,7 +57,7 @@ func findFormat(name string) (string, error) {
 		return markdownFormat, nil
 	case name == "tsv" || slices.Contains(Formats(), name):
 		return name, nil
-	case name == "xlsx" || name == "parquet":
+	case pluginOf[name].isFormat:
 		return "", notLinked(name)
 	}
 	return "", Refusef("no format %q among %s%s", name, strings.Join(Formats(), ", "), suggest.Hint(name, Formats()))
