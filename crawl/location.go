@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/web/remote"
 	"github.com/skitter/skitter/settings"
 )
@@ -25,9 +26,9 @@ func jobLocation(s *settings.Settings, spider string, runner *Runner) (string, e
 	case dir != "" && s.Source("JOBDIR") == s.Source("REDIS_URL"):
 		return "", errors.New("a job is kept in JOBDIR or at REDIS_URL; give one of them")
 	}
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Host == "" { // the error would show the password
-		return "", errors.New("REDIS_URL is not a URL; write redis://[USER:PASSWORD@]HOST[:PORT][/DB], with any / ? # @ or % in the password escaped")
+	u, err := job.ParseURL(address)
+	if err != nil {
+		return "", err
 	}
 	if err := remote.CheckParameters(u); err != nil {
 		return "", fmt.Errorf("REDIS_URL: %w", err)

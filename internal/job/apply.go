@@ -156,12 +156,10 @@ func (j *Local) admit(link *Link) bool {
 	if link.Unfiltered {
 		return true
 	}
-	if link.Refusal != nil {
-		if j.seen.has(link.Fingerprint) {
-			return false
-		}
-		link.Fingerprint[1] ^= 0xff
+	if link.Refusal != nil && j.seen.has(link.Fingerprint) {
+		return false
 	}
+	link.Fingerprint = link.SeenKey()
 	return j.seen.add(link.Fingerprint)
 }
 

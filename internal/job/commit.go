@@ -86,7 +86,18 @@ type Link struct {
 	Added bool // set by Commit; false for a duplicate
 }
 
-// An Item is one to log.
+// SeenKey returns the link's entry in the seen set. A refused link gets an entry of its own,
+// because a link that is too deep here may still be reached by a shorter path. Jobs store
+// the result, so the formula is part of their format.
+func (l *Link) SeenKey() skitter.Fingerprint {
+	key := l.Fingerprint
+	if l.Refusal != nil {
+		key[1] ^= 0xff
+	}
+	return key
+}
+
+// An Item is an entry for the item log.
 type Item struct {
 	Type     string
 	Key      string              // a JSON object, or empty

@@ -84,23 +84,13 @@ func (s *store) sift(c *job.Commit, o *op) (entry *job.Entry, err error) {
 	}
 	for i := range c.Links {
 		// A commit without a lease is kept, to be sent again if the server loses it.
-		if link := &c.Links[i]; link.Unfiltered || entry == nil || !s.known.has(markOf(link)) {
+		if link := &c.Links[i]; link.Unfiltered || entry == nil || !s.known.has(link.SeenKey()) {
 			o.Links = append(o.Links, linkOp{place: i})
 		} else if link.Refusal == nil {
 			o.Counts[job.CountFiltered]++
 		}
 	}
 	return entry, nil
-}
-
-// markOf returns a link's entry in the seen set. A refused link gets a different entry,
-// because a link that is too deep here may still be reached by a shorter path.
-func markOf(link *job.Link) skitter.Fingerprint {
-	mark := link.Fingerprint
-	if link.Refusal != nil {
-		mark[1] ^= 0xff
-	}
-	return mark
 }
 
 func (o *op) fillLink(l *linkOp, link *job.Link) {
@@ -111,7 +101,7 @@ func (o *op) fillLink(l *linkOp, link *job.Link) {
 	}
 	l.Request, l.Slot, l.Priority, l.Needs = o.blob(encode(record)), r.SlotName(), rank(r.Priority), needsOf(r)
 	if !link.Unfiltered {
-		mark := markOf(link)
+		mark := link.SeenKey()
 		l.Mark = o.blob(string(mark[:]))
 		if refusal != nil {
 			l.Unless = o.blob(string(link.Fingerprint[:]))

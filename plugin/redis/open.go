@@ -12,7 +12,7 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-func openStore(location string, options job.Options) (job.Store, error) {
+func openStore(location string, options job.Options) (job.Fleet, error) {
 	if options.LeaseTimeout < time.Second {
 		return nil, job.Refusef("JOB_LEASE_TIMEOUT is %v; it must be at least 1 second", options.LeaseTimeout)
 	}

@@ -154,9 +154,9 @@ func (m *robotsTxt) agent(r *skitter.Request) string {
 	return cmp.Or(m.name, first(r.Header, "User-Agent"), m.defaultAgent)
 }
 
-// header returns the header for fetching robots.txt. It has r's user agent, and withholds
-// any credentials that a redirect has removed from r. A name without a value is neither
-// filled in nor sent.
+// header returns the header for fetching robots.txt. It has r's user agent, and no
+// credential that r itself may not carry to where it was redirected. A name without a value
+// is neither filled in nor sent.
 func (m *robotsTxt) header(r *skitter.Request) http.Header {
 	header := http.Header{}
 	if agent := r.Header["User-Agent"]; agent != nil {

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"errors"
 	"net/url"
 	"time"
 
@@ -17,11 +16,7 @@ func parseRedisURL(text string) (*url.URL, error) {
 	if text == "" {
 		return nil, nil
 	}
-	u, err := url.Parse(text)
-	if err != nil || u.Host == "" { // the error would show the password
-		return nil, errors.New("REDIS_URL is not a URL; write redis://[USER:PASSWORD@]HOST[:PORT][/DB], with any / ? # @ or % in the password escaped")
-	}
-	return u, nil
+	return job.ParseURL(text)
 }
 
 // jobAt returns where r's job is kept.
