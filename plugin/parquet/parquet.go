@@ -3,7 +3,8 @@
 //
 //	import _ "github.com/skitter/skitter/plugin/parquet"
 //
-// The items are read twice, first to find types that hold every value.
+// It writes only to the writer that package feed gives it. The items are read twice, first
+// to find types that hold every value.
 package parquet
 
 import (

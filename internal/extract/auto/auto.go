@@ -1,6 +1,6 @@
-// Package auto reads a page with no selectors: its article, its product, and the
-// link to its next page. It joins the packages that find those, so that each
-// analysis of a page runs at most once, and only if something asks for it.
+// Package auto reads a page with no selectors: its article, its product, and the link to
+// its next page. It reads only that page. It joins the packages that find those, so that
+// each analysis of a page runs at most once, and only if something asks for it.
 package auto
 
 import (

@@ -153,7 +153,7 @@ func searchForNumber(next Step) func(*Step, *Env, Value, bool) (Value, error) {
 			return runQuery(s, env, in, firstOnly)
 		}
 		plain, err := runQuery(s, env, in, firstOnly)
-		text := convert.ReadNumberText(in.match, next.options.Format, next.Type.Name == "price")
+		text := convert.ReadNumberText(in.match, next.options.Format, next.Type.isMoney)
 		found := plain
 		if text.Text != in.match.Text() {
 			if found, err = runQuery(s, env, Data(text.Text), firstOnly); found.Len() == 0 {

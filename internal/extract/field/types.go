@@ -24,6 +24,8 @@ type Type struct {
 	HasLocale bool
 	// isNumber says that markup can change the value, as raised cents do.
 	isNumber bool
+	// isMoney says that the number is an amount of money, whatever the markup calls it.
+	isMoney bool
 	// checkFormat is nil for a type that takes no format.
 	checkFormat func(format string) error
 	// read gives [convert.ErrEmpty] for a match that is blank.
@@ -43,7 +45,7 @@ type date struct {
 var Types = []*Type{
 	{Name: "int", checkFormat: convert.CheckNumberFormat, isNumber: true, read: readInt},
 	{Name: "decimal", checkFormat: convert.CheckNumberFormat, isNumber: true, read: readDecimal},
-	{Name: "price", checkFormat: convert.CheckNumberFormat, HasLocale: true, isNumber: true, read: readPrice},
+	{Name: "price", checkFormat: convert.CheckNumberFormat, HasLocale: true, isNumber: true, isMoney: true, read: readPrice},
 	{Name: "currency", HasLocale: true, read: readCurrency},
 	{Name: "bool", read: readBool},
 	{Name: "url", read: readURL},

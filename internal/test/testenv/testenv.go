@@ -1,5 +1,5 @@
-// Package testenv finds what tests need from outside the repository, and skips
-// them, saying so, where it is absent.
+// Package testenv builds the command and starts the servers that tests need, on loopback.
+// If a program or a set of cases is absent, it skips the test and says why.
 package testenv
 
 import (

@@ -1,5 +1,6 @@
-// Package robots reads robots.txt by RFC 9309, with the Crawl-delay and Sitemap
-// extensions. Fetching the file, and what its status code means, are the caller's.
+// Package robots reads robots.txt by RFC 9309, with the Crawl-delay and Sitemap extensions,
+// and caches each origin's file in memory. It downloads nothing: fetching the file, and
+// deciding what its status code means, are left to the caller.
 package robots
 
 import (

@@ -1,4 +1,5 @@
-// Package weburl reads URLs as browsers do, by the WHATWG URL Standard.
+// Package weburl reads URLs as browsers do, by the WHATWG URL Standard. It works only on
+// strings, and never looks a name up.
 //
 // A URL is a plain string in the standard's serialised form, as Parse and
 // Base.Resolve return it. The other functions expect that form and mostly
