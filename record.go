@@ -19,7 +19,11 @@ type Record struct {
 	// by it.
 	Type   string
 	fields []recordField
+	places map[string]int // of the fields of a wide record, or nil
 }
+
+// wideRecord is the number of fields past which a map is quicker than a search.
+const wideRecord = 32
 
 type recordField struct {
 	name  string
@@ -41,12 +45,20 @@ func (r *Record) Set(name string, value any) {
 		return
 	}
 	r.fields = append(r.fields, recordField{name, value})
+	if r.places != nil {
+		r.places[name] = len(r.fields) - 1
+	} else if len(r.fields) > wideRecord {
+		r.places = make(map[string]int, 2*len(r.fields))
+		for i, f := range r.fields {
+			r.places[f.name] = i
+		}
+	}
 }
 
 // Delete removes a field, if the record has it.
 func (r *Record) Delete(name string) {
 	if i := r.index(name); i >= 0 {
-		r.fields = slices.Delete(r.fields, i, i+1)
+		r.fields, r.places = slices.Delete(r.fields, i, i+1), nil
 	}
 }
 
@@ -62,6 +74,15 @@ func (r *Record) All() iter.Seq2[string, any] {
 }
 
 func (r *Record) index(name string) int {
+	if r.places != nil {
+		i, known := r.places[name]
+		if !known {
+			return -1
+		}
+		if i < len(r.fields) && r.fields[i].name == name { // a copy of r shares the map, and may have added to it
+			return i
+		}
+	}
 	return slices.IndexFunc(r.fields, func(f recordField) bool { return f.name == name })
 }
 
@@ -128,10 +149,6 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 	if open, err := decoder.Token(); err != nil || open != json.Delim('{') {
 		return fmt.Errorf("a record is a JSON object, not %.40s", data)
 	}
-	places := map[string]int{} // Set would make a wide object quadratic
-	for i, f := range r.fields {
-		places[f.name] = i
-	}
 	for decoder.More() {
 		token, err := decoder.Token()
 		if err != nil {
@@ -150,12 +167,7 @@ func (r *Record) UnmarshalJSON(data []byte) error {
 		default:
 			value = json.Number(raw)
 		}
-		name := fmt.Sprint(token)
-		if i, repeated := places[name]; repeated {
-			r.fields[i].value = value
-			continue
-		}
-		places[name], r.fields = len(r.fields), append(r.fields, recordField{name, value})
+		r.Set(fmt.Sprint(token), value)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/builtin/logging"
+	"github.com/skitter/skitter/internal/engine/network"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/internal/job/frontier"
@@ -39,6 +40,7 @@ type options struct {
 	// What the crawls of a runner share.
 	runner        *Runner
 	hosts         *frontier.Hosts
+	bodies        *network.SharedBudget
 	sharedFeeds   *feed.Group
 	parentSignals *skitter.Signals
 

@@ -69,7 +69,7 @@ func (o *options) plan(spider skitter.Spider) (plan engine.Plan, warnings []stri
 	if spider == nil || spider.Name() == "" {
 		return plan, nil, errors.New("a crawl needs a spider with a name")
 	}
-	plan = engine.Plan{Spider: spider, Start: spider.Start, Again: o.again, RetryFailed: o.retryFailed, Accept: o.accept, Hosts: o.hosts, Stats: &skitter.Stats{}}
+	plan = engine.Plan{Spider: spider, Start: spider.Start, Again: o.again, RetryFailed: o.retryFailed, Accept: o.accept, Hosts: o.hosts, Bodies: o.bodies, Stats: &skitter.Stats{}}
 	if plan.Args, err = setArguments(spider, o.args); err != nil {
 		return plan, nil, err
 	}

@@ -10,13 +10,15 @@ import (
 	"sync"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/engine/network"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/job/frontier"
 )
 
 // A Runner runs many spiders in one process, together or in turn, any number of times.
 // Each crawl has its own job, stats and result. The crawls share each host's limits, the
-// runner's signals, and any feed that two of them name.
+// runner's signals, and any feed that two of them name. Its trials also share one
+// SCRAPER_SLOT_MAX_ACTIVE_SIZE: see [Trial].
 //
 // If the runner's own options set JOBDIR or REDIS_URL, each spider gets its own job there,
 // named after the spider. With ?job=NAME in the URL, the jobs are NAME.SPIDER.
@@ -30,6 +32,7 @@ type Runner struct {
 	jobs    string
 	redis   string
 	hosts   frontier.Hosts
+	bodies  network.SharedBudget // of its trials
 	feeds   feed.Group
 	signals *skitter.Signals
 
@@ -61,6 +64,9 @@ func (r *Runner) Signals() *skitter.Signals { return r.signals }
 func (r *Runner) New(spider skitter.Spider, opts ...Option) (*Crawler, error) {
 	o := collect(slices.Concat(r.opts, opts))
 	o.runner, o.hosts, o.sharedFeeds, o.parentSignals = r, &r.hosts, &r.feeds, r.signals
+	if o.trial != nil {
+		o.bodies = &r.bodies
+	}
 	c, err := build(spider, o)
 	if err != nil {
 		return nil, classify(ErrUsage, err)

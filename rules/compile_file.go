@@ -39,7 +39,7 @@ func (f *File) compile(values map[string]string, table *tableBudget) (*program, 
 	c.deny = c.patterns(o["deny"])
 	c.config = skitter.Config{
 		AllowedDomains: c.domains(o["allowed_domains"]), Key: c.key(o["key"]), Settings: c.settings(o["settings"]), Components: c.components(),
-		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0, Reject: c.reject(o["reject"]),
+		Routes: routesDigest(root), WantsItems: len(fieldNames(c.pages)) > 0, Reject: c.reject(o["reject"]), IgnoreParams: c.ignoredParams(o["ignore_params"]),
 	}
 
 	if c.code.hasCalls {
@@ -100,6 +100,17 @@ func (c *compiler) key(n *node) (key []string) {
 		key = append(key, name)
 	}
 	return key
+}
+
+func (c *compiler) ignoredParams(n *node) (names []string) {
+	for _, member := range members(n) {
+		name, ok := c.argument(member)
+		if ok && strings.ContainsAny(strings.TrimSuffix(name, "*"), "*?&=, ") {
+			c.refuse(member, `%q is not a parameter's name; write a list of names, each of which may end in *, such as [sort, "ref_*"]`, name)
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // settings are checked by the crawl, which knows what its components declare.

@@ -67,6 +67,7 @@ func (c *compiler) follow(n *node, pg *page) *follow {
 		return &follow{to: c.destination(o["to"], pg)}
 	}
 	f := &follow{query: c.query(o, pg.wholePage()), linkFilter: c.linkFilter(o), data: c.data(o["data"], pg), to: c.destination(o["to"], pg)}
+	f.priority = c.priority(o["priority"], pg)
 	if f.query == nil {
 		f.query = c.loneQuery(&node{Kind: yamltree.Scalar, Place: n.Place, Text: "a, area"}, pg.wholePage())
 	}

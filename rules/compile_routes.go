@@ -133,7 +133,7 @@ func fieldNames(pages []*page) (names []string) {
 
 // routeKeys are the keys of a file, or of a kind of page, that choose which pages and
 // matches a crawl reads.
-var routeKeys = []string{"start_urls", "sitemap_urls", "allowed_domains", "deny", "follow", "next", "submit", "then", "where", "call"}
+var routeKeys = []string{"start_urls", "sitemap_urls", "allowed_domains", "deny", "ignore_params", "follow", "next", "submit", "then", "where", "call"}
 
 // routesDigest returns a hash of what the file has under routeKeys, for [skitter.Config.Routes].
 func routesDigest(root *node) string {

@@ -10,7 +10,7 @@ type shape struct {
 }
 
 var (
-	fileShape     = shape{"a rule file", []string{"name", "args", "table", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "reject", "login", "key", "script", "pages"}}
+	fileShape     = shape{"a rule file", []string{"name", "args", "table", "settings", "start_urls", "sitemap_urls", "allowed_domains", "deny", "ignore_params", "reject", "login", "key", "script", "pages"}}
 	argumentShape = shape{"an argument", []string{"default", "required", "env", "secret"}}
 	requestShape  = shape{"a request", []string{"url", "method", "headers", "form", "body", "for_each", "to"}}
 	forEachShape  = shape{"for_each", []string{"expr"}}
@@ -18,7 +18,7 @@ var (
 	loginShape    = shape{"login", []string{"url", "css", "form", "method", "headers", "body", "fields", "send", "expect", "expired", "render"}}
 	pageShape     = shape{"a page", []string{"parse", "expect", "follow", "submit", "next", "each", "where", "fields", "then", "call", "render", "contracts"}}
 	queryShape    = shape{"a query", append(stepKeys(), "fields")}
-	followShape   = shape{"follow", append(stepKeys(), "allow", "deny", "data", "to")}
+	followShape   = shape{"follow", append(stepKeys(), "allow", "deny", "priority", "data", "to")}
 	submitShape   = shape{"submit", []string{"css", "xpath", "form", "click", "headers", "data", "to"}}
 	nextShape     = shape{"next", append(stepKeys(), "param", "in", "step", "url", "merge")}
 	fieldShape    = shape{"a field", append(stepKeys(), "fields", "default", "required", "output")}

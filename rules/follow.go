@@ -15,9 +15,10 @@ import (
 type follow struct {
 	query *query // nil if its argument is empty
 	linkFilter
-	data []fieldRule
-	to   *page
-	name string // for the checks
+	priority priority
+	data     []fieldRule
+	to       *page
+	name     string // for the checks
 }
 
 func (f *follow) run(p *skitter.Page, doc *document, pg *page, arrived requestData) error {
@@ -44,6 +45,10 @@ func (f *follow) run(p *skitter.Page, doc *document, pg *page, arrived requestDa
 	if arrived.Item != nil && f.to == pg && pg.pagesByFollow() {
 		laterPages = f.pagerLinks(p, matches, arrived.Paged)
 	}
+	priorities, err := f.priorities(p, doc, matches)
+	if err != nil {
+		return err
+	}
 	// The links share one request, so that their data is encoded once.
 	plain := request{}.build(f.to, requestData{inheritance: passed})
 	for _, link := range links {
@@ -51,7 +56,7 @@ func (f *follow) run(p *skitter.Page, doc *document, pg *page, arrived requestDa
 		if laterPages[link] {
 			r = request{}.buildLater(p, pg, requestData{inheritance: passed, Item: arrived.Item, Type: arrived.Type})
 		}
-		r.URL = link
+		r.URL, r.Priority = link, f.priority.fixed+priorities[link]
 		if err := p.Send(r); err != nil {
 			return err
 		}

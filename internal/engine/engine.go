@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 
 	"github.com/skitter/skitter"
@@ -50,6 +51,7 @@ type Plan struct {
 	OpenJob     func(job.Options) (job.Store, error)
 
 	Hosts   *frontier.Hosts
+	Bodies  *network.SharedBudget // or nil
 	Signals *skitter.Signals
 	Stats   *skitter.Stats
 	Logger  *slog.Logger
@@ -81,6 +83,8 @@ type Engine struct {
 	fingerprints fingerprints
 	number       atomic.Int64
 	running      atomic.Bool
+
+	sitemapTurn sync.Mutex
 }
 
 var _ skitter.Crawler = (*Engine)(nil)
@@ -105,7 +109,9 @@ func New(plan Plan) (*Engine, error) {
 	if err := errors.Join(e.checkChanges(), e.checkOutput("--report", e.spiderFile("REPORT_FILE"), ".html", ".json")); err != nil {
 		return nil, err
 	}
-	e.network, err = network.New(network.Config{Crawler: e, Frontier: e.frontier, Filter: e.components.filter, Interrupted: e.state.Interrupted().Done()})
+	e.network, err = network.New(network.Config{
+		Crawler: e, Frontier: e.frontier, Filter: e.components.filter, Interrupted: e.state.Interrupted().Done(), Shared: plan.Bodies,
+	})
 	if err != nil {
 		return nil, err
 	}

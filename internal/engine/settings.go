@@ -35,8 +35,9 @@ func Settings() []settings.Definition {
 		{Name: "MAX_FAILED_SHARE", Default: checks.DefaultFailedShare, Max: 1, Help: "The share of a run's requests that may fail, or of its items that may be invalid, before it is a spider error."},
 		{Name: "FEED_MAX_LAG", Default: 10_000, Help: "How many items a feed may fall behind before the crawl waits for it; 0 never waits."},
 
-		{Name: "CONCURRENT_REQUESTS", Default: 128, Max: maxConcurrency, Help: "Pages in progress at once, from download to commit; 0 is 100,000. Unless it is set, downloads from silent hosts stop counting after 2 seconds."},
+		{Name: "CONCURRENT_REQUESTS", Default: 128, Max: maxConcurrency, Help: "Pages in progress at once, from download to commit; 0 is 100,000. Unless it is set, downloads that stall stop counting after 2 seconds."},
 		{Name: "CONCURRENT_REQUESTS_PER_DOMAIN", Default: 8, Max: maxConcurrency, Help: "Downloads at once from one host."},
+		{Name: "CONCURRENT_REQUESTS_PER_IP", Default: 0, Max: maxConcurrency, Help: "Downloads at once from all the hosts at one IP address, beside each host's own limit; 0 is no limit."},
 		{Name: "DOWNLOAD_DELAY", Default: time.Duration(0), Help: "The gap between the starts of requests to one host."},
 		{Name: "RANDOMIZE_DOWNLOAD_DELAY", Default: true, Help: "Vary DOWNLOAD_DELAY between half and one and a half times."},
 		{Name: "DOWNLOAD_SLOTS", Default: map[string]any{}, Help: "Exceptions by host or slot name, each with concurrency, delay and randomize_delay."},
@@ -61,6 +62,7 @@ func Settings() []settings.Definition {
 func frontierConfig(s *settings.Settings) (frontier.Config, error) {
 	config := frontier.Config{
 		Pages:      s.Int("CONCURRENT_REQUESTS"),
+		PerAddress: s.Int("CONCURRENT_REQUESTS_PER_IP"),
 		Pace:       frontier.Pace{Concurrency: s.Int("CONCURRENT_REQUESTS_PER_DOMAIN"), Delay: s.Duration("DOWNLOAD_DELAY"), Jitter: s.Bool("RANDOMIZE_DOWNLOAD_DELAY")},
 		Slots:      map[string]frontier.Pace{},
 		DepthFirst: s.String("SCHEDULER_ORDER") == "lifo",

@@ -31,6 +31,8 @@ type visit struct {
 	movedTo string           // where a rendered page went by itself, or a refused redirect led
 	yield   job.Yield
 
+	hasSitemapTurn bool
+
 	// Hooks keep these from one stage to the next.
 	plain  *render.Harvest // what the page gave without the browser, if it is now being rendered
 	counts []string        // for the commit of its fate
@@ -96,6 +98,7 @@ func (v *visit) download(attempt *network.Attempt) {
 		v.handleDownloadError(err)
 		return
 	}
+	defer v.awaitSitemapTurn(resp)()
 	page, err := v.binding.Call(v.ctx, v.Engine, resp, nil, v.components.spider...)
 	v.movedTo = resp.Rendering.MovedTo
 	failure := v.afterCallback(page, err)

@@ -107,15 +107,18 @@ func (k keys) look(run int) (*look, error) {
 	return l, err
 }
 
-// maxItemsRead bounds one read of the item log.
-const maxItemsRead = 256
+// One read of the item log ends at this many items, or with the one that passes these bytes.
+const (
+	maxItemsRead = 256
+	maxBytesRead = 8 << 20
+)
 
 // items returns the first of a run's items with after < id <= last.
 func (k keys) items(run int, after, last int64, limit int) ([]feed.Item, error) {
 	if after >= last || limit <= 0 {
 		return nil, nil
 	}
-	result, err := k.read("XRANGE", k.of(run, "items"), number(after+1), number(last), "COUNT", strconv.Itoa(min(limit, maxItemsRead)))
+	result, err := k.run(itemsScript, []string{k.of(run, "items")}, []string{number(after + 1), number(last), strconv.Itoa(min(limit, maxItemsRead)), number(maxBytesRead)})
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,7 @@ var (
 	markScript     = script(evenFull, "common", "mark")
 	controlScript  = script(evenFull, "common", "control")
 	lookScript     = script(reading, "common", "look")
+	itemsScript    = script(reading, "items")
 	memoryScript   = script(reading, "memory")
 	pushScript     = script(growing, "push")
 	messagesScript = script(growing, "messages")

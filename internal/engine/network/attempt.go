@@ -8,6 +8,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/job/frontier"
+	"github.com/skitter/skitter/internal/web/sitemap"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -17,6 +18,7 @@ type Attempt struct {
 	network *Network
 	permit  *frontier.Permit
 	share   share
+	queued  bool // it is not a fetch
 	// unpaced is for the parts of a rendered page, which has already waited for its host.
 	unpaced bool
 }
@@ -28,7 +30,7 @@ type attemptKey struct{}
 // Begin takes over a lease's permit. The caller must Release the attempt once it is done
 // with the response's body.
 func (n *Network) Begin(permit *frontier.Permit) *Attempt {
-	return &Attempt{network: n, permit: permit, share: share{budget: n.budget}}
+	return &Attempt{network: n, queued: true, permit: permit, share: share{budget: n.budget}}
 }
 
 // Release gives back all that the attempt holds.
@@ -38,7 +40,10 @@ func (a *Attempt) Release() {
 }
 
 // Renew lets the attempt download once more. It then waits for its host again.
-func (a *Attempt) Renew() { a.permit = a.network.Frontier.Permit() }
+func (a *Attempt) Renew() {
+	a.permit.Release()
+	a.permit = a.network.Frontier.Permit()
+}
 
 // Download takes r through the downloader middlewares once. The host's permit is held
 // until they have all seen the answer, so that none of them is too late to slow the host.
@@ -57,7 +62,11 @@ func (a *Attempt) Download(ctx context.Context, r *skitter.Request) (resp *skitt
 		err = a.share.growTo(ctx, len(resp.Body)) // a middleware may have made it
 	}
 	a.share.whole.Store(true)
-	a.permit.Release()
+	if err == nil && a.queued && sitemap.IsLarge(resp.Body) {
+		a.permit.Linger() // or all of an index's sitemaps would wait in memory
+	} else {
+		a.permit.Release()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +96,7 @@ func (n *Network) Fetch(ctx context.Context, r *skitter.Request) (*skitter.Respo
 
 // streamHeldBody gives the stream a body that came from a middleware or a browser.
 func streamHeldBody(stream *skitter.Stream, resp *skitter.Response) error {
-	if resp.Status/100 != 2 || len(resp.Body) == 0 {
+	if resp.Status/100 != 2 || len(resp.Body) == 0 || stream.Open == nil {
 		return nil
 	}
 	w, err := stream.Open()

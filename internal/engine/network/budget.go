@@ -10,6 +10,7 @@ import (
 // it, so that half-read bodies never wait for each other for ever.
 type budget struct {
 	limit int
+	small int // a body up to this size waits only when twice the limit is in use
 
 	mu        sync.Mutex
 	used      int
@@ -23,6 +24,23 @@ func newBudget(limit int) *budget {
 		return nil
 	}
 	return &budget{limit: limit}
+}
+
+// A SharedBudget is one budget for several crawls, with the limit of the first that uses
+// it. Small bodies get past large ones, so that one crawl's large page does not hold up
+// all the other crawls. The zero value is ready.
+type SharedBudget struct {
+	once   sync.Once
+	budget *budget
+}
+
+// or returns the shared budget, or a new one if s is nil.
+func (s *SharedBudget) or(limit int) *budget {
+	if s == nil || limit == 0 {
+		return newBudget(limit)
+	}
+	s.once.Do(func() { s.budget = &budget{limit: limit, small: limit / 32} })
+	return s.budget
 }
 
 // A share is one page's part of a budget, which may be nil.
@@ -52,7 +70,11 @@ func (s *share) tryGrowTo(size int) <-chan struct{} {
 	b := s.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.used+size-s.size > b.limit && b.overdrawn != s {
+	limit := b.limit
+	if size <= b.small {
+		limit *= 2
+	}
+	if b.used+size-s.size > limit && b.overdrawn != s {
 		if b.overdrawn != nil {
 			if b.freed == nil {
 				b.freed = make(chan struct{})

@@ -31,6 +31,8 @@ type Config struct {
 	Filter func(*skitter.Request) *skitter.Refusal
 	// Interrupted is closed when a fetch should stop waiting for a retry.
 	Interrupted <-chan struct{}
+	// Shared, if not nil, is the memory that this crawl's bodies have together with others'.
+	Shared *SharedBudget
 }
 
 // A Network is one crawl's way to the sites. It is safe for concurrent use.
@@ -51,7 +53,7 @@ type Network struct {
 func New(config Config) (*Network, error) {
 	s, concurrency := config.Crawler.Settings(), config.Frontier.Config().Pages
 	n := &Network{
-		Config: config, budget: newBudget(s.Int("SCRAPER_SLOT_MAX_ACTIVE_SIZE")), transfers: make(chan struct{}, concurrency),
+		Config: config, budget: config.Shared.or(s.Int("SCRAPER_SLOT_MAX_ACTIVE_SIZE")), transfers: make(chan struct{}, concurrency),
 		warnSize: s.Int("DOWNLOAD_WARNSIZE"),
 		defaults: skitter.Options{
 			Timeout: s.Duration("DOWNLOAD_TIMEOUT"), MaxSize: int64(s.Int("DOWNLOAD_MAXSIZE")), AllowTruncated: !s.Bool("DOWNLOAD_FAIL_ON_DATALOSS"),
@@ -74,6 +76,7 @@ func New(config Config) (*Network, error) {
 	}
 	n.client, err = download.New(clientConfig)
 	n.chain = n.transfer
+	config.Frontier.SetResolver(n.client.Address)
 	return n, err
 }
 
@@ -155,7 +158,7 @@ func (n *Network) exchange(ctx context.Context, a *Attempt, r *skitter.Request) 
 	skitter.Send(e.Signals(), skitter.RequestReachedDownloader{Crawler: e, Request: r})
 	wire := n.wireRequest(r)
 	if held != nil {
-		held.keepOnHeaders(wire)
+		held.watch(wire)
 	}
 	got, err := n.download(ctx, a, r.SlotName(), wire)
 	a.share.whole.Store(true)
@@ -191,7 +194,7 @@ func (n *Network) wireRequest(r *skitter.Request) *download.Request {
 		wire.Proxy = r.Proxy
 	}
 	if r.Stream != nil {
-		wire.Sink, wire.MaxSinkSize = r.Stream.Open, r.Stream.MaxSize
+		wire.Sink, wire.MaxSinkSize, wire.Live = r.Stream.Open, r.Stream.MaxSize, r.Stream.Live
 	}
 	n.watch(wire, r)
 	return wire

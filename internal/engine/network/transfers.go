@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skitter/skitter/internal/web/download"
@@ -11,8 +12,11 @@ import (
 
 const (
 	// silentAfter is how long a download counts towards the default CONCURRENT_REQUESTS
-	// while its host sends nothing.
+	// while its host sends less than leastProgress.
 	silentAfter = 2 * time.Second
+	// leastProgress is low because bodies are also slow when our own line is full, and more
+	// downloads would then make it worse. 128 downloads reach it on a line of 2 Mbit/s.
+	leastProgress = 4 << 10
 	// maxSilent bounds the sockets and workers that silent hosts may hold beyond that setting.
 	maxSilent = 896
 )
@@ -24,15 +28,19 @@ func SilentAllowed(concurrency int) int { return silentAllowed(concurrency, open
 // that limit they would fail, where they could have waited.
 func silentAllowed(concurrency, files int) int { return min(maxSilent, max(0, files/2-concurrency)) }
 
-// A transferSlot is one download's part of CONCURRENT_REQUESTS. If its host is silent for
-// long, the download goes on without it, so that stalled hosts cannot hold them all.
+// A transferSlot is one download's part of CONCURRENT_REQUESTS. If the download stalls,
+// before its headers or after, it goes on without the slot, so that stalled hosts cannot
+// hold them all.
 type transferSlot struct {
 	network *Network
 
-	mu       sync.Mutex
-	timer    *time.Timer
-	answered bool
-	givenUp  bool
+	received      atomic.Int64 // bytes since the last check
+	wantingMemory atomic.Bool
+
+	mu      sync.Mutex
+	timer   *time.Timer
+	ended   bool
+	givenUp bool
 }
 
 func (n *Network) takeSlot(ctx context.Context) (*transferSlot, error) {
@@ -44,17 +52,19 @@ func (n *Network) takeSlot(ctx context.Context) (*transferSlot, error) {
 	s := &transferSlot{network: n}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.timer = time.AfterFunc(silentAfter, s.giveUp)
+	s.timer = time.AfterFunc(silentAfter, s.check)
 	return s, nil
 }
 
-func (s *transferSlot) giveUp() {
+// check gives the slot up if the download has stalled since the last check.
+func (s *transferSlot) check() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.answered {
+	if s.ended {
 		return
 	}
-	s.givenUp = s.network.Frontier.Excuse()
+	stalled := s.received.Swap(0) < leastProgress && !s.wantingMemory.Load()
+	s.givenUp = stalled && s.network.Frontier.Excuse()
 	if s.givenUp {
 		<-s.network.transfers
 	} else {
@@ -62,29 +72,38 @@ func (s *transferSlot) giveUp() {
 	}
 }
 
-// keep holds the slot from now on. A body may be slow because our own line is full,
-// and then more downloads would only make it worse.
-func (s *transferSlot) keep() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.answered = true
-	s.timer.Stop()
-}
-
-// keepOnHeaders holds the slot once wire's headers have come.
-func (s *transferSlot) keepOnHeaders(wire *download.Request) {
-	next := wire.OnHeaders
+// watch follows the progress of wire's download. The headers count as enough for one
+// check, and a wait for memory is not the host's doing.
+func (s *transferSlot) watch(wire *download.Request) {
+	onHeaders, onBytes, grow := wire.OnHeaders, wire.OnBytes, wire.Grow
 	wire.OnHeaders = func(status int, header http.Header, length int64) error {
-		s.keep()
-		if next == nil {
+		s.received.Add(leastProgress)
+		if onHeaders == nil {
 			return nil
 		}
-		return next(status, header, length)
+		return onHeaders(status, header, length)
+	}
+	wire.OnBytes = func(data []byte) error {
+		s.received.Add(int64(len(data)))
+		if onBytes == nil {
+			return nil
+		}
+		return onBytes(data)
+	}
+	if grow != nil {
+		wire.Grow = func(n int) error {
+			s.wantingMemory.Store(true)
+			defer s.wantingMemory.Store(false)
+			return grow(n)
+		}
 	}
 }
 
 func (s *transferSlot) release() {
-	s.keep()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended = true
+	s.timer.Stop()
 	if s.givenUp {
 		s.network.Frontier.Recall()
 	} else {

@@ -8,6 +8,7 @@ package frontier
 import (
 	"container/heap"
 	"context"
+	"net/netip"
 	"sync"
 	"time"
 )
@@ -31,6 +32,7 @@ type Pace struct {
 type Config struct {
 	Pages      int // leases out at once
 	Spare      int // how many more may be, in place of those excused
+	PerAddress int // transfers at once from all the hosts at one IP address; 0 is no limit
 	Pace       Pace
 	Slots      map[string]Pace // exceptions to Pace
 	DepthFirst bool            // of equal priorities, the newest goes first
@@ -53,6 +55,10 @@ type Frontier struct {
 	excused int
 	paused  bool
 	stopped bool
+
+	resolve    func(slot string) netip.Addr
+	unresolved []*queue
+	lookups    int // goroutines that resolve them
 
 	backlog int64         // how many queued requests count as plenty
 	room    chan struct{} // has a token once the queue is well below that
@@ -113,9 +119,13 @@ func (f *Frontier) Next() (Lease, bool) {
 			f.work.Wait()
 			continue
 		}
-		if q := heap.Pop(&f.ready).(*queue); f.admits(q) {
-			return f.lease(q), true
+		q := heap.Pop(&f.ready).(*queue)
+		if f.admits(q) && f.addressAdmits(q) {
+			lease := f.lease(q)
+			q.host.address.offerNext()
+			return lease, true
 		}
+		q.host.address.offerNext()
 	}
 	return Lease{}, false
 }
@@ -171,6 +181,7 @@ func (f *Frontier) SetPaused(paused bool) {
 	f.hosts.mu.Lock()
 	defer f.hosts.mu.Unlock()
 	f.paused = paused
+	f.passUpTurns()
 	f.work.Broadcast()
 }
 
@@ -180,6 +191,7 @@ func (f *Frontier) Stop() {
 	defer f.hosts.mu.Unlock()
 	f.stopped = true
 	f.timer.Stop()
+	f.passUpTurns()
 	for _, q := range f.queues {
 		f.discard(q)
 	}
@@ -238,7 +250,7 @@ func (f *Frontier) admits(q *queue) bool {
 
 func (f *Frontier) lease(q *queue) Lease {
 	next := q.tickets.pop()
-	q.host.claims++
+	q.host.add(1, 0)
 	f.leased++
 	if f.queued--; f.queued == f.backlog-minBacklog/2 {
 		select {

@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"net/netip"
 	"strings"
 	"sync"
 	"time"
@@ -9,14 +10,18 @@ import (
 // Hosts is what is known of every host's load. Crawls that share it are polite
 // together. The zero value is ready.
 type Hosts struct {
-	mu      sync.Mutex
-	byName  map[string]*host
-	sweepAt int // the size at which idle hosts are next forgotten
+	mu        sync.Mutex
+	byName    map[string]*host
+	byAddress map[netip.Addr]*address
+	sweepAt   int // the size at which idle hosts are next forgotten
 }
 
 type host struct {
 	name   string
 	queues []*queue
+
+	address  *address // or nil
+	lookedUp time.Time
 
 	claims    int           // permits that are reserved or transferring
 	transfers int           // those that are transferring
@@ -62,14 +67,24 @@ func (hs *Hosts) sweep() {
 	if hs.byName == nil {
 		hs.byName = map[string]*host{}
 	}
+	hs.byAddress = map[netip.Addr]*address{}
 	cutoff := time.Now().Add(-forgetAfter)
 	for name, h := range hs.byName {
 		// A floor is set once, from robots.txt, and could not be learnt again.
 		if len(h.queues)+h.claims+h.waiting == 0 && h.floor == 0 && h.lastEnd.Before(cutoff) && h.readyAt(h.lastPace).Before(cutoff) {
 			delete(hs.byName, name)
+		} else if h.address != nil {
+			hs.byAddress[h.address.ip] = h.address
 		}
 	}
 	hs.sweepAt = max(1024, 2*len(hs.byName))
+}
+
+// add changes the host's load, and that of its address.
+func (h *host) add(claims, transfers int) {
+	h.claims += claims
+	h.transfers += transfers
+	h.address.add(claims, transfers)
 }
 
 func (h *host) limit(pace Pace) int {

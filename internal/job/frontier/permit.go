@@ -39,17 +39,20 @@ func (p *Permit) start(ctx context.Context, slot string) error {
 		p.release()
 	}
 	h := hosts.get(slot)
+	if p.frontier.needsAddress(h) {
+		p.frontier.lookUp(h)
+	}
 	now := time.Now()
-	for ; h.transfers >= h.limit(pace) || now.Before(h.readyAt(pace)); now = time.Now() {
+	for ; h.transfers >= h.limit(pace) || now.Before(h.readyAt(pace)) || h.address.holdsBack(h, p.frontier.config.PerAddress); now = time.Now() {
 		if err := hosts.wait(ctx, h, h.readyAt(pace).Sub(now)); err != nil {
 			h.wake()
 			return err
 		}
 	}
 	if p.host == nil {
-		h.claims++
+		h.add(1, 0)
 	}
-	h.transfers++
+	h.add(0, 1)
 	h.lastStart, h.lastPace, h.jitter = now, pace, 0.5+rand.Float64()
 	p.host, p.started, p.healthy, p.ended = h, now, false, now
 	h.wake()
@@ -97,7 +100,7 @@ func (p *Permit) Linger() {
 	p.frontier.hosts.mu.Lock()
 	defer p.frontier.hosts.mu.Unlock()
 	if h := p.host; !p.started.IsZero() {
-		h.claims++
+		h.add(1, 0)
 		p.release()
 		p.host = h
 	}
@@ -114,9 +117,9 @@ func (p *Permit) Release() {
 
 func (p *Permit) release() {
 	h := p.host
-	h.claims--
+	h.add(-1, 0)
 	if !p.started.IsZero() {
-		h.transfers--
+		h.add(0, -1)
 		h.lastEnd = later(h.lastEnd, p.ended)
 		// An answer that made a middleware slow the host, such as a block page, must not speed it up again.
 		p.healthy = p.healthy && !h.slowAskedAt.After(p.ended)
@@ -131,5 +134,6 @@ func (p *Permit) release() {
 		p.leave(p.healthy)
 	}
 	p.host, p.started, p.leave = nil, time.Time{}, nil
+	h.address.released()
 	h.wake()
 }

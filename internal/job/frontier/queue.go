@@ -17,6 +17,9 @@ type queue struct {
 	index   int // in the frontier's ready heap, or -1
 	turn    uint64
 	alarmAt time.Time
+
+	resolving bool // it waits for its host's address
+	parked    bool // it waits for a place at that address
 }
 
 func (f *Frontier) queueFor(slot string) *queue {

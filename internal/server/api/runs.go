@@ -58,9 +58,10 @@ func (a *API) listRuns(w http.ResponseWriter, r *http.Request) error {
 			return err // an empty page would pass for the last
 		}
 	}
-	page.Runs, err = a.Records.Runs(filter, int(limit)+1)
-	if len(page.Runs) > int(limit) {
-		page.Runs, page.Next = page.Runs[:limit], page.Runs[limit-1].ID
+	var more bool
+	page.Runs, more, err = a.Records.Page(filter, int(limit))
+	if more {
+		page.Next = page.Runs[len(page.Runs)-1].ID
 	}
 	return answer(w, http.StatusOK, page, err)
 }

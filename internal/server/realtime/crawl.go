@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skitter/skitter/internal/app/project"
 	"github.com/skitter/skitter/internal/base/errkind"
@@ -48,6 +49,16 @@ func (s *Service) Crawl(w http.ResponseWriter, r *http.Request) error {
 	a, err := s.call(r.Context(), v, call)
 	if err != nil {
 		return err
+	}
+	var reserved int
+	if err := s.answers.Resize(&reserved, a.Size()); err != nil {
+		return err
+	}
+	defer s.answers.Release(&reserved)
+	// A caller that stops reading must not keep its part of the budget.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(max(s.Calls.Timeout, time.Minute)))
+	if a.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "5")
 	}
 	out := result{
 		Status: "ok", Spider: p.Spider, Stats: a.Stats, Errors: a.Errors, Warnings: a.Warnings,

@@ -24,6 +24,8 @@ type Service struct {
 	MaxCalls int
 	Calls    worker.Calls
 
+	answers worker.AnswerBudget // of those that callers are reading
+
 	mu      sync.Mutex
 	calls   int
 	workers map[string]*versionWorker // by project

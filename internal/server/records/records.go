@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -118,24 +119,33 @@ type querier interface {
 
 // all decodes the one column of each row that query gives, as JSON.
 func all[T any](db querier, query string, args ...any) ([]T, error) {
+	found, _, err := firstOf[T](db, math.MaxInt, math.MaxInt, query, args...)
+	return found, err
+}
+
+// firstOf is all, but it stops after limit rows, or after the one that passes maxBytes.
+func firstOf[T any](db querier, limit, maxBytes int, query string, args ...any) (found []T, more bool, err error) {
 	rows, err := db.Query(query, args...)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer rows.Close()
-	found := []T{}
+	found = []T{}
 	for rows.Next() {
+		if len(found) == limit || maxBytes < 0 {
+			return found, true, nil
+		}
 		var text sql.RawBytes
 		var record T
 		if err := rows.Scan(&text); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		if err := json.Unmarshal(text, &record); err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		found = append(found, record)
+		found, maxBytes = append(found, record), maxBytes-len(text)
 	}
-	return found, rows.Err()
+	return found, false, rows.Err()
 }
 
 // one is all for a single row. It returns absent if there is none.

@@ -72,6 +72,15 @@ type Filter struct {
 	Project, Spider, Schedule, Content, Job string
 	Statuses                                []Status
 	Before                                  string // a run's id; only older ones are chosen
+	// Brief leaves out the arguments and settings, which may be megabytes for each run.
+	Brief bool
+}
+
+func (f Filter) record() string {
+	if f.Brief {
+		return "json_remove(record, '$.args', '$.settings')"
+	}
+	return "record"
 }
 
 func (f Filter) where() (string, []any) {
@@ -98,15 +107,38 @@ const All = -1
 
 // Runs returns up to limit runs, the newest first.
 func (s *Store) Runs(f Filter, limit int) ([]Run, error) {
-	from, args := f.where()
-	return all[Run](s.db, "SELECT record FROM runs WHERE seq IN (SELECT seq"+from+" ORDER BY seq DESC LIMIT ?) ORDER BY seq DESC", append(args, limit)...)
+	query, args := f.newest(limit)
+	return all[Run](s.db, query, args...)
 }
+
+// maxPageBytes bounds a page of runs. The run that passes it is the page's last.
+const maxPageBytes = 8 << 20
+
+// Page is Runs within maxPageBytes, and reports whether there are older runs.
+func (s *Store) Page(f Filter, limit int) (runs []Run, more bool, err error) {
+	query, args := f.newest(limit + 1)
+	return firstOf[Run](s.db, limit, maxPageBytes, query, args...)
+}
+
+func (f Filter) newest(limit int) (query string, args []any) {
+	from, args := f.where()
+	return "SELECT " + f.record() + " FROM runs WHERE seq IN (SELECT seq" + from + " ORDER BY seq DESC LIMIT ?) ORDER BY seq DESC", append(args, limit)
+}
+
+// Bytes returns the size of the records that f chooses.
+func (s *Store) Bytes(f Filter) (int, error) {
+	from, args := f.where()
+	return one[int](s.db, nil, "SELECT coalesce(sum(octet_length(record)), 0)"+from, args...)
+}
+
+// Size returns about how many bytes a run's record takes.
+func (r *Run) Size() int { return len(encode(r)) }
 
 // LastEnded returns up to limit runs that have ended, the last to end first. It passes
 // over those that were cancelled before they began.
 func (s *Store) LastEnded(f Filter, limit int) ([]Run, error) {
 	from, args := f.where()
-	return all[Run](s.db, "SELECT record"+from+" AND ended NOT NULL AND (started OR status != ?) ORDER BY ended DESC, seq DESC LIMIT ?",
+	return all[Run](s.db, "SELECT "+f.record()+from+" AND ended NOT NULL AND (started OR status != ?) ORDER BY ended DESC, seq DESC LIMIT ?",
 		append(args, Cancelled, limit)...)
 }
 

@@ -157,6 +157,9 @@ func (m *Manager) enqueue(r records.Run, secrets Secrets) error {
 	} else if n >= m.MaxQueue {
 		return errkind.Busy.Errorf("the queue is full, with %d runs; wait, cancel some, or raise --max-queue", n)
 	}
+	if err := m.checkQueueBytes(r.Size()); err != nil {
+		return err
+	}
 	// A crash may have left the folder of a deleted run with this id.
 	if err := errors.Join(os.RemoveAll(m.dir(r.ID)), disk.MkdirAll(disk.OS{}, m.dir(r.ID), 0o700)); err != nil {
 		return err
@@ -166,6 +169,20 @@ func (m *Manager) enqueue(r records.Run, secrets Secrets) error {
 	}
 	defer m.wakeQueue()
 	return m.Records.AddRuns(r)
+}
+
+// checkQueueBytes bounds the waiting runs' records, which Scrapyd's listjobs.json gives
+// all at once. Small records are bounded by their number.
+func (m *Manager) checkQueueBytes(size int) error {
+	const small, maxBytes = 4 << 10, 32 << 20
+	if size <= small {
+		return nil
+	}
+	queued, err := m.Records.Bytes(records.Filter{Statuses: []records.Status{records.Created}})
+	if err == nil && queued+size > maxBytes {
+		return errkind.Busy.Errorf("the queue is full, with %d MiB of arguments and settings; wait, or cancel some runs", maxBytes>>20)
+	}
+	return err
 }
 
 func (m *Manager) secretsFile(r records.Run) string { return filepath.Join(m.dir(r.ID), "secrets") }

@@ -54,7 +54,7 @@ func (a *API) list(w http.ResponseWriter, r *http.Request, path []string, extens
 	}
 	if len(path) == 2 {
 		var found []records.Run
-		found, err = a.Runs.Records.Runs(records.Filter{Project: path[0], Spider: path[1]}, filesListed)
+		found, err = a.Runs.Records.Runs(records.Filter{Project: path[0], Spider: path[1], Brief: true}, filesListed)
 		for _, run := range found {
 			names[run.ID] = extension
 		}

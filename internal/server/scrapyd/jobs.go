@@ -113,9 +113,9 @@ func (a *API) listJobs(c *call) (fields, error) {
 
 func (a *API) runsIn(state, project string) ([]records.Run, error) {
 	if state == "finished" { // by their end, or a long run would never be seen among them
-		return a.Runs.Records.LastEnded(records.Filter{Project: project}, finishedListed)
+		return a.Runs.Records.LastEnded(records.Filter{Project: project, Brief: true}, finishedListed)
 	}
-	found, err := a.Runs.Records.Runs(records.Filter{Project: project, Statuses: states[state]}, records.All)
+	found, err := a.Runs.Records.Runs(records.Filter{Project: project, Statuses: states[state], Brief: state != "pending"}, records.All)
 	slices.Reverse(found)
 	return found, err
 }

@@ -59,6 +59,7 @@ type Dropped struct {
 
 func (w *worker) answer(ctx context.Context, calls <-chan envelope) {
 	runner := crawl.NewRunner()
+	var budget AnswerBudget
 	var mu sync.Mutex
 	cancels := map[int64]context.CancelFunc{}
 	for e := range calls {
@@ -69,7 +70,9 @@ func (w *worker) answer(ctx context.Context, calls <-chan envelope) {
 			go func() {
 				defer cancel()
 				answer := &Answer{Status: http.StatusOK}
-				if err := w.call(ctx, runner, e.Call, answer); err != nil {
+				collected := &collector{budget: &budget}
+				defer budget.Release(&collected.reserved)
+				if err := w.call(ctx, runner, e.Call, collected, answer); err != nil {
 					answer.Status, answer.Message = reply.Explain(err)
 				}
 				mu.Lock()
@@ -85,7 +88,7 @@ func (w *worker) answer(ctx context.Context, calls <-chan envelope) {
 }
 
 // call runs a call's crawl. It fills in answer even if the crawl fails.
-func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, answer *Answer) error {
+func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, collected *collector, answer *Answer) error {
 	spider, opts, err := w.prepare(call.Spider, call.Args)
 	if err != nil {
 		return errkind.Invalid.Wrap(err)
@@ -95,9 +98,9 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, ans
 	}
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	collected := &collector{abandon: abandon}
+	collected.abandon = abandon
 	opts = append(append(opts, collected.options()...), crawl.Set("LOG_ENABLED", false), crawl.Set("AUTOTHROTTLE_ENABLED", false),
-		crawl.Set("MEMUSAGE_ENABLED", false),
+		crawl.Set("MEMUSAGE_ENABLED", false), crawl.Set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", maxBodies),
 		crawl.Trial(func(start *skitter.Start) error { return collected.start(start, call) }))
 	if call.MaxRequests > 0 {
 		opts = append(opts, crawl.Set("CLOSESPIDER_PAGECOUNT", call.MaxRequests))
@@ -110,8 +113,8 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, ans
 		return errkind.Invalid.Wrap(err)
 	}
 	result, err := c.Run(ctx)
-	if errors.Is(context.Cause(ctx), errTooMuch) {
-		return errTooMuch
+	if collected.refusal != nil {
+		return collected.refusal
 	}
 	collected.fill(answer, result)
 	switch {
@@ -175,13 +178,15 @@ var errTooMuch = errkind.TooLarge.Errorf("the items came to more than %d MiB; se
 // A collector gathers a call's answer from its crawl.
 type collector struct {
 	abandon context.CancelCauseFunc
+	budget  *AnswerBudget
 	guess   string // says that the callback was guessed, which may be why there are no items
 
-	mu      sync.Mutex
-	size    int
-	items   []json.RawMessage
-	dropped []Dropped
-	failure error // of the first start request to fail
+	mu       sync.Mutex
+	reserved int   // its part of the budget
+	refusal  error // why it takes no more items
+	items    []json.RawMessage
+	dropped  []Dropped
+	failure  error // of the first start request to fail
 }
 
 func (c *collector) options() []crawl.Option {
@@ -208,11 +213,19 @@ func (c *collector) Write(_ context.Context, batch skitter.FeedBatch) error {
 }
 
 func (c *collector) fits(item []byte) bool {
-	c.size += len(item)
-	if c.size > MaxAnswer {
-		c.abandon(errTooMuch)
+	if c.refusal != nil {
+		return false
 	}
-	return c.size <= MaxAnswer
+	c.refusal = errTooMuch
+	if size := c.reserved + len(item); size <= MaxAnswer {
+		c.refusal = c.budget.Resize(&c.reserved, size)
+	}
+	if c.refusal != nil {
+		c.items, c.dropped = nil, nil
+		c.budget.Release(&c.reserved)
+		c.abandon(c.refusal)
+	}
+	return c.refusal == nil
 }
 
 func (c *collector) drop(item any, why error, from *skitter.Response) {

@@ -10,9 +10,10 @@ import (
 )
 
 const (
+	blockSize = 64 << 10
 	// maxTrustedLength is the most that is allocated in advance for a declared Content-Length.
-	maxTrustedLength = 1 << 20
-	blockSize        = 64 << 10
+	// It is small, or bodies that stall would hold the crawl's memory with bytes that never came.
+	maxTrustedLength = blockSize
 )
 
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
@@ -55,6 +56,10 @@ func (x *exchange) receive(resp *Response, from io.Reader, length int64) error {
 		if err := x.OnHeaders(resp.Status, resp.Header, length); err != nil {
 			return err
 		}
+	}
+	if x.Live != nil && resp.Status == http.StatusOK {
+		resp.Truncated = false
+		return x.goLive(resp, from, readOnly{})
 	}
 	if x.Sink != nil && resp.Status/100 == 2 {
 		return x.stream(resp, from, length)

@@ -18,6 +18,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 )
@@ -75,6 +76,9 @@ type Request struct {
 	// Response.Body. MaxSinkSize then stands for MaxSize, and Timeout is for each MiB.
 	Sink        func() (io.Writer, error)
 	MaxSinkSize int64
+	// Live takes over a response with the status 101 or 200, in place of Sink and with no
+	// Timeout. It can write only after a 101.
+	Live func(status int, h http.Header, conn io.ReadWriter) error
 }
 
 // Response is a server's answer. It belongs to the caller, except that TLS is
@@ -120,6 +124,16 @@ func (c *Client) Close() {
 	c.dialer.resolver.close()
 }
 
+// Address returns the lowest of host's IP addresses, since servers rotate their order.
+// It returns the zero address if the name does not resolve.
+func (c *Client) Address(host string) netip.Addr {
+	addrs, err := c.dialer.resolver.resolve(context.Background(), strings.Trim(host, "[]")) // Close ends it
+	if err != nil {
+		return netip.Addr{}
+	}
+	return slices.MinFunc(addrs, netip.Addr.Compare)
+}
+
 // CloseIdle gives back the descriptors of the connections that are kept for reuse.
 func (c *Client) CloseIdle() { c.pool.closeIdle() }
 
@@ -157,6 +171,7 @@ func (c *Client) fetch(x *exchange) (*Response, error) {
 	if err := x.prepare(); err != nil {
 		return nil, err
 	}
+	x.route.upgrades = x.Live != nil && x.Header["Upgrade"] != nil
 	for resends := 0; ; resends++ {
 		cn, err := c.connect(x, resends)
 		if err != nil {
@@ -183,7 +198,7 @@ func (c *Client) fetch(x *exchange) (*Response, error) {
 // a new one to itself, because a server may take only one stream on each, as nginx
 // does with keepalive_timeout 0. Its last try is over HTTP/1.1.
 func (c *Client) connect(x *exchange, resends int) (*conn, error) {
-	offerHTTP2 := x.route.secure && c.dialer.http2 && resends < maxResends && !c.http1Only.get(x.route.endpoint())
+	offerHTTP2 := x.route.secure && c.dialer.http2 && !x.route.upgrades && resends < maxResends && !c.http1Only.get(x.route.endpoint())
 	if resends == 0 {
 		if kept := c.pool.take(x.route, x.repeatable(), offerHTTP2); kept != nil {
 			x.reused = true

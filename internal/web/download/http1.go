@@ -52,13 +52,17 @@ func (x *exchange) overHTTP1(cn *conn) (resp *Response, reusable bool, err error
 	if h.status == http.StatusProxyAuthRequired && x.route.forwarded() {
 		return nil, false, x.route.proxy.refusal(h.status, x.host)
 	}
+	if x.route.upgrades && h.status == http.StatusSwitchingProtocols {
+		resp = x.answer(cn, h.protocol(), h.status, h.header)
+		return resp, false, x.goLive(resp, w.in, cn.stream)
+	}
 	body, length, delimited, err := x.framing(&h, w.in)
 	if err != nil {
 		return nil, false, x.fail(KindProtocol, err)
 	}
 	resp = x.answer(cn, h.protocol(), h.status, h.header)
 	err = x.receive(resp, body, length)
-	whole := writeErr == nil && !resp.Truncated && delimited && w.in.Buffered() == 0
+	whole := writeErr == nil && x.Live == nil && !resp.Truncated && delimited && w.in.Buffered() == 0
 	return resp, whole && h.keepsAlive() && !hasToken(x.Header["Connection"], "close"), err
 }
 

@@ -21,6 +21,8 @@ type route struct {
 	port   uint16
 	proxy  proxy
 	bind   netip.Addr
+	// upgrades is for a request that switches protocols, which needs HTTP/1.1, and a tunnel through a proxy.
+	upgrades bool
 }
 
 // endpoint is the far end of a route.
@@ -32,7 +34,7 @@ type endpoint struct {
 func (r route) endpoint() endpoint { return endpoint{r.host, r.port} }
 
 // forwarded reports whether a proxy reads the requests, rather than tunnels them.
-func (r route) forwarded() bool { return !r.secure && r.proxy.speaksHTTP() }
+func (r route) forwarded() bool { return !r.secure && !r.upgrades && r.proxy.speaksHTTP() }
 
 // prepare works out the route, and refuses whatever could split the request in two.
 func (x *exchange) prepare() error {

@@ -40,6 +40,23 @@ func (x *exchange) stream(resp *Response, from io.Reader, length int64) error {
 	return err
 }
 
+// goLive stops the clock and hands the connection to the Live hook.
+func (x *exchange) goLive(resp *Response, from io.Reader, to io.Writer) error {
+	if x.timer != nil {
+		x.timer.Stop()
+	}
+	return x.Live(resp.Status, resp.Header, struct {
+		io.Reader
+		io.Writer
+	}{from, to})
+}
+
+type readOnly struct{}
+
+func (readOnly) Write([]byte) (int, error) {
+	return 0, errors.New("the connection has not switched protocols, so it cannot be written to")
+}
+
 func (x *exchange) overflow() error {
 	return x.fail(KindTooLarge, fmt.Errorf("the body is larger than the limit of %d bytes", x.MaxSinkSize))
 }

@@ -66,6 +66,23 @@ func Parse(body []byte, maxSize int64) iter.Seq2[Entry, error] {
 	}
 }
 
+// IsLarge reports whether body looks like a sitemap of thousands of entries. It goes by
+// the size and the first bytes.
+func IsLarge(body []byte) bool {
+	const large, largePacked = 128 << 10, 8 << 10
+	if len(body) <= largePacked || len(body) <= large && !bytes.HasPrefix(body, gzipMagic) {
+		return false
+	}
+	source, err := unpack(bytes.NewReader(body), 0)
+	if err != nil {
+		return false
+	}
+	start := strings.TrimLeft(string(peek(source)), "\uFEFF \t\r\n")
+	return strings.Contains(start, "<urlset") || strings.Contains(start, ":urlset") || isWebURL(start)
+}
+
+var gzipMagic = []byte{0x1F, 0x8B}
+
 func read(body []byte, maxSize int64, emit func(Entry) error) error {
 	source, err := unpack(bytes.NewReader(body), maxSize)
 	if err != nil {
@@ -93,7 +110,7 @@ func peek(source *bufio.Reader) []byte {
 func unpack(packed io.Reader, maxSize int64) (*bufio.Reader, error) {
 	for range maxGzipLayers + 1 {
 		source := bufio.NewReaderSize(&layer{source: packed, limit: maxSize}, sniffLength)
-		if !bytes.HasPrefix(peek(source), []byte{0x1F, 0x8B}) {
+		if !bytes.HasPrefix(peek(source), gzipMagic) {
 			return source, nil
 		}
 		var err error

@@ -141,11 +141,35 @@ func (m *matcher) stepBelow(c *compound, outermost, firstOnly bool) {
 
 // find returns the first element in [from, to) that matches c, or else to.
 func (m *matcher) find(c *compound, from, to tree.ID) tree.ID {
-	for name := &m.tests[c.name]; ; from++ {
-		if from = name.Find(m.doc, from, to); from == to || m.satisfies(c, from) {
-			return from
+	name := &m.tests[c.name]
+	if candidates, ok := m.indexed(c); ok {
+		for _, n := range query.Between(candidates, from, to) {
+			if name.Element(m.doc, n) && m.satisfies(c, n) {
+				return n
+			}
+		}
+		return to
+	}
+	for n := from; ; n++ {
+		n = name.Find(m.doc, n, to)
+		if n == to || m.satisfies(c, n) {
+			m.doc.NoteSearched(int(n - from))
+			return n
 		}
 	}
+}
+
+// indexed returns the elements that may match c, if the document has an index for one of its conditions.
+func (m *matcher) indexed(c *compound) (candidates []tree.ID, ok bool) {
+	for i := range c.conditions {
+		if k := &c.conditions[i]; k.test == testAttribute && (k.operator == '~' || k.operator == '=') {
+			some, known := m.doc.WithWord(&m.tests[k.name], k.value)
+			if known && (!ok || len(some) < len(candidates)) {
+				candidates, ok = some, true
+			}
+		}
+	}
+	return candidates, ok
 }
 
 func (m *matcher) stepTo(c *compound, r relation) {

@@ -17,6 +17,8 @@ type Document struct {
 
 	decodeOnce sync.Once
 	decoded    []any // each value as filters need it
+
+	members memberIndexes
 }
 
 type value struct {

@@ -84,6 +84,12 @@ func (p *Path) Select(d *Document, root int32) ([]int32, error) {
 		var next []int32
 		searches := p.searches[i]
 		for _, v := range current {
+			if selectors := segment.Selectors(); len(selectors) == 1 && !segment.IsDescendant() {
+				var indexed bool
+				if next, indexed = d.pickIndexed(next, selectors[0], v); indexed {
+					continue
+				}
+			}
 			end := v + 1
 			if segment.IsDescendant() {
 				end = d.values[v].end

@@ -14,12 +14,44 @@ type Document struct {
 	*tree.Document
 
 	walked    atomic.Int64 // nodes read for the text of large elements
+	searched  atomic.Int64 // nodes that long searches have gone past
+	words     wordIndex
 	texts     lazy[*TextIndex]
 	ranks     lazy[[]rank]
 	ids       lazy[map[string]tree.ID]
 	prefixes  lazy[map[string]string]
 	shadowing lazy[map[tree.ID]bool]
 	languages [2]lazy[[]tree.AttrID]
+
+	hasMemos atomic.Bool
+	memoLock sync.Mutex
+	memos    map[any]any
+}
+
+// maxMemos bounds the queries whose memos a document keeps, in case a program builds a new one for each item.
+const maxMemos = 1024
+
+// KeepMemo stores what a query has learnt of the document, for its next evaluation.
+func (d *Document) KeepMemo(query, memo any) {
+	d.memoLock.Lock()
+	defer d.memoLock.Unlock()
+	if d.memos == nil || len(d.memos) >= maxMemos {
+		d.memos = map[any]any{}
+	}
+	d.memos[query] = memo
+	d.hasMemos.Store(true)
+}
+
+// TakeMemo returns the memo of a query, or nil. The caller has it to itself until it keeps it again.
+func (d *Document) TakeMemo(query any) any {
+	if !d.hasMemos.Load() {
+		return nil
+	}
+	d.memoLock.Lock()
+	defer d.memoLock.Unlock()
+	memo := d.memos[query]
+	delete(d.memos, query)
+	return memo
 }
 
 type lazy[T any] struct {

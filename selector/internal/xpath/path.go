@@ -28,6 +28,7 @@ func (e *evaluator) nodes(x *expr, c context, want want) (start int) {
 		case x.args != nil:
 			e.nodes(x.args[0], c, wantAll)
 		case x.absolute:
+			e.lookedOutside = true
 			e.stack = append(e.stack, query.At(tree.Root))
 		default:
 			e.stack = append(e.stack, c.node)
@@ -59,22 +60,28 @@ func (e *evaluator) nodes(x *expr, c context, want want) (start int) {
 
 // follow replaces the nodes from start on with those that steps lead to.
 func (e *evaluator) follow(steps []step, start int, want want) {
-	for i := range steps {
-		end := len(e.stack)
-		if end == start {
-			return
-		}
-		stepWant := wantAll
-		if i == len(steps)-1 {
-			stepWant = want
-		}
-		if s := &steps[i]; len(s.ranked) == 0 {
-			e.stepTogether(s, start, stepWant)
-		} else {
-			e.stepApart(s, start, stepWant)
-		}
-		e.stack = query.Order(append(e.stack[:start], e.stack[end:]...), start)
+	if e.memo != nil {
+		e.followRemembering(steps, start, want)
+		return
 	}
+	for ; len(steps) > 0 && len(e.stack) > start; steps = steps[1:] {
+		e.takeStep(steps, start, want)
+	}
+}
+
+// takeStep replaces the nodes from start on with those that the first of steps leads to.
+func (e *evaluator) takeStep(steps []step, start int, want want) {
+	s, end := &steps[0], len(e.stack)
+	if len(steps) > 1 {
+		want = wantAll
+	}
+	e.lookedOutside = e.lookedOutside || s.axis >= axisFollowing
+	if len(s.ranked) == 0 {
+		e.stepTogether(s, start, want)
+	} else {
+		e.stepApart(s, start, want)
+	}
+	e.stack = query.Order(append(e.stack[:start], e.stack[end:]...), start)
 }
 
 // satisfied reports whether the results from end on make the context next needless.

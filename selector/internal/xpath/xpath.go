@@ -51,6 +51,7 @@ func (p *Program) SelectsNodes() bool { return p.root.typ == query.NodeSet }
 func (p *Program) Select(out []query.Node, d *query.Document, contexts []query.Node, env query.Env) ([]query.Node, error) {
 	e := p.begin(d, env)
 	defer e.end()
+	e.recall(p, contexts)
 	want := wantAll
 	if env.FirstOnly {
 		want = wantFirst
@@ -78,6 +79,7 @@ func (p *Program) Select(out []query.Node, d *query.Document, contexts []query.N
 func (p *Program) Evaluate(d *query.Document, n query.Node, env query.Env) (value query.Value, err error) {
 	e := p.begin(d, env)
 	defer e.end()
+	e.recall(p, []query.Node{n})
 	if e.err == nil {
 		value = e.value(p.root, context{n, 1, 1})
 	}
@@ -106,6 +108,10 @@ type evaluator struct {
 	budget       int64 // visits left; negative once the evaluation has failed
 	err          error
 
+	program       *Program // nil if the evaluation is not to be remembered
+	memo          *memo    // or nil
+	lookedOutside bool
+
 	lastPattern [2]string // the source and flags of pattern
 	pattern     *regexp.Regexp
 }
@@ -116,7 +122,8 @@ const maxPooledNodes = 1 << 16
 
 func (p *Program) begin(d *query.Document, env query.Env) *evaluator {
 	e := evaluators.Get().(*evaluator)
-	e.doc, e.names, e.budget = d, p.names, baseBudget+budgetPerNode*int64(d.Len())
+	e.doc, e.names = d, p.names
+	e.budget = e.fullBudget()
 	e.tests, e.err = p.names.Bind(e.tests[:0], d, &env)
 	e.constants = append(e.constants[:0], make([]constant, p.constants)...)
 	e.searches = append(e.searches[:0], make([]search, p.steps)...)
@@ -132,8 +139,13 @@ func (p *Program) begin(d *query.Document, env query.Env) *evaluator {
 	return e
 }
 
+func (e *evaluator) fullBudget() int64 { return baseBudget + budgetPerNode*int64(e.doc.Len()) }
+
 func (e *evaluator) end() {
-	e.doc = nil
+	if e.err == nil {
+		e.remember()
+	}
+	e.doc, e.program, e.memo, e.lookedOutside = nil, nil, nil, false
 	clear(e.constants)
 	clear(e.variables)
 	clear(e.translations)
