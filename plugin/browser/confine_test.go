@@ -180,7 +180,7 @@ func TestTheBrowserHasNoNetworkOfItsOwn(t *testing.T) {
 	r := rendered(s.URL+"/page", skitter.Render{WaitFor: "li", Actions: []skitter.Action{{Click: "button"}}})
 	tr := (&trip{requests: []*skitter.Request{r}, domains: []string{"127.0.0.1"}}).run(t, nil)
 	equal(t, "text", texts(tr.page(t), "li"), "closed")
-	contains(t, tr.log.String(), "cannot open a WebSocket")
+	contains(t, tr.log.String(), "RENDER_ALLOWED_DOMAINS")
 	outside.Close()
 	equal(t, "connections", outside.connections, 0)
 	equal(t, "packets", packets.Load(), 0)

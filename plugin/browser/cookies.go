@@ -89,10 +89,7 @@ func (b *cookieBridge) fromJar(host string) []cookie {
 	if b.jar == nil {
 		return nil
 	}
-	site, err := publicsuffix.EffectiveTLDPlusOne(host)
-	if err != nil {
-		site = host
-	}
+	site := siteOf(host)
 	var own, others []cookie
 	for _, c := range b.jar.All() {
 		converted := cookie{cookieKey: cookieKey{c.Name, c.Domain, c.Path}, Value: c.Value, Secure: c.Secure, HTTPOnly: c.HttpOnly, SameSite: sameSites[c.SameSite]}
@@ -173,4 +170,12 @@ func readCookies(ctx context.Context, t *tab) (map[cookieKey]cookie, error) {
 		cookies[c.cookieKey] = c
 	}
 	return cookies, nil
+}
+
+// siteOf returns a host's registered domain.
+func siteOf(host string) string {
+	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		return site
+	}
+	return host
 }

@@ -10,9 +10,52 @@
  * @returns {Promise<unknown>}
  */
 async function inspect(operation, selector, text) {
+  /**
+   * @param {Document | Element | ShadowRoot} node
+   * @param {ShadowRoot[]} roots
+   * @returns {ShadowRoot[]} the open shadow roots at or below node
+   */
+  function shadowRoots(node, roots = []) {
+    for (const element of [node, ...node.querySelectorAll("*")]) {
+      if (element instanceof Element && element.shadowRoot) {
+        roots.push(element.shadowRoot);
+        shadowRoots(element.shadowRoot, roots);
+      }
+    }
+    return roots;
+  }
+
+  /** @type {Map<string, Element[]>} */
+  const known = new Map();
+
+  /**
+   * Finds css in the document and in its shadow roots. A space in it may also lead from an
+   * element into a shadow root, as it does for the callback.
+   * @param {string} css
+   * @returns {Element[]}
+   */
+  function deep(css) {
+    const roots = shadowRoots(document);
+    const found = new Set([document, ...roots].flatMap((root) => [...root.querySelectorAll(css)]));
+    // Blanking what is quoted or bracketed leaves the spaces and commas that separate.
+    let outline = css.replace(/\\.|"[^"]*"|'[^']*'/g, (part) => "_".repeat(part.length));
+    for (let before = ""; before !== outline; ) {
+      before = outline;
+      outline = outline.replace(/\([^()]*\)|\[[^[\]]*\]/g, (part) => "_".repeat(part.length));
+    }
+    for (const gap of roots.length > 0 && !outline.includes(",") ? outline.matchAll(/(?<=[^\s>+~])\s+(?=[^\s>+~])/g) : []) {
+      const [outer, inner] = [css.slice(0, gap.index), css.slice(gap.index)];
+      if (!known.has(outer)) known.set(outer, deep(outer));
+      for (const root of known.get(outer)?.flatMap((element) => shadowRoots(element)) ?? []) {
+        root.querySelectorAll(inner).forEach((element) => found.add(element));
+      }
+    }
+    return [...found];
+  }
+
   /** @returns {Node[]} */
   function matches() {
-    if (!/^[/(]/.test(selector)) return [...document.querySelectorAll(selector)];
+    if (!/^[/(]/.test(selector)) return deep(selector);
     const found = document.evaluate(selector, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
     return Array.from({ length: found.snapshotLength }, (_, i) => /** @type {Node} */ (found.snapshotItem(i)));
   }
@@ -41,7 +84,7 @@ async function inspect(operation, selector, text) {
     loaded: () => document.readyState === "complete" || timing?.loadEventEnd > 0 || null,
     has: () => matches().length > 0 || null,
     usable: () => usable() !== undefined,
-    extent: () => `${document.getElementsByTagName("*").length} ${document.documentElement?.scrollHeight}`,
+    extent: () => `${deep("*").length} ${document.documentElement?.scrollHeight}`,
 
     // Returns where to click, or clicks by itself what something else covers.
     aim() {
@@ -50,7 +93,9 @@ async function inspect(operation, selector, text) {
       element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
       const box = element.getClientRects()[0] ?? element.getBoundingClientRect();
       const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
-      if (element.contains(document.elementFromPoint(x, y))) return { x, y, reachable: true };
+      const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+      // An inner frame does not know where it is on the screen.
+      if (window === top && element.contains(root.elementFromPoint(x, y))) return { x, y, reachable: true };
       setTimeout(() => element.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true })));
       return { reachable: false };
     },
@@ -112,8 +157,25 @@ async function inspect(operation, selector, text) {
 
     snapshot() {
       const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-      const html = doctype + (document.documentElement?.outerHTML ?? "");
-      return html.length > Number(text) ? { tooLarge: true } : { url: location.href, html };
+      const [root, roots] = [document.documentElement, shadowRoots(document)];
+      const frameset = document.body?.localName === "frameset";
+      let html = "";
+      if (window !== top) {
+        // Its links will stand in the main document, which has another base.
+        for (const [css, name] of [["a[href], area[href]", "href"], ["img[src]", "src"], ["form[action]", "action"]]) {
+          for (const element of deep(css)) {
+            const [link, base] = [element.getAttribute(name) ?? "", document.baseURI];
+            if (!URL.canParse(link) && URL.canParse(link, base)) element.setAttribute(name, new URL(link, base).href);
+          }
+        }
+        html = (!frameset && document.body?.getHTML({ shadowRoots: roots })) || "";
+      } else if (roots.length > 0) {
+        const empty = /** @type {Element} */ (root.cloneNode()).outerHTML;
+        html = doctype + empty.slice(0, empty.lastIndexOf("</")) + root.getHTML({ shadowRoots: roots }) + `</${root.localName}>`;
+      } else {
+        html = doctype + (root?.outerHTML ?? "");
+      }
+      return html.length > Number(text) ? { tooLarge: true } : { url: location.href, name: window.name, frameset, html };
     },
   };
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/engine/render"
+	"github.com/skitter/skitter/internal/web/devtools"
 	"github.com/skitter/skitter/internal/web/weburl"
 )
 
@@ -29,22 +30,25 @@ type page struct {
 	capture *regexp.Regexp // nil to keep nothing
 	maxSize int
 
-	tab     *tab
-	watch   watch
-	cookies *cookieBridge
-	world   int // the isolated script context in which our scripts run; 0 until it exists
-	values  map[string]json.RawMessage
-	loading chan struct{}
+	tab       *tab
+	watch     watch
+	cookies   *cookieBridge
+	worlds    map[frame]int // the isolated script contexts in which our scripts run
+	lastFrame frame         // the inner frame in which a selector last matched, if one has
+	values    map[string]json.RawMessage
+	loading   chan struct{}
 
 	mu sync.Mutex
 	traffic
+	sockets       sockets
+	frameSessions []devtools.Session // those that have inner frames
 }
 
 func newPage(r *renderer, source render.Page) *page {
 	request := source.Document.Request
 	p := &page{
 		renderer: r, source: source, request: request, options: request.Render, address: weburl.WithoutCredentials(request.URL),
-		maxSize: maxBody, loading: make(chan struct{}, maxLoading),
+		maxSize: maxBody, worlds: map[frame]int{}, loading: make(chan struct{}, maxLoading),
 	}
 	if !isWeb(p.address) {
 		p.address = localOrigin + "/#" + weburl.Fragment(request.URL)
@@ -86,9 +90,10 @@ func (p *page) render(ctx context.Context) (resp *skitter.Response, err error) {
 }
 
 // onlyOrigin returns the origin at which the page may have stored something, or "" if
-// there may be several. A click or a key may have opened other windows.
+// there may be several. A click or a key may have opened other windows, and a tab that
+// had sockets is left with the Runtime domain on.
 func (p *page) onlyOrigin() string {
-	if p.leftOrigin || len(p.options.Actions) > 0 {
+	if p.leftOrigin || p.sockets.bound != nil || len(p.options.Actions) > 0 {
 		return ""
 	}
 	return weburl.Origin(p.address)

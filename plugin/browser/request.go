@@ -18,6 +18,7 @@ type pausedRequest struct {
 	RequestID, FrameID, ResourceType string
 	Request                          struct {
 		URL, Method     string
+		URLFragment     string
 		Headers         map[string]string
 		HasPostData     bool
 		PostDataEntries []bodyPart

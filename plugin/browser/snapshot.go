@@ -14,15 +14,16 @@ import (
 // snapshot returns the page as it is now, with the status and headers of the
 // document that it came from.
 func (p *page) snapshot(ctx context.Context) (*skitter.Response, error) {
-	var dom struct {
-		URL, HTML string
-		TooLarge  bool
-	}
+	var dom frameSnapshot
 	if err := p.inspect(ctx, "snapshot", "", strconv.Itoa(p.maxSize), &dom); err != nil {
 		return nil, err
 	}
 	if dom.TooLarge || len(dom.HTML) > p.maxSize {
 		return nil, tooLarge("the rendered page")
+	}
+	body, err := p.withFrames(ctx, dom)
+	if err != nil {
+		return nil, err
 	}
 	p.mu.Lock()
 	document := p.document
@@ -47,7 +48,7 @@ func (p *page) snapshot(ctx context.Context) (*skitter.Response, error) {
 	header := document.Header.Clone()
 	header.Del("Content-Length")
 	return &skitter.Response{
-		URL: url, Status: document.Status, Header: header, Body: []byte(dom.HTML), Request: p.request, Rendered: true, Rendering: rendering,
+		URL: url, Status: document.Status, Header: header, Body: []byte(body), Request: p.request, Rendered: true, Rendering: rendering,
 		Protocol: document.Protocol, RemoteAddr: document.RemoteAddr, TLS: document.TLS, Latency: p.source.Document.Latency,
 	}, nil
 }

@@ -10,7 +10,7 @@ import (
 type params = devtools.Params
 
 // deadProxy is every tab's proxy, even for loopback. Its name cannot resolve, so a request
-// that is not intercepted (a WebSocket, a pop-up) fails.
+// that is not intercepted (a pop-up, a native WebSocket) fails.
 const deadProxy = "http://skitter.invalid:1"
 
 // disableWebRTC is needed because WebRTC ignores the proxy.
@@ -37,9 +37,12 @@ type call struct {
 var confinement = []call{
 	{"Fetch.enable", nil},
 	{"Page.enable", nil},
-	{"Page.addScriptToEvaluateOnNewDocument", params{"source": disableWebRTC}},
+	{"Page.addScriptToEvaluateOnNewDocument", params{"source": disableWebRTC + socketsScript}},
 	{"Target.setAutoAttach", params{"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true}},
 }
+
+// networkOptions keep nothing: the Network domain is on only to hear of WebSockets.
+var networkOptions = params{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}
 
 func callAll(ctx context.Context, s devtools.Session, calls ...call) error {
 	for _, call := range calls {
@@ -71,7 +74,7 @@ func (t *tab) open(ctx context.Context, width, height int) error {
 	return callAll(ctx, t.Session, append([]call{
 		{"Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false}},
 		{"Emulation.setFocusEmulationEnabled", params{"enabled": true}},
-		{"Network.enable", params{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}}, // to hear of WebSockets
+		{"Network.enable", networkOptions},
 		{"Network.setBypassServiceWorker", params{"bypass": true}},
 	}, confinement...)...)
 }

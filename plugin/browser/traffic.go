@@ -21,12 +21,11 @@ const (
 	maxBody     = 64 << 20 // the browser takes no message over 100 MB
 )
 
-var errEventStream = errors.New("a rendered page cannot open an event stream")
-
 // traffic records a page's requests.
 type traffic struct {
 	requests   int // so far, which also numbers them
 	pending    int
+	messages   int // on sockets, that count as loading
 	hops       int
 	leftOrigin bool // a frame has been at another origin, and may have stored something there
 	// document is the response that the main frame last got. While a navigation is under way,
@@ -92,6 +91,8 @@ func (p *page) serve(s *pausedRequest) {
 	var resp *skitter.Response
 	if s.main {
 		resp = p.navigate(s)
+	} else if s.ResourceType != "Document" && s.Request.URLFragment == sourceMark {
+		p.bind(s.session)
 	} else if p.wants(s) {
 		resp = p.resource(s)
 	}
@@ -193,15 +194,17 @@ func (p *page) resource(s *pausedRequest) *skitter.Response {
 }
 
 func (p *page) download(s *pausedRequest, via skitter.Downloader) (*skitter.Response, error) {
+	var resp *skitter.Response
+	err := checkScheme(s.Request.URL)
 	switch {
-	case !isWeb(s.Request.URL) || weburl.Origin(s.Request.URL) == localOrigin:
-		return nil, &skitter.Refusal{Fate: skitter.FateScheme, Reason: "a rendered page can reach only http and https URLs"}
-	case s.header().Get("Accept") == "text/event-stream":
-		return nil, errEventStream
+	case err != nil:
 	case s.withholdsBody():
-		return nil, &skitter.Refusal{Fate: skitter.FateIgnored, Reason: "a rendered page cannot send a stream as a body"}
+		err = &skitter.Refusal{Fate: skitter.FateIgnored, Reason: "a rendered page cannot send a stream as a body"}
+	case s.header().Get("Accept") == eventStreamType:
+		resp, err = p.gatherEvents(s)
+	default:
+		resp, err = via(p.watch.ctx, p.translate(s))
 	}
-	resp, err := via(p.watch.ctx, p.translate(s))
 	if err != nil {
 		return nil, err
 	}
@@ -215,6 +218,13 @@ func (p *page) download(s *pausedRequest, via skitter.Downloader) (*skitter.Resp
 		resp.Header.Set("Location", to)
 	}
 	return resp, nil
+}
+
+func checkScheme(url string) error {
+	if !isWeb(url) || weburl.Origin(url) == localOrigin {
+		return &skitter.Refusal{Fate: skitter.FateScheme, Reason: "a rendered page can reach only http and https URLs"}
+	}
+	return nil
 }
 
 func isRedirect(resp *skitter.Response) bool {

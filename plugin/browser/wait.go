@@ -60,38 +60,6 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// try runs an operation of inspect.js, and decodes its value if it has one.
-func (p *page) try(ctx context.Context, operation, selector, text string, value any) (bool, error) {
-	if p.state().leaving {
-		return false, nil
-	}
-	if p.world == 0 {
-		var world struct{ ExecutionContextID int }
-		if err := p.tab.Call(ctx, "Page.createIsolatedWorld", params{"frameId": p.tab.frame, "worldName": "skitter"}, &world); err != nil {
-			return false, err
-		}
-		p.world = world.ExecutionContextID
-	}
-	var answer evaluation
-	err := p.tab.Call(ctx, "Runtime.callFunctionOn", params{
-		"functionDeclaration": inspectScript, "executionContextId": p.world, "returnByValue": true, "awaitPromise": true,
-		"arguments": []params{{"value": operation}, {"value": selector}, {"value": text}},
-	}, &answer)
-	switch got := answer.Result.Value; {
-	case err != nil:
-		p.world = 0
-		return false, err
-	case answer.thrown() != "":
-		return false, &permanentError{answer.thrown()}
-	case got == nil || string(got) == "null":
-		return false, nil
-	case value == nil:
-		return true, nil
-	default:
-		return true, json.Unmarshal(got, value)
-	}
-}
-
 // inspect waits until an operation of inspect.js has a value.
 func (p *page) inspect(ctx context.Context, operation, selector, text string, value any) error {
 	return poll(ctx, func() (bool, error) { return p.try(ctx, operation, selector, text, value) })
@@ -103,14 +71,14 @@ func (p *page) waitFor(ctx context.Context, selector string) error {
 
 // state is the page's network activity at one moment.
 type state struct {
-	requests      int
-	busy, leaving bool
+	requests, messages int
+	busy, leaving      bool
 }
 
 func (p *page) state() state {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return state{p.requests, p.pending > 0, p.arriving != ""}
+	return state{p.requests, p.messages, p.pending > 0, p.arriving != ""}
 }
 
 // waitQuiet waits until the page has loaded and then fetched nothing for a while. The page

@@ -57,7 +57,7 @@ func (p *page) warnMissing(s *pausedRequest, err error) {
 	url := brief(s.Request.URL)
 	p.mu.Lock()
 	// A page that asks for a stream often has another way to the same data.
-	if lacked := url + " (" + reason + ")"; fate == skitter.FateFailed && s.ResourceType != "WebSocket" && !errors.Is(err, errEventStream) {
+	if lacked := url + " (" + reason + ")"; fate == skitter.FateFailed && s.ResourceType != "WebSocket" && s.ResourceType != "EventSource" && !errors.Is(err, errStreamCut) {
 		p.failed = cmp.Or(p.failed, lacked)
 	} else {
 		p.refused = cmp.Or(p.refused, lacked)

@@ -52,6 +52,7 @@ func (w *watch) end() {
 // eventParams has what we read from events other than a stopped request.
 type eventParams struct {
 	SessionID, FrameID, URL string
+	TargetInfo              struct{ Type string }
 	Frame                   struct{ ID, URL, UnreachableURL string }
 }
 
@@ -78,15 +79,22 @@ func (p *page) onEvent(event devtools.Event) {
 			p.endNavigation("")
 		}
 	case "Network.webSocketCreated":
-		socket := &pausedRequest{ResourceType: "WebSocket"}
-		socket.Request.URL = read().URL
-		p.watch.spawn(func() { p.warnMissing(socket, errors.New("a rendered page cannot open a WebSocket")) })
+		p.bind(event.Session)
+	case "Runtime.executionContextCreated", "Runtime.executionContextDestroyed", "Runtime.executionContextsCleared", "Runtime.bindingCalled":
+		p.onRuntimeEvent(event)
+	case "Page.frameAttached":
+		p.noteFrames(event.Session)
 	case "Page.javascriptDialogOpening":
 		p.watch.spawn(func() {
 			_ = event.Session.Call(p.watch.ctx, "Page.handleJavaScriptDialog", params{"accept": true}, nil)
 		})
 	case "Target.attachedToTarget":
-		p.adopt(p.tab.conn.Session(read().SessionID))
+		target := read()
+		child := p.tab.conn.Session(target.SessionID)
+		if target.TargetInfo.Type == "iframe" {
+			p.noteFrames(child)
+		}
+		p.adopt(child)
 	case "Inspector.targetCrashed", "Inspector.detached":
 		if event.Session == p.tab.Session {
 			p.watch.fail(errCrashed)
@@ -99,7 +107,9 @@ func (p *page) onEvent(event devtools.Event) {
 func (p *page) adopt(child devtools.Session) {
 	p.watch.listen(child, p.onEvent)
 	p.watch.spawn(func() {
-		_ = callAll(p.watch.ctx, child, confinement...)
+		if callAll(p.watch.ctx, child, confinement...) == nil {
+			_ = child.Call(p.watch.ctx, "Network.enable", networkOptions, nil)
+		}
 		_ = child.Call(p.watch.ctx, "Runtime.runIfWaitingForDebugger", nil, nil)
 	})
 }
