@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/rules"
 )
 
 func TestLinksGoInOrderOfPriority(t *testing.T) {
@@ -24,7 +25,7 @@ func TestLinksGoInOrderOfPriority(t *testing.T) {
 			got += line[len(line)-1:]
 		}
 		if got != want {
-			t.Errorf("%s: asked for %q, want the order %s (%v)", follow, asked, want, o)
+			t.Errorf("%s: asked for %q, want the order %s (%v)", follow, asked, want, o.err)
 		}
 	}
 }
@@ -33,7 +34,7 @@ func TestIgnoredParametersDoNotMakeAPageNew(t *testing.T) {
 	s := serve(t, pages{"/": `<h1>home</h1><a href="/?sort=up"></a><a href="/?ref_src=x"></a>`}.ServeHTTP)
 	const rest = "\npages: {p: {fields: {t: h1}, follow: a}}"
 	s.crawl(t, "name: s\nignore_params: [sort, 'ref_*']\nstart_urls: ['"+s.URL+"/']"+rest).wantItems(t, `{"t":"home"}`)
-	err := validate("name: s\nignore_params: sort, ref\nstart_urls: ['https://shop.example/']" + rest)
+	_, err := rules.Parse("test.yaml", []byte("name: s\nignore_params: sort, ref\nstart_urls: ['https://shop.example/']"+rest))
 	if err == nil {
 		t.Fatal("a list without brackets was accepted")
 	}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
 	"github.com/skitter/skitter/internal/app/trial"
@@ -60,6 +62,7 @@ type Dropped struct {
 func (w *worker) answer(ctx context.Context, calls <-chan envelope) {
 	runner := crawl.NewRunner()
 	var budget AnswerBudget
+	largeBodies := semaphore.NewWeighted(maxLargeBodies)
 	var mu sync.Mutex
 	cancels := map[int64]context.CancelFunc{}
 	for e := range calls {
@@ -70,7 +73,8 @@ func (w *worker) answer(ctx context.Context, calls <-chan envelope) {
 			go func() {
 				defer cancel()
 				answer := &Answer{Status: http.StatusOK}
-				collected := &collector{budget: &budget}
+				collected := &collector{budget: &budget, bodies: bodyClaim{room: largeBodies}}
+				defer collected.bodies.release()
 				defer budget.Release(&collected.reserved)
 				if err := w.call(ctx, runner, e.Call, collected, answer); err != nil {
 					answer.Status, answer.Message = reply.Explain(err)
@@ -99,7 +103,7 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, col
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	collected.abandon = abandon
-	opts = append(append(opts, collected.options()...), crawl.Set("LOG_ENABLED", false), crawl.Set("AUTOTHROTTLE_ENABLED", false),
+	opts = append(append(opts, collected.options(ctx)...), crawl.Set("LOG_ENABLED", false), crawl.Set("AUTOTHROTTLE_ENABLED", false),
 		crawl.Set("MEMUSAGE_ENABLED", false), crawl.Set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", maxBodies),
 		crawl.Trial(func(start *skitter.Start) error { return collected.start(start, call) }))
 	if call.MaxRequests > 0 {
@@ -113,8 +117,8 @@ func (w *worker) call(ctx context.Context, runner *crawl.Runner, call *Call, col
 		return errkind.Invalid.Wrap(err)
 	}
 	result, err := c.Run(ctx)
-	if collected.refusal != nil {
-		return collected.refusal
+	if cause := context.Cause(ctx); errors.Is(cause, errTooMuch) || errors.Is(cause, errNoRoom) {
+		return cause
 	}
 	collected.fill(answer, result)
 	switch {
@@ -179,6 +183,7 @@ var errTooMuch = errkind.TooLarge.Errorf("the items came to more than %d MiB; se
 type collector struct {
 	abandon context.CancelCauseFunc
 	budget  *AnswerBudget
+	bodies  bodyClaim
 	guess   string // says that the callback was guessed, which may be why there are no items
 
 	mu       sync.Mutex
@@ -189,8 +194,16 @@ type collector struct {
 	failure  error // of the first start request to fail
 }
 
-func (c *collector) options() []crawl.Option {
+func (c *collector) options(ctx context.Context) []crawl.Option {
 	return []crawl.Option{
+		crawl.On(func(s skitter.ResponseReceived) {
+			if err := c.bodies.cover(ctx, len(s.Response.Body)); err != nil && ctx.Err() == nil {
+				c.abandon(err)
+			}
+			if ctx.Err() != nil {
+				s.Response.Body = nil // the page is abandoned, so spare its parsing
+			}
+		}),
 		crawl.Feed(skitter.Feed{URI: "caller", Sink: c}),
 		crawl.On(func(s skitter.ItemDropped) { c.drop(s.Item, s.Err, s.Response) }),
 		crawl.On(func(s skitter.ItemError) { c.drop(s.Item, s.Err, s.Response) }),

@@ -207,6 +207,11 @@ const mark = "\x1e"
 type marked struct{ io.Writer }
 
 func (m *marked) Write(line []byte) (int, error) {
-	_, err := m.Writer.Write(append([]byte("\n"+mark), line...))
+	// A short line goes in one write, which nothing can come into. A long one is not worth a copy.
+	head := line[:min(len(line), 64<<10)]
+	_, err := m.Writer.Write(append([]byte("\n"+mark), head...))
+	if err == nil && len(head) < len(line) {
+		_, err = m.Writer.Write(line[len(head):])
+	}
 	return len(line), err
 }
