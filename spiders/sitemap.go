@@ -134,6 +134,7 @@ func (s Sitemap) followSitemap(p *skitter.Page, url string) error {
 	// Nested sitemaps are parts of one list, so they do not add to the depth.
 	r := &skitter.Request{URL: url, CallbackName: from.CallbackName, ErrbackName: from.ErrbackName, Data: from.Data}
 	r.ResetDepth = true
+	r.Priority = -1 // behind the pages listed so far, so that the queue never holds the whole site
 	return p.Send(r)
 }
 

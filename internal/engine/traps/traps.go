@@ -28,6 +28,9 @@ const (
 	// withoutItems multiplies the limit while the crawl has had no item, since it may be on a long way to its first.
 	withoutItems = 10
 
+	// maxPutBehind bounds the queued requests of a family that are moved, since each costs a write. A sitemap may queue millions.
+	maxPutBehind = 10_000
+
 	maxFamilies = 200_000
 	maxLeads    = 8 // the families that one is remembered to have led to
 )
@@ -46,6 +49,7 @@ type family struct {
 	pages  int // that were read
 	streak int // the last so many had no news
 	news   int
+	moved  int // requests that were put behind since its last news
 	ledTo  []lead
 }
 
@@ -81,7 +85,8 @@ func (d *Detector) Judge(r *skitter.Request, priority int) Verdict {
 	case f == nil:
 	case priority < -grownPenalty+Penalty/2 && d.isCut(f):
 		return Cut
-	case priority > -Penalty/2 && f.isBehind():
+	case priority > -Penalty/2 && f.isBehind() && f.moved < maxPutBehind:
+		f.moved++
 		return PutBehind
 	}
 	return Follow
@@ -160,7 +165,7 @@ func (d *Detector) family(s shape) *family {
 	return f
 }
 
-func (f *family) noteNews() { f.streak, f.news = 0, f.news+1 }
+func (f *family) noteNews() { f.streak, f.moved, f.news = 0, 0, f.news+1 }
 
 // isBehind first takes in the news of the families that f has led to.
 func (f *family) isBehind() bool {
