@@ -5,8 +5,8 @@
 // or nothing is. Only the engine commits, and only a good verdict lets it publish.
 //
 // run.go has the course of a run, visit.go that of one page, and end.go the verdict and
-// publishing. Features join a page as hooks (hooks.go). Whether other processes share the
-// job is known only to the coordinator (coordinator.go).
+// publishing. Features join a page as hooks (hooks.go). What differs when other processes
+// share the job is behind the coordinator (coordinator.go).
 package engine
 
 import (

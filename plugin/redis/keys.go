@@ -10,10 +10,10 @@ import (
 	"github.com/skitter/skitter/internal/job"
 )
 
-// namedBy is how a user names a job.
+// namedBy is the setting that chooses a job, for messages.
 const namedBy = "?job=NAME in REDIS_URL"
 
-// keys is one job's part of a server.
+// keys is a connection, and the prefix of one job's keys.
 type keys struct {
 	*conn
 	name   string // for messages
@@ -84,7 +84,7 @@ func decodeReply(result valkey.ValkeyResult, output any) error {
 	return decode(text, output)
 }
 
-// A look is a snapshot of a job.
+// A look is a snapshot of a job, as one script reads it.
 type look struct {
 	reply
 	Format    int      `json:"format"` // 0 if there is no job
@@ -134,7 +134,7 @@ func (k keys) items(run int, after, last int64, limit int) ([]feed.Item, error) 
 	return items, err
 }
 
-// Cursor implements [feed.Log] and [job.View].
+// Cursor implements [job.ItemLog] and [job.View].
 func (k keys) Cursor(name string) ([]byte, error) { return k.field(k.prefix+"cursors", name) }
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }

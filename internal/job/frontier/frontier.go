@@ -1,8 +1,9 @@
 // Package frontier decides which request goes next, and when a host may be asked
 // again. It holds only the ids of queued requests; the job holds the rest.
 //
-// A request is leased only when its host can take it, so no goroutine sleeps in a
-// slot and a slow host keeps no other waiting.
+// A request is leased only when its host can take it, so no goroutine sleeps waiting for a
+// host, and a slow host delays no other. The package stores nothing and does no I/O: a
+// resumed job fills it again.
 package frontier
 
 import (
@@ -21,7 +22,7 @@ type Ticket struct {
 	NotBefore time.Time
 }
 
-// Pace is how hard one crawl may press one slot.
+// Pace is the limits on one crawl's requests to one slot, which is usually a host.
 type Pace struct {
 	Concurrency int
 	Delay       time.Duration
@@ -31,7 +32,7 @@ type Pace struct {
 // Config is fixed for the life of a frontier.
 type Config struct {
 	Pages      int // leases out at once
-	Spare      int // how many more may be, in place of those excused
+	Spare      int // extra leases for [Frontier.Excuse] to allow
 	PerAddress int // transfers at once from all the hosts at one IP address; 0 is no limit
 	Pace       Pace
 	Slots      map[string]Pace // exceptions to Pace
@@ -64,8 +65,8 @@ type Frontier struct {
 	room    chan struct{} // has a token once the queue is well below that
 }
 
-// The start requests that are read ahead: at least, and at most while workers
-// stand idle because the hosts found so far are slow.
+// The bounds on how many start requests are queued ahead. The backlog grows from the least
+// to the greatest while workers are idle because the hosts found so far are slow.
 const (
 	minBacklog = 1000
 	maxBacklog = 100_000
@@ -105,7 +106,7 @@ func (f *Frontier) Push(tickets ...Ticket) {
 // A Lease is the right to work on one request.
 type Lease struct {
 	Ticket
-	Permit *Permit // a place is reserved at its host
+	Permit *Permit // its reservation at the host
 	Last   bool    // nothing else was queued
 }
 
@@ -134,14 +135,15 @@ func (f *Frontier) Next() (Lease, bool) {
 func (f *Frontier) Finish() (idle bool) {
 	f.hosts.mu.Lock()
 	defer f.hosts.mu.Unlock()
-	if f.leased--; f.leased == f.capacity()-1 {
+	f.leased--
+	if f.leased == f.capacity()-1 {
 		f.work.Signal()
 	}
 	return f.leased == 0 && f.queued == 0
 }
 
-// Excuse lets one more lease be out until Recall, in place of one that waits for a
-// silent host. It reports false if there is none to spare.
+// Excuse raises the limit on leases by one, until Recall, so that a download from a silent
+// host does not use up a worker. It reports false if all of [Config.Spare] is in use.
 func (f *Frontier) Excuse() bool {
 	f.hosts.mu.Lock()
 	defer f.hosts.mu.Unlock()
@@ -198,7 +200,7 @@ func (f *Frontier) Stop() {
 	f.work.Broadcast()
 }
 
-// WaitForRoom blocks while there is plenty to do.
+// WaitForRoom blocks while the queue is long enough to keep the workers busy.
 func (f *Frontier) WaitForRoom(ctx context.Context) error {
 	for starved := false; !f.hasRoom(starved); {
 		select {
@@ -236,7 +238,7 @@ func (f *Frontier) admits(q *queue) bool {
 		return false
 	}
 	if h.spaced(q.pace) && h.claims > h.transfers {
-		return false // the gap begins when the request that is leased starts
+		return false // a leased request has yet to start, and the delay counts from its start
 	}
 	if at := h.readyAt(q.pace); !at.IsZero() && time.Now().Before(at) {
 		if q.alarmAt.IsZero() || at.Before(q.alarmAt) {
@@ -252,7 +254,8 @@ func (f *Frontier) lease(q *queue) Lease {
 	next := q.tickets.pop()
 	q.host.add(1, 0)
 	f.leased++
-	if f.queued--; f.queued == f.backlog-minBacklog/2 {
+	f.queued--
+	if f.queued == f.backlog-minBacklog/2 {
 		select {
 		case f.room <- struct{}{}:
 		default:

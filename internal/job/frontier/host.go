@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Hosts is what is known of every host's load. Crawls that share it are polite
-// together. The zero value is ready.
+// Hosts holds the load and the delays of every host. Crawls that share it also share each
+// host's limits. The zero value is ready to use.
 type Hosts struct {
 	mu        sync.Mutex
 	byName    map[string]*host
@@ -47,7 +47,7 @@ type host struct {
 const (
 	forgetAfter  = time.Minute
 	quickAnswer  = 2 * time.Second
-	provedQuick  = 2 // more than robots.txt alone
+	provedQuick  = 2 // quick answers in a row; one could be only robots.txt
 	leastPenalty = 50 * time.Millisecond
 )
 
@@ -131,7 +131,7 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// wake lets whatever waits for the host look again.
+// wake has the permits and queues that wait for the host check its limits again.
 func (h *host) wake() {
 	if h.changed != nil {
 		close(h.changed)

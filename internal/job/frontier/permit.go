@@ -23,7 +23,7 @@ type Permit struct {
 // Permit returns a permit with no reservation, for a request outside the queue.
 func (f *Frontier) Permit() *Permit { return &Permit{frontier: f} }
 
-// Start waits until the slot may be asked. After a lease that is seldom a wait.
+// Start waits until the slot's limits allow a request. A leased permit seldom has to wait.
 func (p *Permit) Start(ctx context.Context, slot string) error {
 	if err := p.start(ctx, slot); err != nil || p.frontier.gate == nil {
 		return err
@@ -59,7 +59,7 @@ func (p *Permit) start(ctx context.Context, slot string) error {
 	return nil
 }
 
-// wait unlocks until h changes or, if it is positive, gap has passed.
+// wait releases the lock until h changes or, if gap is positive, until that has passed.
 func (hs *Hosts) wait(ctx context.Context, h *host, gap time.Duration) error {
 	if h.changed == nil {
 		h.changed = make(chan struct{})
@@ -85,7 +85,8 @@ func (hs *Hosts) wait(ctx context.Context, h *host, gap time.Duration) error {
 // middlewares can slow the host before the next request starts.
 func (p *Permit) Answered(healthy bool) { p.healthy, p.ended = healthy, time.Now() }
 
-// Yield ends a transfer, and keeps a mere reservation.
+// Yield releases a permit whose transfer has started. One that has not started keeps its
+// reservation.
 func (p *Permit) Yield() {
 	p.frontier.hosts.mu.Lock()
 	defer p.frontier.hosts.mu.Unlock()
@@ -94,8 +95,8 @@ func (p *Permit) Yield() {
 	}
 }
 
-// Linger ends a transfer and keeps its place as a reservation, so that the host
-// has no more pages in progress than it may have transfers.
+// Linger ends a transfer but keeps the reservation, for a page that is still being
+// rendered. So a host never has more pages in progress than its concurrency.
 func (p *Permit) Linger() {
 	p.frontier.hosts.mu.Lock()
 	defer p.frontier.hosts.mu.Unlock()
@@ -123,7 +124,8 @@ func (p *Permit) release() {
 		h.lastEnd = later(h.lastEnd, p.ended)
 		// An answer that made a middleware slow the host, such as a block page, must not speed it up again.
 		p.healthy = p.healthy && !h.slowAskedAt.After(p.ended)
-		if h.quickAnswers++; !p.healthy || p.ended.Sub(p.started) > quickAnswer {
+		h.quickAnswers++
+		if !p.healthy || p.ended.Sub(p.started) > quickAnswer {
 			h.quickAnswers = 0
 		}
 		if p.healthy {

@@ -1,4 +1,4 @@
-// Package css compiles and evaluates CSS selectors.
+// Package css compiles and evaluates CSS selectors. It only reads the document.
 //
 // A selector runs from left to right over sorted sets of elements, so that each
 // combinator visits a node at most once and scans by interned name. Inside :is,

@@ -97,7 +97,8 @@ func (p *Path) Select(d *Document, root int32) ([]int32, error) {
 			for ; v < end; v++ {
 				children = d.Children(children[:0], v)
 				for _, s := range segment.Selectors() {
-					if budget -= 1 + int64(len(children)) + searches.cost(d, v, root, len(children)); budget < 0 {
+					budget -= 1 + int64(len(children)) + searches.cost(d, v, root, len(children))
+					if budget < 0 {
 						return nil, errTooMuchWork
 					}
 					next = d.pick(next, s, children, d.Raw(v)[0] == '[', root)

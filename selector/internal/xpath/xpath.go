@@ -1,4 +1,4 @@
-// Package xpath compiles and evaluates XPath 1.0.
+// Package xpath compiles and evaluates XPath 1.0. It only reads the document.
 //
 // A path is evaluated a step at a time over a whole sorted set of nodes, which
 // lets each axis visit a node once however many contexts lead to it. Node sets
