@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ const fewPages, manyPages = 5, 50
 
 // soldOut explains why a real page has lost its price and stock, where otherwise a redesign would.
 var soldOut = regexp.MustCompile(`(?i)sold[ _-]?out|out[ _-]?of[ _-]?stock`)
+
+// dataExtensions are those of files that links may lead to among pages. Each is compared only with its like.
+var dataExtensions = []string{".json", ".xml", ".rss", ".csv", ".txt", ".js", ".css"}
 
 // A part is one thing that a callback looked for on a page.
 type part struct {
@@ -172,6 +176,10 @@ func (w *Watch) profiles(page *skitter.Page) (own, earlier *profile) {
 	kind := page.Request.CallbackName
 	if isRow(page.Request.Session) { // each row of a table is another site
 		kind = page.Request.Session + " " + kind
+	}
+	target, _, _ := strings.Cut(page.URL, "?")
+	if extension := strings.ToLower(path.Ext(target)); slices.Contains(dataExtensions, extension) {
+		kind += " " + extension
 	}
 	own = w.record.Kinds[kind]
 	if own == nil && len(w.record.Kinds) < maxKinds {
