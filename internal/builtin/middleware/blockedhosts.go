@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skitter/skitter"
@@ -42,6 +43,7 @@ func (all *blockedHosts) of(origin string) *blockedHost {
 // A blockedHost is what is known of one origin's blocks.
 type blockedHost struct {
 	origin string
+	warned atomic.Bool // its first block has been logged
 
 	mu        sync.Mutex
 	inARow    int

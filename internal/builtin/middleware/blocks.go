@@ -24,6 +24,9 @@ var blockSettings = append([]settings.Definition{
 // identityRetries are a blocked request's, beyond RETRY_TIMES, when each is made with another session or proxy.
 const identityRetries = 3
 
+// maxBlockGap keeps the time to BLOCK_LIMIT near a minute or two. Few blocks are lifted by a wider gap.
+const maxBlockGap = 5 * time.Second
+
 // blocks keeps block pages from the spider. It slows the host, retires the session and the
 // proxy that were blocked, and has the request tried again.
 //
@@ -53,7 +56,7 @@ func (e *blockError) Unwrap() error { return e.error }
 func newBlocks(c skitter.Crawler) (m *blocks, err error) {
 	s := c.Settings()
 	m = &blocks{
-		crawler: c, reject: c.Config().Reject, policy: retry.New(c), repeatable: newRepeatable(s), maxGap: s.Duration("BACKOFF_MAX_DELAY"),
+		crawler: c, reject: c.Config().Reject, policy: retry.New(c), repeatable: newRepeatable(s), maxGap: min(s.Duration("BACKOFF_MAX_DELAY"), maxBlockGap),
 		hosts: blockedHosts{limit: s.Int("BLOCK_LIMIT"), byOrigin: map[string]*blockedHost{}}, vendors: newFamily[string](c, "blocked/vendor/"),
 	}
 	if s.Bool("RETRY_ENABLED") {
@@ -193,6 +196,9 @@ func (a *blockAttempt) easeOff(ctx context.Context, by string, block blockpage.B
 	}
 	if wornOut {
 		return
+	}
+	if !a.host.warned.Swap(true) {
+		a.crawler.Logger().Warn("the host has sent a block page, so it is slowed", "host", a.host.origin, "by", by)
 	}
 	goodPage, atLimit := a.host.blocked(a.hosts.limit)
 	if goodPage != "" && a.isServed(ctx, goodPage) {
