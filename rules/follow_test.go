@@ -106,3 +106,15 @@ func TestAllowedDomains(t *testing.T) {
 		}
 	}
 }
+
+func TestAPagerThatLeadsBackGivesTheFirstPageOnce(t *testing.T) {
+	const rows = `<li>a</li><li>b</li>`
+	s := serve(t, pages{
+		"/":       `<h1>All</h1>` + rows + `<a href=/page/2>2</a>`,
+		"/page/2": `<h1>All</h1><li>c</li><a href=/page/1>1</a>`,
+		"/page/1": `<h1>All</h1>` + rows + `<a href=/red>red</a>`,
+		"/red":    `<h1>Red</h1>` + rows,
+	}.ServeHTTP)
+	s.crawl(t, `{name: x, start_urls: BASE, pages: {list: {follow: a, each: li, fields: {n: li, of: {css: h1, from: page}}}}}`).
+		wantItems(t, `{"n":"a","of":"All"}`, `{"n":"a","of":"Red"}`, `{"n":"b","of":"All"}`, `{"n":"b","of":"Red"}`, `{"n":"c","of":"All"}`)
+}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"bytes"
 	"hash/fnv"
 	"slices"
 	"strings"
@@ -67,9 +68,7 @@ func (nx *next) markOf(p *skitter.Page, doc *document, matches field.Value) (mar
 			rows = append(rows, r.URL+" "+string(r.Body))
 		}
 		if len(doc.rows) == 0 { // else it has them already
-			for _, item := range out.Items {
-				rows = append(rows, string(field.JSON(item)))
-			}
+			rows = append(rows, encodedItems(out.Items)...)
 		}
 		if len(rows) == 0 {
 			return mark, false
@@ -89,7 +88,50 @@ func (nx *next) markOf(p *skitter.Page, doc *document, matches field.Value) (mar
 			rows = nil
 		}
 	}
-	return pageMark{digest(markup), digest(rows)}, len(markup) > 0
+	// A site that sorts ties at random repeats a page in another order.
+	return pageMark{digest(markup), digest(slices.Sorted(slices.Values(rows)))}, len(markup) > 0
+}
+
+// giveFirstPageOnce is for a list that pages by follow. Its pager often leads back to the first
+// page under another URL, such as ?page=1, and the items are then taken back.
+func giveFirstPageOnce(p *skitter.Page, bag requestData) error {
+	out, first := p.Output(), bag.FirstItems
+	switch {
+	case len(out.Items) < 2: // two real pages of one row may well give the same item
+	case first == pageMark{}:
+		if rows := encodedItems(out.Items); allDiffer(rows) {
+			first = pageMark{digest(rows[:1]), digest(rows)}
+		}
+	case first[0] == digest(encodedItems(out.Items[:1])) && first[1] == digest(encodedItems(out.Items)):
+		notes := p.MatchNotes()
+		out.Items, notes.Confirmed, notes.Readings, notes.Misses = nil, true, nil, nil
+	}
+	if first == (pageMark{}) {
+		return nil
+	}
+	var plain, marked []byte // most links have the same data, which is then encoded once
+	for _, r := range out.Requests {
+		if r.CallbackName != p.Request.CallbackName {
+			continue
+		}
+		if marked == nil || !bytes.Equal(r.Data, plain) {
+			later, err := unpack(r)
+			if err != nil {
+				return err
+			}
+			later.FirstItems = first
+			plain, marked = r.Data, field.JSON(later)
+		}
+		r.Data = marked
+	}
+	return nil
+}
+
+func encodedItems(items []any) (rows []string) {
+	for _, item := range items {
+		rows = append(rows, string(field.JSON(item)))
+	}
+	return rows
 }
 
 // viewsOf returns what a reader gets from each match: its text, links and pictures.

@@ -140,6 +140,7 @@ func TestPagesThatRepeatWithNewTokens(t *testing.T) {
 	for _, c := range []struct{ name, next, pages, want string }{
 		{"the last page", "{param: p}", "ab c c c c c", "abc"},
 		{"the first page", "{param: p}", "ab cd e ab ab ab", "abcde"},
+		{"the last page in other orders", "{param: p}", "ab cd dc cd", "abcd"},
 		{"the whole list", "{param: p}", "ab cd ef gh ij kl mn o ab cd ef", "abcdefghijklmno"},
 		{"a page that only looks the same", "{param: p}", "a a b b b", "aab"},
 		{"pages whose fields are all the same", "{param: p}", "aa aa aa -", "aaaaaa"},

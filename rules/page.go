@@ -103,10 +103,15 @@ func (pg *page) read(p *skitter.Page, bag requestData) error {
 	if pg.each != nil {
 		doc.env.Notes.Tried(pg.eachName, matches.Len() > 0)
 	}
-	if err := pg.run(p, doc, matches, bag); err != nil || pg.next == nil {
+	switch err := pg.run(p, doc, matches, bag); {
+	case err != nil:
 		return err
+	case pg.next != nil:
+		return pg.next.turnPage(p, doc, matches, bag)
+	case pg.pagesByFollow():
+		return giveFirstPageOnce(p, bag)
 	}
-	return pg.next.turnPage(p, doc, matches, bag)
+	return nil
 }
 
 // run applies all the page's rules but next.

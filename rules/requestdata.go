@@ -24,6 +24,9 @@ type requestData struct {
 	// have only Previous, the markup's digest for the page before.
 	Read     []pageMark `json:"read,omitempty"`
 	Previous uint64     `json:"previous,omitempty"`
+	// FirstItems has the digests of the first item and of all items of the list's first page,
+	// if the list pages by follow.
+	FirstItems pageMark `json:"first_items,omitzero"`
 	// Repeats counts the pages just before this one that repeated an earlier one.
 	Repeats int `json:"repeats,omitempty"`
 	// First is the list's first request, where next builds on that.

@@ -34,9 +34,12 @@ type Spider struct {
 // Name implements [skitter.Spider].
 func (*Spider) Name() string { return "extract" }
 
+// optionalFields are those that a good page may lack. The checks go by the others.
+var optionalFields = []string{"author", "published", "language", "currency", "sku", "brand", "gtin", "image", "availability"}
+
 // Config implements [skitter.Configured].
 func (s *Spider) Config() skitter.Config {
-	config := skitter.Config{Key: []string{"url"}, WantsItems: true}
+	config := skitter.Config{Key: []string{"url"}, WantsItems: true, Settings: map[string]any{"CHECK_IGNORE_FIELDS": optionalFields}}
 	if start, err := weburl.Parse(s.URL); err == nil && s.Crawl {
 		config.AllowedDomains = []string{strings.TrimPrefix(weburl.Host(start), "www.")}
 	}

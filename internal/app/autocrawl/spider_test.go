@@ -148,3 +148,22 @@ func TestChangesAreByURL(t *testing.T) {
 		t.Errorf("got %s, %v", lines, err)
 	}
 }
+
+func TestFieldsThatAPageMayLackRaiseNothing(t *testing.T) {
+	const signed = `<html lang=en><meta name=author content="Ann Lee"><meta property=article:published_time content=2024-03-09>`
+	paths := strings.Fields("/a /b /c /d /e /f /g /h /i /j /k /l /m /n /o /p /q /r /s /t /u /v /w /x /y /z")
+	s := serve(t, map[string]string{})
+	job := crawl.Set("JOBDIR", t.TempDir())
+	for _, head := range []string{signed, ""} {
+		for _, path := range append(paths, "/") {
+			s.set(path, story(head, path, paths...))
+		}
+		result, err := crawl.Run(t.Context(), &autocrawl.Spider{URL: s.url + "/", Crawl: true}, job, crawl.Again(), crawl.LogTo(io.Discard))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if checks := result.Checks; len(checks.Warnings)+len(checks.Alarms) > 0 || checks.Types[0].Items != 27 {
+			t.Errorf("with the head %q: %+v", head, checks)
+		}
+	}
+}

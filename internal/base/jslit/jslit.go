@@ -27,7 +27,7 @@ func (e *Error) Error() string {
 }
 
 // Repair returns the one object or array in src as strict JSON. Comments, CDATA
-// marks and semicolons may stand around it.
+// marks and stray punctuation may stand around it.
 func Repair(src string) (string, error) {
 	r := reader{src: src}
 	return r.document(0)
@@ -36,7 +36,7 @@ func Repair(src string) (string, error) {
 // Unwrap is [Repair] for the body of a response, where the value may also follow
 // a guard such as )]}' or be passed to a JSONP callback, or assigned to a name.
 func Unwrap(src string) (string, error) {
-	r := reader{src: src}
+	r := reader{src: withoutTry(src)}
 	r.skipBlank()
 	r.at += len(guard().FindString(r.rest()))
 	r.skipBlank()
@@ -48,12 +48,24 @@ func Unwrap(src string) (string, error) {
 	return r.document(strings.Count(wrapper, "("))
 }
 
+// withoutTry returns the statement inside a try block that is all of src, or else src.
+func withoutTry(src string) string {
+	opening, end := tryOpening().FindString(src), strings.LastIndex(src, "catch")
+	if opening == "" || end < 0 || !catchClause().MatchString(src[end:]) {
+		return src
+	}
+	return strings.Repeat(" ", len(opening)) + src[len(opening):end] // its closing brace is stray punctuation
+}
+
 var (
+	tryOpening  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*try\s*\{`) })
+	catchClause = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^catch\s*\(\w+\)\s*\{[^{}]*\}[\s;]*$`) })
+
 	guard = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\)\]\}'?,?|while ?\((?:1|true)\);?|for ?\(; ?; ?\);?|\{\} ?&&|throw [^;\n]{1,80};(?: ?<[^>\n]*>)?)`)
+		return regexp.MustCompile(`^(?:\)\]\}'?,?|while ?\((?:1|true)\);?|for ?\(; ?; ?\);?|\{\} ?&&|&&&\w+&&&|throw [^;\n]{1,80};(?: ?<[^>\n]*>)?)`)
 	})
 	wrapper = sync.OnceValue(func() *regexp.Regexp {
-		const name = `[\pL_$][\pL\d_$.]*(?:\[['"][\w$.-]+['"]\])?`
+		const name = `[\pL_$][\pL\d_$.]*(?:\[(?:['"][\w$.-]+['"]|\d+)\])?`
 		const check = `(?:(?:typeof )?` + name + `(?: ?===? ?['"]function['"])? ?&& ?)?`
 		return regexp.MustCompile(`^(?:` + check + name + `\s*\(|(?:(?:var|let|const)\s+)?` + name + `\s*=)`)
 	})
@@ -95,7 +107,7 @@ func (r *reader) document(open int) (string, error) {
 		}
 	}
 	for skipped := true; skipped; {
-		skipped = r.take(";") || r.take(",")
+		skipped = r.take(";") || r.take(",") || r.take("}")
 	}
 	if r.at < len(r.src) {
 		return "", r.unexpected()

@@ -14,6 +14,11 @@ import (
 var (
 	srcsetPattern      = lazyPattern(`^\S+\s+[\d.]+[wx]\s*(?:,|$)|,\s*\S+\s+[\d.]+[wx]$`)
 	placeholderPattern = lazyPattern(`(?i)^(?:data:|about:|#|$)|(?:^|[/_-])(?:blank|spacer|pixel|placeholder|transparent|loading|loader|lazy|lazyload|1x1)\.(?:gif|png|svg|jpe?g|webp)(?:\?|$)`)
+	// These show nothing: the second is a GIF of one pixel.
+	blankPattern = lazyPattern(`^(?:about:|#|data:[^,]*,(?:$|R0lGOD[dl]hAQABA))`)
+	// What a lazy loader's attribute may hold in place of a URL: a switch, a label or a template.
+	noURLPattern   = lazyPattern(`^(?:data:|about:|#|(?:true|false|null|undefined|on|off|yes|no|lazy|auto|0|1)$|[^/.]* [^/.]*$)|\{\{|\{\w+\}`)
+	picturePattern = lazyPattern(`(?i)^\S+\.(?:jpe?g|png|webp|avif|gif)(?:\?\S*)?$`)
 )
 
 // Link returns the URL that the first match stands for, as written, or "" if it has none.
@@ -48,10 +53,18 @@ func Link(match selector.Selection) string {
 	}
 	// The text of a cell or a heading is the label of the link in it, unless it is an address.
 	text := match.Text()
-	if inner := match.CSS(":scope a", selector.OnNoMatch(nil), selector.FirstOnly()); inner.Len() > 0 && text != "" && !strings.Contains(text, "/") {
+	own := cmp.Or(text, firstAttr(match, "content", "url", "data-src"))
+	isAddress := text == "" && own != "" || strings.HasPrefix(text, "/") || strings.Contains(text, "://")
+	if inner := match.CSS(":scope a", selector.OnNoMatch(nil), selector.FirstOnly()); inner.Len() > 0 && !isAddress {
 		return Link(inner)
 	}
-	return cmp.Or(text, firstAttr(match, "content", "url", "data-src"))
+	switch {
+	case !isAddress && strings.Contains(text, " ") && !strings.ContainsAny(text, "/.?"): // as in "Sold out"
+		return ""
+	case strings.HasPrefix(text, "www.") && strings.Count(text, ".") > 1:
+		return "//" + text
+	}
+	return own
 }
 
 func firstAttr(element selector.Selection, names ...string) string {
@@ -75,7 +88,12 @@ func ImageURL(attr func(name string) string) string {
 		if strings.HasSuffix(name, "srcset") {
 			link = largest(link)
 		}
-		if link != "" && !placeholderPattern().MatchString(link) {
+		// Only src is judged by its name, since a real picture may be called front-loader.jpg.
+		unfit := noURLPattern
+		if name == "src" {
+			unfit = placeholderPattern
+		}
+		if link != "" && !unfit().MatchString(link) {
 			return link
 		}
 	}
@@ -97,7 +115,21 @@ func imageLink(img selector.Selection) string {
 	default:
 		other = firstAttr(img.XPath("following-sibling::*[1][self::noscript]/img", quiet), "src")
 	}
-	return cmp.Or(other, firstAttr(img, "src"))
+	src := firstAttr(img, "src")
+	if blankPattern().MatchString(src) {
+		src = ""
+	}
+	return cmp.Or(other, pictureInData(img), src)
+}
+
+// pictureInData returns a picture's URL from any data attribute, as lazy loaders have names of their own.
+func pictureInData(img selector.Selection) string {
+	for attr := range img.XPath("@*[starts-with(name(), 'data-')]", selector.OnNoMatch(nil)).All() {
+		if link := attr.Text(); picturePattern().MatchString(link) && !placeholderPattern().MatchString(link) && !noURLPattern().MatchString(link) {
+			return link
+		}
+	}
+	return ""
 }
 
 // largest returns the URL in a srcset with the greatest width or density. As in the HTML
@@ -114,7 +146,8 @@ func largest(srcset string) (best string) {
 		if srcset = srcset[end:]; !strings.HasSuffix(url, ",") {
 			descriptor, srcset, _ = strings.Cut(srcset, ",")
 		}
-		size, err := strconv.ParseFloat(strings.Trim(descriptor, space+"wx"), 64)
+		descriptor, _, _ = strings.Cut(descriptor, "w") // a height may follow
+		size, err := strconv.ParseFloat(strings.Trim(descriptor, space+"x"), 64)
 		if err != nil {
 			size = 1
 		}

@@ -22,11 +22,13 @@ const (
 
 var (
 	footnotePattern = lazyPattern(`\x02[\x00 ]*\[[^\x03]*\][\x00 ]*\x03`)
+	noCentsPattern  = lazyPattern(`(\d)[\x00 ]*\x02[\x00 ]*[-–—]+[\x00 ]*\x03`) // as in 19<sup>-</sup>
 	powerPattern    = lazyPattern(`(\pL)\x00*\x02\x00*[23]\x00*\x03`)
 	// Whole units, then two raised digits, with perhaps a point or a currency between.
 	centsPattern = lazyPattern(`(\d(?:[\d.,'’ \x00]*\d)?)[\x00 .,]*(\p{Sc}?)[\x00 ]*\x02[\x00 .,]*(\p{Sc}?)[\x00 ]*(\d\d)([^\d\x03]*\x03)`)
 	seamPattern  = lazyPattern(`\d(?:[\x00-\x03]+|[\x00-\x03 ]*[\x01\x02][\x00-\x03 ]*)\d`)
 
+	centsClassPattern  = lazyPattern(`fraction|decimal|superscript|(?:^|[^r])cents|(?:^|[^a-z])(?:cent|pence|centavos)(?:$|[^a-z])`)
 	superscriptPattern = lazyPattern(`\d[.,]?[⁰¹²³⁴-⁹]{2}`)
 	superscripts       = strings.NewReplacer("⁰", "0", "¹", "1", "²", "2", "³", "3", "⁴", "4", "⁵", "5", "⁶", "6", "⁷", "7", "⁸", "8", "⁹", "9")
 	withoutEdges       = strings.NewReplacer(inlineEdge, "", blockEdge, " ", raisedFrom, "", raisedTo, "")
@@ -60,6 +62,7 @@ func ReadNumberText(match selector.Selection, format string, isMoney bool) Numbe
 	}
 	if strings.Contains(marked, raisedFrom) {
 		marked = footnotePattern().ReplaceAllString(marked, blockEdge)
+		marked = noCentsPattern().ReplaceAllString(marked, "${1},-")
 		marked = powerPattern().ReplaceAllString(marked, "${1}²")
 		if _, hasCurrency := markCurrency(text); isMoney || hasCurrency || isNode && isMarkedAsPrice(node) {
 			marked = lowerCents(marked, format)
@@ -94,6 +97,9 @@ func markEdges(top tree.Node) string {
 		case d.Kind(n) != tree.ElementNode:
 		case d.IsHidden(n):
 			next = d.End(n)
+		case isFootnoteLink(d, n):
+			out.WriteString(blockEdge)
+			next = d.End(n)
 		case d.End(n) == next && !tree.IsBlock(d.LocalName(n)): // such as <wbr>
 		default:
 			opening, closing := edgesOf(d, n)
@@ -111,12 +117,23 @@ func markEdges(top tree.Node) string {
 	return out.String()
 }
 
+// isFootnoteLink reports whether n is raised text that links to a place in a page, whichever
+// of the two elements is the outer one.
+func isFootnoteLink(d *tree.Document, n tree.ID) bool {
+	sup, link := n, n+1
+	if d.LocalName(n) == "a" {
+		sup, link = link, sup
+	}
+	return d.End(n) > n+1 && d.End(n+1) == d.End(n) && d.LocalName(sup) == "sup" && d.LocalName(link) == "a" && strings.Contains(d.Attr(link, "href"), "#")
+}
+
 func edgesOf(d *tree.Document, n tree.ID) (opening, closing string) {
 	name, class := d.LocalName(n), strings.ToLower(d.Attr(n, "class"))
-	isCents := strings.Contains(class, "fraction") || strings.Contains(class, "decimal") ||
-		strings.Contains(class, "cents") && !strings.Contains(class, "percents") || strings.Contains(class, "superscript")
+	isCents := class != "" && centsClassPattern().MatchString(class)
+	align := tree.Style(d.Attr(n, "style"), "vertical-align")
+	isRaised := align == "super" || strings.HasSuffix(align, "top") && !tree.IsBlock(name)
 	switch {
-	case name == "sup", name == "sub", name == "small", isCents, tree.Style(d.Attr(n, "style"), "vertical-align") == "super":
+	case name == "sup", name == "sub", name == "small", isCents, isRaised:
 		return raisedFrom, raisedTo
 	case tree.IsBlock(name):
 		return blockEdge, blockEdge

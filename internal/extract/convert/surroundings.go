@@ -111,7 +111,7 @@ func suggestsThousands(before, after string, f numberFormat, isChosen bool) bool
 	case noCents().MatchString(after):
 		return true
 	case f.point == ",":
-		return before == "$" || before == "US$" || strings.HasSuffix(before, "£")
+		return before == "$" || before == "US$" || before == "USD" || before == "GBP" || strings.HasSuffix(before, "£")
 	}
 	return !isChosen && pointForThousands().MatchString(before+" "+after)
 }

@@ -44,7 +44,7 @@ func Of(match selector.Selection, resolve func(href string) (string, error)) str
 func From(n tree.Node, o Options) string {
 	c := converter{doc: n.Doc, Options: o, out: &blocks{}}
 	if c.Skip == nil {
-		c.Skip = c.isHidden
+		c.Skip = c.doc.IsHidden
 	}
 	c.node(n.ID)
 	c.endBlock()
@@ -65,10 +65,6 @@ type converter struct {
 	line      line    // the paragraph so far
 	out       *blocks // the blocks before it
 	inHeading bool
-}
-
-func (c *converter) isHidden(id tree.ID) bool {
-	return c.doc.IsHidden(id) || c.doc.LocalName(id) == "noscript"
 }
 
 // skips reports whether a descendant is left out.

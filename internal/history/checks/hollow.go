@@ -260,7 +260,7 @@ func (t *tally) view(page *skitter.Page, notes *matchlog.Notes, c *job.Commit) p
 	of := t.itemType(c.Items[0].Type)
 	for name, value := range format.Members(c.Items[0].JSON) {
 		f := t.fieldOf(of, name)
-		if f == nil || !isTelling(f, notes) || len(value) == len(page.URL)+2 && string(value[1:len(value)-1]) == page.URL {
+		if f == nil || !isTelling(f, notes) || t.record.ignores(of.Name, f.Name) || len(value) == len(page.URL)+2 && string(value[1:len(value)-1]) == page.URL {
 			continue
 		}
 		stoodIn := slices.ContainsFunc(notes.Misses, func(m matchlog.Miss) bool { return m.Field == f.Name })
