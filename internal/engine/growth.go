@@ -12,12 +12,20 @@ import (
 )
 
 // awaitSitemapTurn has large sitemaps read one at a time. The 50,000 requests of one take
-// some 40 MB until they are on disk, so the turn ends only then.
+// some 40 MB until they are on disk, so the turn ends only then. It returns nil if the
+// crawl began to close during the wait, and the page has been put back.
 func (v *visit) awaitSitemapTurn(resp *skitter.Response) (end func()) {
 	if v.hasSitemapTurn || !sitemap.IsLarge(resp.Body) {
 		return func() {}
 	}
-	v.sitemapTurn.Lock()
+	if !v.sitemapTurn.TryLock() {
+		v.sitemapTurn.Lock()
+		if v.state.IsClosing() {
+			v.sitemapTurn.Unlock()
+			v.giveBack(&skitter.Postpone{})
+			return nil
+		}
+	}
 	v.hasSitemapTurn = true
 	return func() {
 		defer v.sitemapTurn.Unlock()

@@ -98,7 +98,11 @@ func (v *visit) download(attempt *network.Attempt) {
 		v.handleDownloadError(err)
 		return
 	}
-	defer v.awaitSitemapTurn(resp)()
+	endTurn := v.awaitSitemapTurn(resp)
+	if endTurn == nil {
+		return
+	}
+	defer endTurn()
 	page, err := v.binding.Call(v.ctx, v.Engine, resp, nil, v.components.spider...)
 	v.movedTo = resp.Rendering.MovedTo
 	failure := v.afterCallback(page, err)

@@ -115,8 +115,15 @@ func (j *Local) applyFate(entry *Entry, fate fateRow) {
 	j.open.size += len(fate.Reason)
 }
 
+// manyLinks are those of a sitemap, which unlike a page's are mostly new. Growing by steps
+// would allocate five times their size.
+const manyLinks = 5000
+
 func (j *Local) applyLinks(c *Commit, tickets []frontier.Ticket, now int64) []frontier.Ticket {
 	var queued, filtered int64
+	if len(c.Links) > manyLinks {
+		tickets, j.open.requests = slices.Grow(tickets, len(c.Links)), slices.Grow(j.open.requests, len(c.Links))
+	}
 	for i := range c.Links {
 		link := &c.Links[i]
 		if link.Added = j.admit(link); !link.Added {

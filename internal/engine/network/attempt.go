@@ -30,7 +30,7 @@ type attemptKey struct{}
 // Begin takes over a lease's permit. The caller must Release the attempt once it is done
 // with the response's body.
 func (n *Network) Begin(permit *frontier.Permit) *Attempt {
-	return &Attempt{network: n, queued: true, permit: permit, share: share{budget: n.budget}}
+	return &Attempt{network: n, queued: true, permit: permit, share: share{budget: n.budget, owner: n}}
 }
 
 // Release gives back all that the attempt holds.
@@ -113,7 +113,7 @@ func (n *Network) fetch(ctx context.Context, sent *skitter.Request, unpaced bool
 		return nil, refusal
 	}
 	for {
-		n.budget.passOverdraft()
+		n.budget.passOverdraft(n)
 		// It has no share of the budget: the page that asks holds one, and would wait for itself.
 		a := &Attempt{network: n, permit: n.Frontier.Permit(), unpaced: unpaced}
 		resp, err := a.Download(ctx, NextAttempt(sent))

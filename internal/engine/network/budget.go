@@ -46,6 +46,7 @@ func (s *SharedBudget) or(limit int) *budget {
 // A share is one page's part of a budget, which may be nil.
 type share struct {
 	budget *budget
+	owner  *Network
 	size   int
 	whole  atomic.Bool // its body has been read
 }
@@ -103,16 +104,16 @@ func (s *share) release() {
 	b.wake()
 }
 
-// passOverdraft lets another page overdraw, if the one that does has its body. A
-// fetch calls it: that page may be the one fetching, from a host whose places are
+// passOverdraft lets another page overdraw, if the one that does is n's and has its
+// body. A fetch calls it: that page may be the one fetching, from a host whose places are
 // all held by downloads that wait for memory.
-func (b *budget) passOverdraft() {
+func (b *budget) passOverdraft(n *Network) {
 	if b == nil {
 		return
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.overdrawn != nil && b.overdrawn.whole.Load() {
+	if b.overdrawn != nil && b.overdrawn.owner == n && b.overdrawn.whole.Load() {
 		b.overdrawn = nil
 		b.wake()
 	}

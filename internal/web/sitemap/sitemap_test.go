@@ -110,3 +110,20 @@ func TestDates(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALongSitemapIsLarge(t *testing.T) {
+	var entries strings.Builder
+	for i := range 10_000 {
+		fmt.Fprintf(&entries, "<url><loc>https://shop.example/%d</loc></url>", i*7919)
+	}
+	long := "<urlset>" + entries.String()
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	fmt.Fprint(packer, long)
+	packer.Close()
+	for body, want := range map[string]bool{long: true, packed.String(): true, long[:1000]: false, "<html>" + entries.String(): false} {
+		if IsLarge([]byte(body)) != want {
+			t.Errorf("%.20q of %d bytes: want %v", body, len(body), want)
+		}
+	}
+}
