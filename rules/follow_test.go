@@ -118,3 +118,24 @@ func TestAPagerThatLeadsBackGivesTheFirstPageOnce(t *testing.T) {
 	s.crawl(t, `{name: x, start_urls: BASE, pages: {list: {follow: a, each: li, fields: {n: li, of: {css: h1, from: page}}}}}`).
 		wantItems(t, `{"n":"a","of":"All"}`, `{"n":"a","of":"Red"}`, `{"n":"b","of":"All"}`, `{"n":"b","of":"Red"}`, `{"n":"c","of":"All"}`)
 }
+
+func TestCellsLeadToTheLinksInThem(t *testing.T) {
+	s := serve(t, pages{
+		"/":  `<table><tr><th>Name<th>Town<tr><td><a href=/a>No. 12/2024</a><td>Ely</table><h2><a href=/b>More</a></h2>`,
+		"/a": `<h1>A`,
+		"/b": `<h1>B`,
+	}.ServeHTTP)
+	s.crawl(t, `
+name: t
+start_urls: [BASE/]
+pages:
+  list:
+    follow: {css: h2, to: more}
+    each: {table: table}
+    fields:
+      town: {column: Town}
+    then: {column: Name, to: detail}
+  detail: {fields: {title: h1}}
+  more: {fields: {title: h1}}
+`).wantItems(t, `{"town":"Ely","title":"A"}`, `{"title":"B"}`)
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/extract/field"
-	"github.com/skitter/skitter/internal/extract/outputlimit"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -38,29 +37,6 @@ func (m renderKinds) Download(ctx context.Context, r *skitter.Request, next skit
 		pg.receive(r)
 	}
 	return next(ctx, r)
-}
-
-// links returns the matches' links to this kind of page.
-func (pg *page) links(from *skitter.Page, matches field.Value) (links []string) {
-	linksOf, size := from.Links, 0
-	if pg.render != nil {
-		linksOf = from.LinksWithFragments
-	}
-	for selection := range matches.Selections() {
-		found := linksOf(selection)
-		if links == nil {
-			links = found
-			continue
-		}
-		for _, link := range found {
-			size += outputlimit.Entry + len(link)
-		}
-		if from.OutputMeter().Admit(size) != nil {
-			return nil // the page fails
-		}
-		links = append(links, found...)
-	}
-	return links
 }
 
 // harvest saves the page's pictures, and returns what a JSONPath reads on it.

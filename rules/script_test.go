@@ -216,3 +216,40 @@ start_urls:
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestCallbacksHaveTheSourcesAndTypesOfFields(t *testing.T) {
+	s := serve(t, pages{"/": `<script type="application/ld+json">{"@type": "Product", "name": "Mill", "offers": [{"price": "9.50"}, {"price": 8}]}</script>
+		<h1>Mill</h1><b>1.299,00 €</b><i> </i><u>01/02/2024</u><dl><dt>Size<dd>L</dl>`}.ServeHTTP)
+	s.crawl(t, `
+name: t
+start_urls: [BASE/]
+script: |
+  def f(page):
+      page.emit({
+          "offers": [p.schema("offers.price").getall(type="price") for p in page.schema("Product")],
+          "name": page.schema("Product").get().name,
+          "auto": [page.auto("product.name"), page.auto("next")],
+          "types": [page.css("b").get(type="price"), page.css("i").get(0, type="int"), page.css("u").get(type="date", locale="de")],
+          "size": page.css("dl").get(type="pairs").Size,
+          "refused": attempt(lambda: page.css("u").get(type="date"), default="ambiguous"),
+      })
+pages:
+  p: {call: f}
+`).wantItems(t, `{"offers":[[9.50,8]],"name":"Mill","auto":["Mill",null],"types":[1299.00,0,"2024-02-01"],"size":"L","refused":"ambiguous"}`)
+}
+
+func TestStateChangedInPlaceIsKept(t *testing.T) {
+	s := serve(t, pages{"/": `<a href=/2>x</a>`, "/2": `<a href=/3>x</a>`, "/3": `<p>`}.ServeHTTP)
+	s.crawl(t, `
+name: t
+start_urls: [BASE/]
+script: |
+  def f(page):
+      page.state.setdefault("seen", []).append(page.url[-1])
+      page.follow(page.css("a"))
+      if page.css("p"):
+          page.emit({"seen": page.state["seen"]})
+pages:
+  p: {call: f}
+`).wantItems(t, `{"seen":["/","2","3"]}`)
+}

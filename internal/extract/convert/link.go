@@ -51,20 +51,40 @@ func Link(match selector.Selection) string {
 	if src := firstAttr(match, "src"); src != "" {
 		return src
 	}
-	// The text of a cell or a heading is the label of the link in it, unless it is an address.
-	text := match.Text()
-	own := cmp.Or(text, firstAttr(match, "content", "url", "data-src"))
-	isAddress := text == "" && own != "" || strings.HasPrefix(text, "/") || strings.Contains(text, "://")
-	if inner := match.CSS(":scope a", selector.OnNoMatch(nil), selector.FirstOnly()); inner.Len() > 0 && !isAddress {
+	if inner := Anchor(match); inner.Len() > 0 {
 		return Link(inner)
 	}
+	own, isAddress := ownLink(match)
 	switch {
-	case !isAddress && strings.Contains(text, " ") && !strings.ContainsAny(text, "/.?"): // as in "Sold out"
+	case !isAddress && strings.Contains(own, " ") && !strings.ContainsAny(own, "/.?"): // as in "Sold out"
 		return ""
-	case strings.HasPrefix(text, "www.") && strings.Count(text, ".") > 1:
-		return "//" + text
+	case strings.HasPrefix(own, "www.") && strings.Count(own, ".") > 1:
+		return "//" + own
 	}
 	return own
+}
+
+// ownLink returns an element's text or what stands in for it, and whether that is surely an address.
+func ownLink(element selector.Selection) (own string, isAddress bool) {
+	text := element.Text()
+	own = cmp.Or(text, firstAttr(element, "content", "url", "data-src"))
+	return own, text == "" && own != "" || strings.HasPrefix(text, "/") || strings.Contains(text, "://")
+}
+
+// Anchor returns the <a> inside an element with no href, such as a cell or a heading, whose
+// text is only a label. It is empty for any other match, and if the text is an address.
+func Anchor(match selector.Selection) (none selector.Selection) {
+	if href, _ := match.Attr("href"); href != "" || match.Kind() != selector.KindElement {
+		return none
+	}
+	inner := match.CSS(":scope a", selector.OnNoMatch(nil), selector.FirstOnly())
+	if inner.Len() == 0 {
+		return none
+	}
+	if _, isAddress := ownLink(match); isAddress {
+		return none
+	}
+	return inner
 }
 
 func firstAttr(element selector.Selection, names ...string) string {

@@ -116,6 +116,8 @@ func checkRequestKey(method, key string) error {
 		hint = `; write to="KIND", and give that kind of page a call`
 	case "meta", "cb_kwargs":
 		hint = "; write data={...}, which the next page reads as page.data"
+	case "errback":
+		hint = "; give allow_status=[404], and test page.status in the next callback"
 	case "formdata":
 		hint = "; write form={...}"
 	}

@@ -56,6 +56,10 @@ func insteadOfName(name string) string {
 		return "; write page.follow(url, to=KIND), with form= or json= for a POST, or page.submit(...) for a form of the page"
 	case "open", "os", "requests", "subprocess", "eval", "exec":
 		return "; a script reaches no file, network or process"
+	case "dateutil", "dateparser":
+		return "; write time.parse(text)"
+	case "BeautifulSoup":
+		return "; write Selector(text=...)"
 	case "urllib":
 		return "; write urljoin(...), urlparse(...) and so on"
 	case "logging", "logger":
@@ -125,6 +129,8 @@ func checkArgument(m *module, name, text string) (err error) {
 		_, err = selector.CompileXPath(text)
 	case name == "jsonpath":
 		_, err = selector.CompileJSON(text)
+	case name == "schema", name == "auto":
+		_, err = sourceChain(name, text)
 	}
 	return err
 }
@@ -231,7 +237,7 @@ func (u *unit) attributes(of func(*syntax.Ident) bool) (found []Use) {
 
 // allMethodNames lists the methods of every type, once the library has its tables.
 func allMethodNames() []string {
-	var names []string
+	names := []string{hexDigest}
 	for _, sample := range []starlark.HasAttrs{starlark.String(""), new(starlark.List), new(starlark.Dict), new(starlark.Set)} {
 		names = append(names, sample.AttrNames()...)
 	}

@@ -43,7 +43,7 @@ func loadLibrary() {
 			pattern: patternMethods(), match: matchMethods(), moment: momentMethods(), duration: durationMethods(), link: linkMethods(),
 		}
 		urls, times := urlModule(), timeModule()
-		for _, m := range []*module{jsonModule(), reModule(), times, mathModule(), urls, htmlModule(), base64Module()} {
+		for _, m := range []*module{jsonModule(), reModule(), times, mathModule(), urls, htmlModule(), base64Module(), hashModule()} {
 			library.names[m.name] = m
 		}
 		// These are what Python code has imported by name. A variable called url often hides the module.

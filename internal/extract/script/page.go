@@ -53,6 +53,7 @@ func (p pageValue) attribute(r *Run, name string) (starlark.Value, error) {
 
 func pageMethods() methods {
 	table := methods{
+		"schema": schema, "auto": auto,
 		"json": func(c call) (starlark.Value, error) {
 			if err := c.unpack(); err != nil {
 				return nil, err

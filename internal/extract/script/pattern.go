@@ -3,7 +3,6 @@ package script
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"regexp/syntax"
 	"strings"
 	"sync"
@@ -25,15 +24,17 @@ const (
 	maxCachedPatterns = 256 << 10
 )
 
-// A pattern is one of Python's, run by package regexp, and so in linear time.
+// A pattern is one of Python's, translated for an [engine].
 type pattern struct {
 	opaque
 	source string
 	// anywhere, atStart and whole are for search, match and fullmatch.
-	anywhere       *regexp.Regexp
-	atStart, whole func() *regexp.Regexp
+	anywhere       engine
+	atStart, whole func() (engine, error)
 	// hasEnd says that it has a $, which in Python also matches before a final line break.
 	hasEnd bool
+	// backtracks says that it has a lookaround or a backreference.
+	backtracks bool
 }
 
 func (p *pattern) String() string { return fmt.Sprintf("re.compile(%q)", p.source) }
@@ -83,23 +84,17 @@ func newPattern(source string, flags int) (*pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.anywhere, err = regexp.Compile(translated); err != nil {
-		if bad, ok := errors.AsType[*syntax.Error](err); ok { // its text is the translation
-			return nil, errors.New(string(bad.Code))
-		}
+	if p.anywhere, err = newEngine(translated, p.backtracks); err != nil {
 		return nil, err
 	}
-	anchored := func(end string) func() *regexp.Regexp {
-		return sync.OnceValue(func() *regexp.Regexp {
-			re, _ := regexp.Compile(`\A(?:` + translated + `)` + end) // nil only at regexp's limit of depth
-			return re
-		})
+	anchored := func(end string) func() (engine, error) {
+		return sync.OnceValues(func() (engine, error) { return newEngine(`\A(?:`+translated+`)`+end, p.backtracks) })
 	}
 	p.atStart, p.whole = anchored(""), anchored(`\z`)
 	return p, nil
 }
 
-// translate respells the pattern for package regexp.
+// translate respells the pattern in the syntax of package regexp.
 func (p *pattern) translate(flags int) (string, error) {
 	var out strings.Builder
 	rest := p.source
@@ -120,10 +115,8 @@ func (p *pattern) translate(flags int) (string, error) {
 		text, size := rest[:1], 1
 		switch {
 		case rest[0] == '\\' && len(rest) > 1:
-			var err error
-			if text, size, err = translateEscape(rest, inClass, flags&asciiOnly != 0); err != nil {
-				return "", err
-			}
+			text, size = translateEscape(rest, inClass, flags&asciiOnly != 0)
+			p.backtracks = p.backtracks || !inClass && '1' <= rest[1] && rest[1] <= '9'
 		case inClass && text == "[":
 			text = `\[`
 		case inClass:
@@ -136,8 +129,9 @@ func (p *pattern) translate(flags int) (string, error) {
 			p.hasEnd = flags&multiline == 0
 		case strings.HasPrefix(rest, "{,"):
 			text = "{0"
-		case strings.HasPrefix(rest, "(?="), strings.HasPrefix(rest, "(?!"), strings.HasPrefix(rest, "(?<="), strings.HasPrefix(rest, "(?<!"):
-			return "", errors.New(`there is no lookahead or lookbehind; match that text too, and take a group: for (?<=id=)\d+ write id=(\d+)`)
+		case strings.HasPrefix(rest, "(?="), strings.HasPrefix(rest, "(?!"), strings.HasPrefix(rest, "(?<="), strings.HasPrefix(rest, "(?<!"),
+			strings.HasPrefix(rest, "(?P="):
+			p.backtracks = true
 		case flags&verbose != 0 && text == "#":
 			text, size = "", len(firstLine(rest))
 		case flags&verbose != 0 && strings.TrimSpace(text) == "":
@@ -151,38 +145,36 @@ func (p *pattern) translate(flags int) (string, error) {
 
 // translateEscape respells the escape that text begins with. Python's \d, \s and \w are
 // Unicode's, so that \s finds a no-break space, and \w an é.
-func translateEscape(text string, inClass, ascii bool) (_ string, size int, _ error) {
+func translateEscape(text string, inClass, ascii bool) (_ string, size int) {
 	letter := text[1]
 	var members string
 	switch letter | 0x20 {
 	case 'd':
 		members = `\p{Nd}`
 	case 's':
-		members = `\t-\r\x1c-\x1f\x85\pZ`
+		members = `\t-\r\x1c-\x1f\x85\p{Z}`
 	case 'w':
-		members = `\pL\pN_`
+		members = `\p{L}\p{N}_`
 	}
 	switch {
 	case members != "" && !ascii && letter >= 'a' && inClass:
-		return members, 2, nil
+		return members, 2
 	case members != "" && !ascii && letter >= 'a':
-		return "[" + members + "]", 2, nil
+		return "[" + members + "]", 2
 	case members != "" && !ascii && inClass:
-		return complement(members), 2, nil
+		return complement(members), 2
 	case members != "" && !ascii:
-		return "[^" + members + "]", 2, nil
+		return "[^" + members + "]", 2
 	case letter == 'Z':
-		return `\z`, 2, nil
+		return `\z`, 2
 	case letter == 'u' && len(text) >= 6:
-		return `\x{` + text[2:6] + `}`, 6, nil
+		return `\x{` + text[2:6] + `}`, 6
 	case letter == 'U' && len(text) >= 10:
-		return `\x{` + text[2:10] + `}`, 10, nil
-	case '1' <= letter && letter <= '9' && !inClass:
-		return "", 0, errors.New("there are no backreferences; capture both parts and compare them")
+		return `\x{` + text[2:10] + `}`, 10
 	case letter >= 0x80: // such as \€
-		return "", 1, nil
+		return "", 1
 	}
-	return text[:2], 2, nil
+	return text[:2], 2
 }
 
 // complement spells out the characters that a class with these members lacks.
@@ -196,17 +188,14 @@ func complement(members string) string {
 }
 
 // find returns the offsets of up to count matches, or of all if it is negative.
-func (p *pattern) find(r *Run, re *regexp.Regexp, text string, count int) ([][]int, error) {
-	if re == nil {
-		return nil, errors.New("the pattern is nested too deeply")
-	}
-	size := valueSize + 2*slotSize*(re.NumSubexp()+1)
+func (p *pattern) find(r *Run, re engine, text string, count int) ([][]int, error) {
+	size := valueSize + 2*slotSize*len(re.names())
 	if room := r.memory/size + 1; count < 0 || count > room {
 		count = room
 	}
-	found := re.FindAllStringSubmatchIndex(text, count)
+	found := re.find(r, text, count)
 	if shorter, ok := strings.CutSuffix(text, "\n"); ok && found == nil && p.hasEnd {
-		found = re.FindAllStringSubmatchIndex(shorter, count)
+		found = re.find(r, shorter, count)
 	}
 	return found, r.spend(len(found), size)
 }

@@ -86,32 +86,36 @@ func withPattern(method function, flagsAt int) function {
 
 func patternMethods() methods {
 	return methods{
-		"search":    firstMatch(func(p *pattern) *regexp.Regexp { return p.anywhere }),
-		"match":     firstMatch(func(p *pattern) *regexp.Regexp { return p.atStart() }),
-		"fullmatch": firstMatch(func(p *pattern) *regexp.Regexp { return p.whole() }),
+		"search":    firstMatch(func(p *pattern) (engine, error) { return p.anywhere, nil }),
+		"match":     firstMatch(func(p *pattern) (engine, error) { return p.atStart() }),
+		"fullmatch": firstMatch(func(p *pattern) (engine, error) { return p.whole() }),
 		"finditer":  everyMatch(func(m *match) starlark.Value { return m }),
 		"findall": everyMatch(func(m *match) starlark.Value {
 			if groups := m.groups(starlark.String("")); len(groups) > 1 {
 				return groups
 			}
-			return m.group(m.re.NumSubexp(), starlark.String(""))
+			return m.group(len(m.names)-1, starlark.String(""))
 		}),
 		"sub": substitute, "split": splitByPattern,
 	}
 }
 
-func firstMatch(form func(*pattern) *regexp.Regexp) function {
+func firstMatch(form func(*pattern) (engine, error)) function {
 	return func(c call) (starlark.Value, error) {
 		var text string
 		if err := c.unpack("string", &text); err != nil {
 			return nil, err
 		}
 		p := self[*pattern](c)
-		found, err := p.find(c.Run, form(p), text, 1)
+		re, err := form(p)
+		if err != nil {
+			return nil, err
+		}
+		found, err := p.find(c.Run, re, text, 1)
 		if found == nil {
 			return starlark.None, err
 		}
-		return &match{re: p.anywhere, text: text, offsets: found[0]}, err
+		return &match{names: p.anywhere.names(), text: text, offsets: found[0]}, err
 	}
 }
 
@@ -126,7 +130,7 @@ func (p *pattern) matches(r *Run, text string, count int) ([]*match, error) {
 	}
 	matches := make([]*match, len(found))
 	for i, offsets := range found {
-		matches[i] = &match{re: p.anywhere, text: text, offsets: offsets}
+		matches[i] = &match{names: p.anywhere.names(), text: text, offsets: offsets}
 	}
 	return matches, nil
 }
@@ -189,7 +193,7 @@ func substitute(c call) (starlark.Value, error) {
 // A match is one of a pattern in a text.
 type match struct {
 	opaque
-	re      *regexp.Regexp
+	names   []string // of the groups, beginning with the whole match
 	text    string
 	offsets []int
 }
@@ -206,7 +210,7 @@ func (m *match) group(i int, unmatched starlark.Value) starlark.Value {
 }
 
 func (m *match) groups(unmatched starlark.Value) starlark.Tuple {
-	groups := make(starlark.Tuple, m.re.NumSubexp())
+	groups := make(starlark.Tuple, len(m.names)-1)
 	for i := range groups {
 		groups[i] = m.group(i+1, unmatched)
 	}
@@ -217,9 +221,9 @@ func (m *match) groups(unmatched starlark.Value) starlark.Tuple {
 func (m *match) number(key starlark.Value) (int, error) {
 	i, err := starlark.AsInt32(key)
 	if err != nil {
-		i = m.re.SubexpIndex(asString(key))
+		i = slices.IndexFunc(m.names, func(name string) bool { return name != "" && name == asString(key) })
 	}
-	if i < 0 || i > m.re.NumSubexp() {
+	if i < 0 || i >= len(m.names) {
 		return 0, fmt.Errorf("the pattern has no group %.40s", key)
 	}
 	return i, nil
@@ -303,7 +307,7 @@ func matchMethods() methods {
 				return nil, err
 			}
 			m, named := self[*match](c), starlark.NewDict(0)
-			for i, name := range m.re.SubexpNames() {
+			for i, name := range m.names {
 				if name != "" {
 					set(named, name, m.group(i, unmatched))
 				}

@@ -75,6 +75,7 @@ type Run struct {
 	interruption error
 
 	data     *starlark.Dict // made on first use
+	lent     map[string]lentValue
 	builders []*strings.Builder
 	chars    characters
 }

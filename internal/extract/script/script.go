@@ -234,6 +234,9 @@ func (f *Function) Handle(r *Run) error {
 	r.resume()
 	defer r.pause()
 	result, err := starlark.Call(&r.thread, f.callable, starlark.Tuple{pageValue{run: r}}, nil)
+	if err == nil {
+		err = r.storeChanges()
+	}
 	switch {
 	case r.interruption != nil:
 		return r.interruption

@@ -116,6 +116,22 @@ func TestModules(t *testing.T) {
 	`)
 }
 
+func TestLookaroundsAndBackreferences(t *testing.T) {
+	checkLines(t, `
+		[re.split(r"(?<=[a-z]), (?=\d)", "é hall, 12 Road, Ely"), re.sub(r"(?<![\d:])(\d+)\s*-\s*(\d+)(?![\d:])", r"\1:00-\2:00", "é 9 - 17, 8:30-9")] => [["é hall","12 Road, Ely"],"é 9:00-17:00, 8:30-9"]
+		[re.findall(r"(\w)\1", "ééa bb"), re.search(r"(?P<q>['|])(x)?(.*?)(?P=q)", "ñ|a'b|").groups(), re.search(r"(?<=é)(?P<n>\d)(\d)$", "é12\n").groupdict()] => [["é","b"],["|",null,"a'b"],{"n":"1"}]
+		[re.match("(?=b)b", "ab"), re.fullmatch("(?!b)(a|ab)", "AB", re.I).span(), re.sub(r"(?<=[^\W\d])(?=\d)", " ", "é1b22")] => [null,[0,2],"é 1b 22"]
+	`)
+}
+
+func TestTimesOfDayAndHashes(t *testing.T) {
+	checkLines(t, `
+		[datetime.combine(date(2024, 3, 5), time(13, 30)), datetime.time(hour=9), datetime.strptime("7:30 PM", "%I:%M %p").time()] => ["2024-03-05T13:30:00","09:00:00","19:30:00"]
+		[time.parse("2 May 2024").replace(hour=9), date(2024, 5, 2).replace(day=1), time(9) < time(9, 1)] => ["2024-05-02T09:00:00","2024-05-01",true]
+		[hashlib.md5("a".encode()).hexdigest(), hashlib.sha1("a").hexdigest()[:8], hashlib.sha256("a").hexdigest()[:8]] => ["0cc175b9c0f1b6a831c399e269772661","86f7e437","ca978112"]
+	`)
+}
+
 func TestPageSpeaksParsel(t *testing.T) {
 	checkLines(t, `
 		[page.css("title::text").get(), page.css("h9").get(), page.css("h9").get(default=""), page.css("li a::text").getall()] => ["Tom & Jerry",null,"",["One ","Two"]]
@@ -171,7 +187,10 @@ func TestMistakesSayWhereAndWhatToWrite(t *testing.T) {
 		{"", "len(value", "load: e:1:4: this ( is never closed"},
 		{"", "value.stirp()", `load: e:1:7: no value has a method stirp; did you mean "strip"?`},
 		{"", "re.serch('a', value)", `load: e:1:4: re has no .serch; did you mean "search"?`},
-		{"", "re.search('(?<=a)b', value)", "load: e:1:11: the pattern \"(?<=a)b\": there is no lookahead"},
+		{"", "re.search('(?<=a)(b', value)", "load: e:1:11: the pattern \"(?<=a)(b\": missing closing )"},
+		{"", "page.auto('artcle')", "load: e:1:11: auto finds"},
+		{"", "page.css('b').get(type='money')", "type must be one of int, "},
+		{"", "hashlib.md5('" + SecretPrefix + "')", "cannot read a secret"},
 		{"", "page.css('a[')", "load: e:1:10: "},
 		{"", "page.meta", "load: e:1:6: a page has no .meta; what a request carries is in page.data"},
 		{"", "page.emit({})", "load: e:1:6: an expression only reads"},

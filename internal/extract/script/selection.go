@@ -133,9 +133,7 @@ func selectionMethods() methods {
 			}
 			return starlark.String(found[0]), err
 		},
-		"text": func(c call) (starlark.Value, error) {
-			return c.firstOr(func(m selector.Selection) (starlark.Value, error) { return c.made(starlark.String(m.Text())) })
-		},
+		"text": firstText, "schema": schema,
 	}
 }
 
@@ -203,29 +201,45 @@ func (r *Run) get(match selector.Selection) (starlark.Value, error) {
 	return r.made(starlark.String(match.Get()))
 }
 
-// firstOr reads the first match, or returns the call's default.
-func (c call) firstOr(read func(selector.Selection) (starlark.Value, error)) (starlark.Value, error) {
+func firstText(c call) (starlark.Value, error) {
 	var fallback starlark.Value = starlark.None
-	if len(c.args)+len(c.kwargs) > 0 {
-		var given starlark.Value
-		if err := c.unpack("default", &given); err != nil {
-			return nil, err
-		}
-		fallback = given
+	if err := c.unpack("default?", &fallback); err != nil || self[*selection](c).Len() == 0 {
+		return fallback, err
 	}
-	if s := self[*selection](c); s.Len() > 0 {
-		return read(s.at(0))
-	}
-	return fallback, nil
+	return c.made(starlark.String(self[*selection](c).at(0).Text()))
 }
 
-func getFirst(c call) (starlark.Value, error) { return c.firstOr(c.get) }
+func getFirst(c call) (starlark.Value, error) {
+	s := self[*selection](c)
+	if len(c.args)+len(c.kwargs) == 0 && s.Len() > 0 { // the common case, kept free of allocations
+		return c.get(s.at(0))
+	}
+	var fallback starlark.Value = starlark.None
+	var to conversion
+	if err := c.unpack("default?", &fallback, "type??", &to.typeName, "format??", &to.Format, "locale??", &to.Locale); err != nil {
+		return nil, err
+	}
+	read, err := c.reader(to)
+	if err != nil || s.Len() == 0 {
+		return fallback, err
+	}
+	value, err := read(s.at(0))
+	if value == starlark.None && to.typeName != "" { // the match is blank
+		return fallback, err
+	}
+	return value, err
+}
 
 func getAll(c call) (starlark.Value, error) {
+	var to conversion
+	if err := c.unpack("type??", &to.typeName, "format??", &to.Format, "locale??", &to.Locale); err != nil {
+		return nil, err
+	}
 	s := self[*selection](c)
-	values, err := make([]starlark.Value, s.Len()), c.unpack()
+	read, err := c.reader(to)
+	values := make([]starlark.Value, s.Len())
 	for i := 0; i < len(values) && err == nil; i++ {
-		values[i], err = c.get(s.at(i))
+		values[i], err = read(s.at(i))
 	}
 	return starlark.NewList(values), err
 }

@@ -14,24 +14,25 @@ import (
 	"github.com/skitter/skitter/internal/extract/convert"
 )
 
-// A moment is Python's datetime or date. One without a zone is held in UTC.
+// A moment is Python's datetime, date or time. One without a zone is held in UTC.
 type moment struct {
 	time.Time
-	hasZone, isDate bool
+	hasZone, isDate, isClock bool
 }
 
 // timeModule has what Python's datetime module and its two classes have.
 func timeModule() *module {
 	classMethods := methods{
 		"now": now, "utcnow": now, "today": now, "strptime": parseTime, "fromisoformat": parseAnyTime,
-		"fromtimestamp": fromTimestamp, "utcfromtimestamp": fromTimestamp,
+		"fromtimestamp": fromTimestamp, "utcfromtimestamp": fromTimestamp, "combine": combine,
 	}
 	dateMethods := methods{"today": asDate(now), "fromisoformat": asDate(parseAnyTime), "fromtimestamp": asDate(fromTimestamp)}
 	date := &module{name: "date", members: dateMethods.values(), construct: asDate(newMoment)}
 	datetime := &module{name: "datetime", members: classMethods.values(), construct: newMoment}
 	// The name datetime serves as both the class and its module.
 	maps.Copy(datetime.members, starlark.StringDict{"datetime": datetime, "date": date, "timedelta": function(newDuration).bind("timedelta", nil)})
-	m := &module{name: "time", members: maps.Clone(datetime.members)}
+	m := &module{name: "time", members: maps.Clone(datetime.members), construct: newClock}
+	datetime.members["time"] = m
 	maps.Copy(m.members, methods{
 		"parse": parseAnyTime, "today": asDate(now),
 		"time": func(c call) (starlark.Value, error) { return seconds(time.Now().UnixMicro()), c.unpack() },
@@ -51,6 +52,29 @@ func asDate(f function) function {
 
 func (m moment) date() moment {
 	return moment{Time: time.Date(m.Year(), m.Month(), m.Day(), 0, 0, 0, 0, time.UTC), isDate: true}
+}
+
+// on returns m's time of day on another day.
+func (m moment) on(year int, month time.Month, day int) moment {
+	return moment{Time: time.Date(year, month, day, m.Hour(), m.Minute(), m.Second(), m.Nanosecond(), m.Location()), hasZone: m.hasZone}
+}
+
+// clock returns m's time of day, without its zone.
+func (m moment) clock() moment {
+	return moment{Time: time.Date(1900, 1, 1, m.Hour(), m.Minute(), m.Second(), m.Nanosecond(), time.UTC), isClock: true}
+}
+
+// newClock is time(hour, minute, second, microsecond).
+func newClock(c call) (starlark.Value, error) {
+	c.self = moment{}.clock()
+	c.args = append(starlark.Tuple{starlark.MakeInt(1900), starlark.MakeInt(1), starlark.MakeInt(1)}, c.args...)
+	return replaceParts(c)
+}
+
+func combine(c call) (starlark.Value, error) {
+	var day, clock moment
+	err := c.unpack("date", &day, "time", &clock)
+	return clock.on(day.Date()), err
 }
 
 // A zone is an argument that names a time zone. Its Location is nil if none is given.
@@ -121,6 +145,7 @@ func replaceParts(c call) (starlark.Value, error) {
 		return nil, c.errorf("there is no %d-%02d-%02d %02d:%02d:%02d", year, month, day, hour, minute, second)
 	}
 	m.Time = time.Date(year, time.Month(month), day, hour, minute, second, microsecond*1000, z.Location)
+	m.isDate = m.isDate && hour+minute+second+microsecond == 0 // else the time would be lost
 	return m, nil
 }
 
@@ -159,7 +184,7 @@ func parseAnyTime(c call) (starlark.Value, error) {
 		return nil, c.errorf("%w", err)
 	}
 	_, clock, hasClock := strings.Cut(iso, "T")
-	return moment{t, strings.ContainsAny(clock, "Z+-"), !hasClock && c.name == "parse"}, nil
+	return moment{Time: t, hasZone: strings.ContainsAny(clock, "Z+-"), isDate: !hasClock && c.name == "parse"}, nil
 }
 
 func (r *Run) strftime(m moment, format string) (string, error) {
@@ -177,6 +202,7 @@ func momentMethods() methods {
 	return methods{
 		"replace":    replaceParts,
 		"date":       getter(func(m moment) starlark.Value { return m.date() }),
+		"time":       getter(func(m moment) starlark.Value { return m.clock() }),
 		"weekday":    getter(func(m moment) starlark.Value { return starlark.MakeInt((int(m.Weekday()) + 6) % 7) }),
 		"isoweekday": getter(func(m moment) starlark.Value { return starlark.MakeInt((int(m.Weekday())+6)%7 + 1) }),
 		"timestamp":  getter(func(m moment) starlark.Value { return seconds(m.UnixMicro()) }),
@@ -207,6 +233,9 @@ func (m moment) iso(separator string) string {
 	text := m.Format(time.DateOnly)
 	if m.isDate {
 		return text
+	}
+	if m.isClock {
+		text, separator = "", ""
 	}
 	text += separator + m.Format(time.TimeOnly)
 	if m.Nanosecond() > 0 {
