@@ -7,6 +7,9 @@ import "encoding/json"
 // without a URL is ignored.
 type File struct {
 	URL string `json:"url"` // may be relative to the page
+	// Request, if not nil, has the Method, Header and Body with which URL is asked for,
+	// as for a file behind a form. Its other fields are not used.
+	Request *Request `json:"-"`
 	// Path is where the file is in the store, with forward slashes. The spider may set it,
 	// but must not give two URLs the same path. It is empty if the download failed.
 	Path     string `json:"path,omitempty"`

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/skitter/skitter"
+	"github.com/skitter/skitter/internal/extract/convert"
 	"github.com/skitter/skitter/internal/extract/field"
 	"github.com/skitter/skitter/internal/extract/form"
 	"github.com/skitter/skitter/internal/extract/script"
@@ -80,6 +80,14 @@ func (a *scriptActions) Links(matches selector.Selection, to string) []string {
 }
 
 func (a *scriptActions) Follow(link string, given script.Request) error {
+	r, err := linkRequest(link, given)
+	if err != nil {
+		return err
+	}
+	return a.send(r, given)
+}
+
+func linkRequest(link string, given script.Request) (request, error) {
 	r := request{URL: link, Method: strings.ToUpper(given.Method), Body: given.Body}
 	contentType := ""
 	switch {
@@ -94,12 +102,12 @@ func (a *scriptActions) Follow(link string, given script.Request) error {
 		r.Method = cmp.Or(r.Method, http.MethodPost)
 	}
 	if err := r.addHeaders(given.Headers); err != nil {
-		return err
+		return r, err
 	}
 	if contentType != "" && r.Header.Get("Content-Type") == "" {
 		r.addHeader("Content-Type", contentType)
 	}
-	return a.send(r, given)
+	return r, nil
 }
 
 func encodePairs(pairs []script.Pair) string {
@@ -122,30 +130,48 @@ func (r *request) addHeaders(headers []script.Pair) error {
 }
 
 func (a *scriptActions) Submit(f script.Form, given script.Request) error {
-	root := a.p.HTML()
-	in := form.Input{Click: f.Click, Values: url.Values{}, AddUnknown: true}
+	var found selector.Selection
 	switch {
 	case f.CSS != "":
-		in.Form = root.CSS(f.CSS, selector.OnError(nil))
+		found = a.p.HTML().CSS(f.CSS, selector.OnError(nil))
 	case f.XPath != "":
-		in.Form = root.XPath(f.XPath, selector.OnError(nil))
+		found = a.p.HTML().XPath(f.XPath, selector.OnError(nil))
 	}
-	if query := cmp.Or(f.CSS, f.XPath); query != "" && in.Form.Len() == 0 {
-		return cmp.Or(in.Form.Err(), fmt.Errorf("submit: %q finds no form", query))
+	if query := cmp.Or(f.CSS, f.XPath); query != "" && found.Len() == 0 {
+		return cmp.Or(found.Err(), fmt.Errorf("submit: %q finds no form", query))
 	}
-	in.Button = in.Form
-	if pressed, ok := form.Press(root, in.Button); ok && f.Click == "" {
-		in.Form, in.DontClick, in.Extra = pressed.Form, pressed.DontClick, pressed.Extra
+	r, err := a.formRequest(formInput(a.p, found, f.Click), given)
+	if err != nil {
+		return err
 	}
+	return a.send(r, given)
+}
+
+func (a *scriptActions) formRequest(in form.Input, given script.Request) (r request, _ error) {
 	for _, pair := range given.Form {
 		in.Values.Add(pair.Name, pair.Value)
 	}
 	sent, err := submitForm(a.p.Response, in)
-	var r request
 	if err = cmp.Or(err, r.addHeaders(given.Headers)); err != nil {
-		return err
+		return r, err
 	}
-	return a.send(r.submitting(sent), given)
+	return r.submitting(sent), nil
+}
+
+func (a *scriptActions) File(match selector.Selection, given script.Request) (_ any, err error) {
+	var r request
+	if _, submits := form.Press(a.p.HTML(), match); submits {
+		r, err = a.formRequest(formInput(a.p, match, ""), given)
+	} else if link := convert.Link(match); link != "" {
+		r, err = linkRequest(link, given)
+	} else {
+		return nil, nil
+	}
+	if strings.Contains(r.text(), script.SecretPrefix) {
+		err = errors.New("a secret cannot go in the request for a file; use DEFAULT_REQUEST_HEADERS or a login")
+	}
+	file := skitter.File{URL: r.URL, Request: &skitter.Request{Method: r.Method, Header: r.Header, Body: r.Body}}
+	return file, cmp.Or(err, a.p.OutputMeter().Spend(len(r.Body)))
 }
 
 func (a *scriptActions) send(r request, given script.Request) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/extract/form"
 	"github.com/skitter/skitter/internal/web/weburl"
+	"github.com/skitter/skitter/selector"
 )
 
 // A submit fills in a form of the page, and sends it.
@@ -32,10 +33,7 @@ func (s *submit) run(p *skitter.Page, doc *document, arrived requestData) error 
 		if err != nil {
 			return err
 		}
-		in.Form, in.Button = found.Selection(), found.Selection()
-		if pressed, ok := form.Press(p.HTML(), in.Button); ok && s.click == "" {
-			in.Form, in.DontClick, in.Extra = pressed.Form, pressed.DontClick, pressed.Extra
-		}
+		in = formInput(p, found.Selection(), s.click)
 	}
 	if in.Form.Len() == 0 && in.Extra == nil {
 		return &unexpectedPage{s.name + " finds no form"}
@@ -58,6 +56,16 @@ func (s *submit) run(p *skitter.Page, doc *document, arrived requestData) error 
 		return fmt.Errorf("%s: submit: %w", s.at.Place, err)
 	}
 	return p.Send(r.build(s.to, requestData{inheritance: passed}))
+}
+
+// formInput begins the submission of what a query found: a form, a part of one, or a
+// button or a postback link to press.
+func formInput(p *skitter.Page, found selector.Selection, click string) form.Input {
+	in := form.Input{Form: found, Button: found, Click: click, Values: url.Values{}, AddUnknown: true}
+	if pressed, ok := form.Press(p.HTML(), found); ok && click == "" {
+		in.Form, in.DontClick, in.Extra = pressed.Form, pressed.DontClick, pressed.Extra
+	}
+	return in
 }
 
 func (s *submit) request(p *skitter.Page, in form.Input, values gapValues) (request, error) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -16,20 +17,28 @@ import (
 // maxPage is how much of a web page is read to tell whether it asks for a login.
 const maxPage = 1 << 20
 
-// identify returns the identity of the file at url, which includes the account that is
-// logged in. One URL, such as that of the latest invoice, may give each account a different
+// identify returns the identity of a file, which includes its request's body and the account
+// that is logged in. One URL, such as that of the latest invoice, may give each account a different
 // file.
-func (m *pipeline[T]) identify(p *skitter.Page, url string) string {
+func (m *pipeline[T]) identify(p *skitter.Page, want skitter.File) string {
+	url := want.URL
+	if want.Request != nil && len(want.Request.Body) > 0 {
+		url += " " + string(want.Request.Body)
+	}
 	if login, ok := m.crawler.Component("login").(skitter.Login); ok && login.Account(p) != "" {
 		return login.Account(p) + " " + url
 	}
 	return url
 }
 
-// download fetches url into d. The response has a Body only if it is a web page.
-func (m *pipeline[T]) download(p *skitter.Page, url, accept string, d *draft) (resp *skitter.Response, err error) {
-	r := &skitter.Request{URL: url, Header: http.Header{"Accept": {accept}}, Stream: &skitter.Stream{Open: d.begin, MaxSize: m.maxSize}}
+// download fetches the file into d. The response has a Body only if it is a web page.
+func (m *pipeline[T]) download(p *skitter.Page, want skitter.File, accept string, d *draft) (resp *skitter.Response, err error) {
+	r := &skitter.Request{URL: want.URL, Header: http.Header{"Accept": {accept}}, Stream: &skitter.Stream{Open: d.begin, MaxSize: m.maxSize}}
 	r.AllowOffsite = m.offsite
+	if given := want.Request; given != nil {
+		r.Method, r.Body = given.Method, given.Body
+		maps.Copy(r.Header, given.Header.Clone())
+	}
 	if referrer, ok := m.crawler.Component("referer").(skitter.Referrer); ok {
 		if err := referrer.Refer(p, r); err != nil {
 			return nil, err

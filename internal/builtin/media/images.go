@@ -58,7 +58,7 @@ func newImages(c skitter.Crawler) (*images, error) {
 }
 
 func (m *images) obtainImage(p *skitter.Page, want skitter.File) (got skitter.Image, upToDate bool, err error) {
-	name := nameOf(m.identify(p, want.URL)) + ".jpg"
+	name := nameOf(m.identify(p, want)) + ".jpg"
 	got.Path = cmp.Or(want.Path, "full/"+name)
 	for thumb := range m.thumbs {
 		if got.Thumbs == nil {
@@ -71,7 +71,7 @@ func (m *images) obtainImage(p *skitter.Page, want skitter.File) (got skitter.Im
 	}
 	d := &draft{store: m.store}
 	defer d.discard()
-	if _, err := m.download(p, want.URL, acceptImages, d); err != nil {
+	if _, err := m.download(p, want, acceptImages, d); err != nil {
 		return got, false, err
 	}
 	err = m.keep(p.Context(), d, &got, true)

@@ -36,7 +36,7 @@ func (f *finder[T]) search(value any, depth int, wanted *[]fileRef) bool {
 	case nil, string, bool, int, int64, float64, json.Number:
 	case T:
 		if file := fileOf(&value); file.URL != "" {
-			*wanted = append(*wanted, fileRef{file.URL, file.Path})
+			*wanted = append(*wanted, fileRef{file.URL, file.Path, file.Request})
 		}
 	case skitter.Record:
 		return f.search(&value, depth, wanted)
@@ -129,7 +129,7 @@ func (f *finder[T]) fill(value any, results map[fileRef]T) any {
 	switch value := value.(type) {
 	case T:
 		file := fileOf(&value)
-		if got, ok := results[fileRef{file.URL, file.Path}]; ok {
+		if got, ok := results[fileRef{file.URL, file.Path, file.Request}]; ok {
 			return got
 		}
 		return value

@@ -157,11 +157,12 @@ func (m *pipeline[T]) get(p *skitter.Page, want fileRef) (T, error) {
 		url = weburl.WithoutFragment(url)
 		err = checkPath(want.path)
 	}
-	got, err := m.memo.once(fileRef{m.identify(p, url), want.path}, func() (got T, _ error) {
+	asked := skitter.File{URL: url, Path: want.path, Request: want.request}
+	got, err := m.memo.once(fileRef{url: m.identify(p, asked), path: want.path}, func() (got T, _ error) {
 		upToDate := false
 		if err == nil {
 			err = skitter.Protect(func() (err error) {
-				got, upToDate, err = m.obtain(p, skitter.File{URL: url, Path: want.path})
+				got, upToDate, err = m.obtain(p, asked)
 				return err
 			})
 		}

@@ -8,10 +8,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/skitter/skitter"
 )
 
-// A fileRef is a file's URL, and the path that the spider chose for it, if any.
-type fileRef struct{ url, path string }
+// A fileRef is a file's URL, and the path and the request that the spider chose for it, if any.
+type fileRef struct {
+	url, path string
+	request   *skitter.Request
+}
 
 // remembered is the least number of results that a memo holds. For older ones, the
 // store itself knows that they are up to date.

@@ -12,7 +12,7 @@ func TestALongCrawlGetsOverAFailure(t *testing.T) {
 		var m memo[int]
 		tries := 0
 		get := func(url string) (int, error) {
-			return m.once(fileRef{url, "a.pdf"}, func() (int, error) {
+			return m.once(fileRef{url: url, path: "a.pdf"}, func() (int, error) {
 				tries++
 				if tries == 1 {
 					return 0, errors.New("busy")

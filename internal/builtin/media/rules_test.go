@@ -239,3 +239,41 @@ pages:
 		}
 	}
 }
+
+func TestScriptsAskForFilesByPostbackAndWithHeaders(t *testing.T) {
+	s, dir := newSite(t), t.TempDir()
+	s.serve("/list", []byte(`<form method=post action=get.aspx><input type=hidden name=__VIEWSTATE value=v>
+		<a href="javascript:__doPostBack('one','')">1</a><a href="javascript:__doPostBack('two','')">2</a><a href="javascript:__doPostBack('error','')">3</a></form>`))
+	s.HandleFunc("/get.aspx", func(w http.ResponseWriter, r *http.Request) {
+		if r.PostFormValue("__EVENTTARGET") == "error" {
+			fmt.Fprint(w, "<html>")
+		}
+		fmt.Fprint(w, r.PostFormValue("__VIEWSTATE"), r.PostFormValue("__EVENTTARGET"), " ", r.Header.Get("Accept"))
+	})
+	file, err := rules.Load(writeRules(t, t.TempDir(), s.url+"/list", `
+  list: {call: f}
+script: |
+  def f(page):
+      plain = page.file("get.aspx", headers={"accept": "application/pdf"})
+      page.emit({"docs": [page.file(a) for a in page.css("a")], "plain": plain, "absent": page.file(page.css("b"))})
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	type item struct {
+		Docs   []skitter.File
+		Plain  skitter.File
+		Absent *skitter.File
+	}
+	items, _, err := try[item](t, file.Spider(), config{"FILES_STORE": dir})
+	if err != nil || len(items) != 1 || len(items[0].Docs) != 3 || items[0].Absent != nil {
+		t.Fatalf("%+v, %v", items, err)
+	}
+	got := items[0]
+	for want, file := range map[string]skitter.File{"vone */*": got.Docs[0], "vtwo */*": got.Docs[1], " application/pdf": got.Plain} {
+		if content, err := os.ReadFile(filepath.Join(dir, file.Path)); string(content) != want {
+			t.Errorf("%+v has %q, %v; want %q", file, content, err, want)
+		}
+	}
+	wantFailed(t, got.Docs[2], "web page")
+}

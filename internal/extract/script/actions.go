@@ -29,6 +29,9 @@ type Actions interface {
 	Links(matches selector.Selection, to string) []string
 	// Submit sends one of the page's forms, with the request's Form typed into it.
 	Submit(f Form, r Request) error
+	// File returns the value that has a file downloaded for an item. The match is a URL, a
+	// link, or what submits a form. The value is nil if it leads nowhere.
+	File(match selector.Selection, r Request) (any, error)
 
 	// State returns the JSON stored under a key, or nil.
 	State(key string) (json.RawMessage, error)
@@ -66,7 +69,9 @@ func emit(c call) (starlark.Value, error) {
 	if err := c.unpack("item", &item, "type?", &itemType); err != nil {
 		return nil, err
 	}
+	c.inItem = true
 	object, err := c.toObject(item)
+	c.inItem = false
 	if err != nil {
 		return nil, c.errorf("%w", err)
 	}
@@ -92,7 +97,7 @@ func retry(c call) (starlark.Value, error) {
 	return nil, c.interruption
 }
 
-// requestKeys returns the named arguments of follow, follow_all or submit. The first two
+// requestKeys returns the named arguments of follow, follow_all, submit or file, or nil. The first two
 // may also be given by position.
 func requestKeys(method string) []string {
 	shared := []string{"data", "headers", "cookies", "form", "priority", "dont_filter", "allow_status"}
@@ -101,8 +106,12 @@ func requestKeys(method string) []string {
 		return append([]string{"css", "to", "xpath", "click"}, shared...)
 	case "follow_all":
 		return append([]string{"urls", "to", "css", "xpath", "method", "body", "json"}, shared...)
+	case "follow":
+		return append([]string{"url", "to", "method", "body", "json"}, shared...)
+	case "file":
+		return []string{"url", "method", "headers", "form", "body", "json"}
 	}
-	return append([]string{"url", "to", "method", "body", "json"}, shared...)
+	return nil
 }
 
 func checkRequestKey(method, key string) error {

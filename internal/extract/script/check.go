@@ -144,7 +144,7 @@ func (u *unit) checkPage(parameter *syntax.Ident, acts bool) (mistakes []Mistake
 			mistakes = append(mistakes, u.source.mistake(use.name.NamePos, "%v", noMember(pageValue{}, name)))
 		case !acts && slices.Contains(pageActions, name):
 			mistakes = append(mistakes, u.source.mistake(use.name.NamePos, "%v", errOnlyReads))
-		case use.isCall && (name == "follow" || name == "follow_all" || name == "submit"):
+		case use.isCall && requestKeys(name) != nil:
 			mistakes = append(mistakes, u.checkRequestKeys(name, use.args)...)
 		}
 	}

@@ -188,6 +188,11 @@ func (r *Run) toData(v starlark.Value, depth int) (any, error) {
 		e := encoder{Run: r, comma: ",", colon: ":"}
 		err := e.value(v, depth)
 		return json.RawMessage(e.out), err
+	case *fileValue:
+		if !r.inItem {
+			return nil, errFileOutsideItem
+		}
+		return v.data, nil
 	case *selection:
 		return nil, fmt.Errorf("a %s is not data; call .get() or .getall() on it", v.Type())
 	case *match:

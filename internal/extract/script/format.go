@@ -247,8 +247,8 @@ func formatString(c call) (starlark.Value, error) {
 		}
 		name, format, _ := strings.Cut(inner, ":")
 		name, conversion, _ := strings.Cut(name, "!")
-		if name == "" {
-			name, next = strconv.Itoa(next), next+1
+		if name == "" || beginsWithOneOf(name, ".[") {
+			name, next = strconv.Itoa(next)+name, next+1
 		}
 		text, err := c.formatArgument(name, conversion, format)
 		if err != nil {
@@ -260,6 +260,7 @@ func formatString(c call) (starlark.Value, error) {
 }
 
 func (c call) formatArgument(name, conversion, format string) (string, error) {
+	name, path := cutMember(name)
 	var v starlark.Value
 	if i, err := strconv.Atoi(name); err == nil && 0 <= i && i < len(c.args) {
 		v = c.args[i]
@@ -269,10 +270,14 @@ func (c call) formatArgument(name, conversion, format string) (string, error) {
 			v = pair[1]
 		}
 	}
-	switch {
-	case v == nil:
+	if v == nil {
 		return "", c.errorf("no argument is given for {%.40s}", name)
-	case conversion == "r":
+	}
+	v, err := c.memberAt(v, path)
+	if err != nil {
+		return "", err
+	}
+	if conversion == "r" {
 		text, err := c.repr(v)
 		if err != nil {
 			return "", err
@@ -280,6 +285,33 @@ func (c call) formatArgument(name, conversion, format string) (string, error) {
 		v = starlark.String(text)
 	}
 	return c.formatWith(v, format)
+}
+
+// cutMember cuts text before its first dot or bracket.
+func cutMember(text string) (name, rest string) {
+	if i := strings.IndexAny(text, ".["); i >= 0 {
+		return text[:i], text[i:]
+	}
+	return text, ""
+}
+
+// memberAt follows a path of str.format, such as .day or [name][0].
+func (r *Run) memberAt(v starlark.Value, path string) (_ starlark.Value, err error) {
+	for path != "" && err == nil {
+		var name string
+		if path[0] == '.' {
+			name, path = cutMember(path[1:])
+			v, err = r.attribute(v, name)
+			continue
+		}
+		name, path, _ = strings.Cut(path[1:], "]")
+		var key starlark.Value = starlark.String(name)
+		if i, err := strconv.Atoi(name); err == nil {
+			key = starlark.MakeInt(i)
+		}
+		v, err = r.index(v, key)
+	}
+	return v, err
 }
 
 // interpolate returns format % operand.

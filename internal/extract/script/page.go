@@ -22,7 +22,7 @@ type pageValue struct {
 var (
 	pageAttributes = []string{"url", "status", "headers", "text", "data", "state"}
 	// pageActions are the members that need [Actions].
-	pageActions  = []string{"emit", "drop", "retry", "follow", "follow_all", "submit", "state"}
+	pageActions  = []string{"emit", "drop", "retry", "follow", "follow_all", "submit", "file", "state"}
 	errOnlyReads = errors.New("an expression only reads the page; to emit, follow or keep state, give the page a call")
 )
 
@@ -78,7 +78,7 @@ func pageMethods() methods {
 			return method(c)
 		}
 	}
-	for name, action := range (methods{"emit": emit, "drop": drop, "retry": retry, "follow": follow, "follow_all": follow, "submit": submit}) {
+	for name, action := range (methods{"emit": emit, "drop": drop, "retry": retry, "follow": follow, "follow_all": follow, "submit": submit, "file": newFile}) {
 		table[name] = func(c call) (starlark.Value, error) {
 			if c.page.Actions == nil {
 				return nil, errOnlyReads

@@ -75,6 +75,7 @@ type Run struct {
 	interruption error
 
 	data     *starlark.Dict // made on first use
+	inItem   bool           // an item is being converted
 	lent     map[string]lentValue
 	builders []*strings.Builder
 	chars    characters

@@ -91,6 +91,7 @@ func TestStringsAreAsInPython(t *testing.T) {
 		["".join(c for c in "a1ñ2" if c.isdigit()), list("añ"), "a\xa0b".replace("\xa0", " "), "\d" == r"\d"] => ["12",["a","ñ"],"a b",true]
 		["%02d/%s/%.2f/%5s/%-3d|100%%" % (3, None, 2.5, "é", 7), "%(a)s" % {"a": 1}, "%d" % 2.9] => ["03/None/2.50/    é/7  |100%","1","2"]
 		"{:02d} {n:,.2f} {:>4} {{}} {:.0%} {!r}".format(3, "é", 0.25, "a", n=1234567.891) => "03 1,234,567.89    é {} 25% 'a'"
+		"{.year} {d.day:02d} {m[a][1]} {0.month}".format(date(2024, 3, 5), d=date(2024, 3, 5), m={"a": [1, 2]}) => "2024 05 2 3"
 		["7".zfill(3), "-7".zfill(3), "a".ljust(3, "."), "a b c".split(" ", maxsplit=1), " a\xa0b ".split(), "a\r\nb".splitlines()] => ["007","-07","a..",["a","b c"],["a","b"],["a","b"]]
 		[str([1, "a", (2,), {"k": 1.50}]), "a" "b".upper(), u"x" + b"y".decode()] => ["[1, 'a', (2,), {'k': 1.50}]","AB","xy"]
 		[map(str.strip, [" a "]), filter(None, ["", "b"]), sorted(["b", "A"], key=str.lower, reverse=True)] => [["a"],["b"],["b","A"]]
