@@ -114,12 +114,12 @@ func (c *compiler) checkFirstRows(each *forEach, needed []string) {
 	}
 }
 
-var dataName = regexp.MustCompile(`\bdata\.([\pL\pN_]+)`)
+var dataName = regexp.MustCompile(`\bdata(?:(?:\[|\.get\()["']([^"']+)["']|\.([\pL\pN_]+))`)
 
-// dataNamesIn returns each NAME of a data.NAME below n.
+// dataNamesIn returns each NAME of a data.NAME, data["NAME"] or data.get("NAME") below n.
 func dataNamesIn(n *node) (names []string) {
 	for _, match := range dataName.FindAllStringSubmatch(n.Text, -1) {
-		names = append(names, match[1])
+		names = append(names, match[1]+match[2])
 	}
 	for _, item := range n.Items {
 		names = append(names, dataNamesIn(item)...)

@@ -27,7 +27,7 @@ type rowFile struct {
 
 func (f rowFile) rows(yield func(dataRow, error) bool) {
 	var header *table.Header
-	var names []string
+	var names [][]string
 	for row, err := range f.read {
 		if err == nil && row.Header != header {
 			header, names = row.Header, f.spell(row.Columns)
@@ -54,32 +54,40 @@ func (f rowFile) checkColumns(header *table.Header) error {
 	return nil
 }
 
-// spell returns the columns' names as the rule file spells them.
-func (f rowFile) spell(columns []string) []string {
-	spelt := slices.Clone(columns)
+// spell returns, for each column, every way in which the rule file spells its name, or
+// else its own.
+func (f rowFile) spell(columns []string) [][]string {
+	spelt := make([][]string, len(columns))
 	for i, column := range columns {
-		at := slices.IndexFunc(f.names, func(name string) bool { return table.Key(name) == table.Key(column) })
-		if at >= 0 && !slices.Contains(columns, f.names[at]) {
-			spelt[i] = f.names[at]
+		for _, name := range f.names {
+			isOwn := name == column || table.Key(name) == table.Key(column) && !slices.Contains(columns, name)
+			if isOwn && !slices.Contains(spelt[i], name) {
+				spelt[i] = append(spelt[i], name)
+			}
+		}
+		if spelt[i] == nil {
+			spelt[i] = []string{column}
 		}
 	}
 	return spelt
 }
 
 // recordOf gives text for a cell, and keeps the type of a JSON value.
-func recordOf(row table.Row, names []string) (*skitter.Record, error) {
+func recordOf(row table.Row, names [][]string) (*skitter.Record, error) {
 	var object, data skitter.Record
 	if row.Object != nil {
 		if err := object.UnmarshalJSON(row.Object); err != nil {
 			return nil, &table.RowError{Line: row.Line, Err: err}
 		}
 	}
-	for i, name := range names {
+	for i, spellings := range names {
 		value, isJSON := object.Get(row.Columns[i])
 		if !isJSON {
 			value = strings.TrimFunc(row.Cells[i], isInvisible)
 		}
-		data.Set(name, value)
+		for _, name := range spellings {
+			data.Set(name, value)
+		}
 	}
 	return &data, nil
 }

@@ -253,3 +253,32 @@ pages:
   p: {call: f}
 `).wantItems(t, `{"seen":["/","2","3"]}`)
 }
+
+func TestURLOfAnObject(t *testing.T) {
+	s := serve(t, pages{"/": `{"image": {"@type": "ImageObject", "url": "https://a.test/1"}, "list": ["https://a.test/2"], "other": {"width": 1}}`}.ServeHTTP)
+	s.crawl(t, `
+name: t
+start_urls: [BASE/]
+pages:
+  p:
+    fields:
+      image: {json: $.image, type: url}
+      list: {json: $.list, type: url}
+      other: {json: $.other, type: url}
+`).wantItems(t, `{"image":"https://a.test/1","list":"https://a.test/2","other":null}`)
+}
+
+func TestEverySpellingOfAColumnReadsIt(t *testing.T) {
+	s, path := serve(t, pages{"/?q=oak": `<p>`}.ServeHTTP), filepath.Join(t.TempDir(), "rows.csv")
+	if err := os.WriteFile(path, []byte("Search Term\noak\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.crawl(t, `
+name: t
+start_urls: [{url: "BASE/?q=${data.search_term}", for_each: '`+path+`'}]
+pages:
+  p:
+    fields:
+      all: {expr: "[data.Search_Term, data['Search Term'], data.get('search-term')]"}
+`).wantItems(t, `{"all":["oak","oak","oak"]}`)
+}

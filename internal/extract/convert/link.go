@@ -25,6 +25,12 @@ var (
 // That is an element's href, the picture that an image shows once it has loaded, or the
 // largest picture of a srcset; otherwise it is the match's text.
 func Link(match selector.Selection) string {
+	switch match.Kind() {
+	case selector.KindArray:
+		return Link(match.Children().First())
+	case selector.KindObject:
+		return objectLink(match)
+	}
 	if match.Kind() != selector.KindElement {
 		text := strings.TrimSpace(match.Text())
 		isNamedSet := match.Kind() == selector.KindAttribute && strings.HasSuffix(match.Name(), "srcset")
@@ -85,6 +91,22 @@ func Anchor(match selector.Selection) (none selector.Selection) {
 		return none
 	}
 	return inner
+}
+
+// objectLink reads an object of JSON, such as schema.org's ImageObject, which many pages
+// give where others give only its URL.
+func objectLink(object selector.Selection) string {
+	for _, name := range [...]string{"contentUrl", "url", "href", "src", "@id"} {
+		for member := range object.Children().All() {
+			if !strings.EqualFold(member.Name(), name) || member.Kind() == selector.KindNull {
+				continue
+			}
+			if link := Link(member); link != "" {
+				return link
+			}
+		}
+	}
+	return ""
 }
 
 func firstAttr(element selector.Selection, names ...string) string {

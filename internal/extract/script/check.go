@@ -237,7 +237,7 @@ func (u *unit) attributes(of func(*syntax.Ident) bool) (found []Use) {
 
 // allMethodNames lists the methods of every type, once the library has its tables.
 func allMethodNames() []string {
-	names := []string{hexDigest}
+	names := []string{hexDigest, fromKeysName}
 	for _, sample := range []starlark.HasAttrs{starlark.String(""), new(starlark.List), new(starlark.Dict), new(starlark.Set)} {
 		names = append(names, sample.AttrNames()...)
 	}

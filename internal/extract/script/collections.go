@@ -58,3 +58,22 @@ func (c call) replaceMembers(result starlark.Value, err error) (starlark.Value, 
 	}
 	return starlark.None, err
 }
+
+const fromKeysName = "fromkeys"
+
+// fromKeys is dict.fromkeys, Python's way to drop repeats and keep the order.
+func fromKeys(c call) (starlark.Value, error) {
+	var iterable starlark.Value
+	var value starlark.Value = starlark.None
+	if err := c.unpack("iterable", &iterable, "value?", &value); err != nil {
+		return nil, err
+	}
+	keys, err := c.members(iterable)
+	d := starlark.NewDict(0)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		if err = c.spend(1, entrySize); err == nil {
+			err = d.SetKey(keys[i], value)
+		}
+	}
+	return d, err
+}

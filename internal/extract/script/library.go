@@ -236,6 +236,9 @@ func (r *Run) attribute(v starlark.Value, name string) (starlark.Value, error) {
 		if v.Name() == "str" && hasMethod(starlark.String(""), name) { // as in map(str.strip, texts)
 			return function(callUnbound).bind(name, nil), nil
 		}
+		if v.Name() == "dict" && name == fromKeysName {
+			return function(fromKeys).bind(name, nil), nil
+		}
 	}
 	if hasMethod(v, name) {
 		return function(callMethod).bind(name, v), nil

@@ -92,6 +92,7 @@ func TestStringsAreAsInPython(t *testing.T) {
 		["%02d/%s/%.2f/%5s/%-3d|100%%" % (3, None, 2.5, "é", 7), "%(a)s" % {"a": 1}, "%d" % 2.9] => ["03/None/2.50/    é/7  |100%","1","2"]
 		"{:02d} {n:,.2f} {:>4} {{}} {:.0%} {!r}".format(3, "é", 0.25, "a", n=1234567.891) => "03 1,234,567.89    é {} 25% 'a'"
 		"{.year} {d.day:02d} {m[a][1]} {0.month}".format(date(2024, 3, 5), d=date(2024, 3, 5), m={"a": [1, 2]}) => "2024 05 2 3"
+		[list(dict.fromkeys([2, 1, 2])), dict.fromkeys("a", 0)] => [[2,1],{"a":0}]
 		["7".zfill(3), "-7".zfill(3), "a".ljust(3, "."), "a b c".split(" ", maxsplit=1), " a\xa0b ".split(), "a\r\nb".splitlines()] => ["007","-07","a..",["a","b c"],["a","b"],["a","b"]]
 		[str([1, "a", (2,), {"k": 1.50}]), "a" "b".upper(), u"x" + b"y".decode()] => ["[1, 'a', (2,), {'k': 1.50}]","AB","xy"]
 		[map(str.strip, [" a "]), filter(None, ["", "b"]), sorted(["b", "A"], key=str.lower, reverse=True)] => [["a"],["b"],["b","A"]]
@@ -180,6 +181,10 @@ func TestMistakesSayWhereAndWhatToWrite(t *testing.T) {
 		{"def f():\n  try:\n    pass", "1", "load: s:2:3: Starlark has no try"},
 		{"class A:\n  pass", "1", "load: s:1:1: Starlark has no class"},
 		{"", `"é" + f"{value}"`, "load: e:1:7: Starlark has no f-strings"},
+		{"def f(x):\n  match x:\n    case 1: pass", "1", "Starlark has no match"},
+		{"a, *b = [1, 2]", "1", "Starlark has * only in a call"},
+		{"for a in []: pass\nelse: pass", "1", "a loop cannot have one"},
+		{"def f(x: int): pass", "1", "type annotation"},
 		{"", "2 ** 3", "load: e:1:3: Starlark has no **; write pow"},
 		{"", "1 < value < 3", "comparisons cannot be chained"},
 		{"", `any(x is not None for x in {"\xa0"}) and valeu`, `load: e:1:42: valeu is not defined; did you mean "value"?`},

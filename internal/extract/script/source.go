@@ -97,7 +97,16 @@ func (t *translation) mistake(pos syntax.Position, format string, args ...any) M
 func (t *translation) explain(err error) []Mistake {
 	failure, _ := errors.AsType[syntax.Error](err)
 	message := strings.Replace(cmp.Or(failure.Msg, err.Error()), "primary expression", "a value", 1)
+	statement := strings.TrimSpace(t.source.Text[strings.LastIndexByte(t.source.Text[:t.offset(failure.Pos)], '\n')+1:])
 	switch {
+	case strings.HasPrefix(statement, "match ") && strings.HasSuffix(strings.TrimSpace(firstLine(statement)), ":"):
+		message = "Starlark has no match; write if and elif, or look the value up in a dict"
+	case strings.HasPrefix(message, "got '*', want a value"):
+		message = "Starlark has * only in a call; for [*a, b] write a + [b], and for a, *b = c write a, b = c[0], c[1:]"
+	case strings.HasPrefix(message, "got else, want a value"):
+		message = "this else has no if at the same indentation; a loop cannot have one, so set a flag before break"
+	case strings.HasPrefix(message, "got ':', want newline"), strings.HasPrefix(statement, "def ") && strings.HasPrefix(message, "got ':'"):
+		message += "; if this is a type annotation, remove it"
 	case strings.Contains(message, "does not associate"):
 		message = "comparisons cannot be chained; for a < b < c write a < b and b < c"
 	case strings.HasPrefix(message, "got ')'") && t.offset(failure.Pos) == len(t.source.Text),
