@@ -139,3 +139,9 @@ pages:
   more: {fields: {title: h1}}
 `).wantItems(t, `{"town":"Ely","title":"A"}`, `{"title":"B"}`)
 }
+
+func TestAnArrayOfLinksIsFollowed(t *testing.T) {
+	s := serve(t, pages{"/": `{"links": ["/a", "/b"], "none": []}`, "/a": `<h1>A`, "/b": `<h1>B`}.ServeHTTP)
+	s.crawl(t, `{name: t, start_urls: BASE, pages: {list: {follow: {json: $.*, to: detail}}, detail: {fields: {title: h1}}}}`).
+		wantItems(t, `{"title":"A"}`, `{"title":"B"}`)
+}

@@ -16,7 +16,7 @@ func (pg *page) links(from *skitter.Page, matches field.Value) (links []string) 
 	if pg.render != nil {
 		linksOf = from.LinksWithFragments
 	}
-	for selection := range withAnchors(matches) {
+	for selection := range linkHolders(matches) {
 		found := linksOf(selection)
 		if links == nil {
 			links = found
@@ -33,19 +33,19 @@ func (pg *page) links(from *skitter.Page, matches field.Value) (links []string) 
 	return links
 }
 
-// withAnchors yields the matches, with the link inside a cell or a heading in place of that.
-func withAnchors(matches field.Value) iter.Seq[selector.Selection] {
+// linkHolders yields the matches, each replaced by what holds its links if that is inside it.
+func linkHolders(matches field.Value) iter.Seq[selector.Selection] {
 	return func(yield func(selector.Selection) bool) {
 		for selection := range matches.Selections() {
-			if !hasAnchors(selection) {
+			if !hasInnerLinks(selection) { // the common case, which is read in one go
 				if !yield(selection) {
 					return
 				}
 				continue
 			}
 			for match := range selection.All() {
-				if anchor := convert.Anchor(match); anchor.Len() > 0 {
-					match = anchor
+				if inner, ok := innerLinks(match); ok {
+					match = inner
 				}
 				if !yield(match) {
 					return
@@ -55,9 +55,18 @@ func withAnchors(matches field.Value) iter.Seq[selector.Selection] {
 	}
 }
 
-func hasAnchors(selection selector.Selection) bool {
+// innerLinks returns the members of a JSON array, or the <a> in a cell or a heading.
+func innerLinks(match selector.Selection) (_ selector.Selection, ok bool) {
+	if match.Kind() == selector.KindArray {
+		return match.Children(), true
+	}
+	anchor := convert.Anchor(match)
+	return anchor, anchor.Len() > 0
+}
+
+func hasInnerLinks(selection selector.Selection) bool {
 	for match := range selection.All() {
-		if convert.Anchor(match).Len() > 0 {
+		if _, ok := innerLinks(match); ok {
 			return true
 		}
 	}
