@@ -236,13 +236,13 @@ func (s *generatedSite) home() string {
 }
 
 func (s *generatedSite) sitemapIndex() string {
-	index := `<?xml version="1.0"?><sitemapindex>`
+	var index strings.Builder
 	for category := range s.categories {
 		for page := range s.pagesOf(category) {
-			index += fmt.Sprintf("<sitemap><loc>%s/part/%d.xml?page=%d</loc></sitemap>", s.base, category, page+1)
+			fmt.Fprintf(&index, "<sitemap><loc>%s/part/%d.xml?page=%d</loc></sitemap>", s.base, category, page+1)
 		}
 	}
-	return index + "</sitemapindex>"
+	return `<?xml version="1.0"?><sitemapindex>` + index.String() + "</sitemapindex>"
 }
 
 func (s *generatedSite) list(section string, category, page int) (status int, body string) {

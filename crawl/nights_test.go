@@ -15,10 +15,12 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/test/testenv"
 	"github.com/skitter/skitter/rules"
 )
 
-const nightsPerSite = 10
+// nightsPerSite is lower under the race detector, which is there for the engine and not for the odds.
+var nightsPerSite = map[bool]int{false: 10, true: 3}[testenv.Race]
 
 // eachSite crawls generated sites for TEST_NIGHTS nights in all, or for one site of each style.
 func eachSite(t *testing.T, seed uint64, crawlNights func(*testing.T, *nightlyCrawl)) (nights int) {

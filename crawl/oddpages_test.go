@@ -20,7 +20,7 @@ var oneAtATime = crawl.Set("CONCURRENT_REQUESTS", 1)
 func withChanges(t *testing.T, more ...crawl.Option) (opts []crawl.Option, gone func() int) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "changes.jsonl")
-	opts = append(more, crawl.Set("JOBDIR", filepath.Join(dir, "job")), crawl.Again(), crawl.Set("CHANGES_FILE", file))
+	opts = append([]crawl.Option{crawl.Set("JOBDIR", filepath.Join(dir, "job")), crawl.Again(), crawl.Set("CHANGES_FILE", file)}, more...)
 	return opts, func() int { return strings.Count(contents(file), `"change":"gone"`) }
 }
 

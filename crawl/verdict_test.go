@@ -211,7 +211,8 @@ func TestManyHostsAreJudgedByTheShareThatIsLost(t *testing.T) {
 	for i := range 120 {
 		c.rules += fmt.Sprintf("  - http://site%d.test/site/%[1]d\n", i)
 	}
-	c.rules += shopRules[strings.Index(shopRules, "pages:"):]
+	_, pages, _ := strings.Cut(shopRules, "pages:")
+	c.rules += "pages:" + pages
 	sitesWithout := func(down int) map[string]string {
 		answers := map[string]string{}
 		for i := range 120 {

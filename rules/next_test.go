@@ -252,11 +252,12 @@ func TestNextByPostback(t *testing.T) {
 func TestNextKeepsASecretOutOfItsLinks(t *testing.T) {
 	const key = "s3cr3t-api-key"
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.FormValue("key") != key || r.Header.Get("X-Key") != key {
+		switch {
+		case r.FormValue("key") != key || r.Header.Get("X-Key") != key:
 			http.NotFound(w, r)
-		} else if r.FormValue("p") == "" {
+		case r.FormValue("p") == "":
 			fmt.Fprintf(w, `{"rows": [1], "next": "/?key=%s&p=2"}`, key)
-		} else {
+		default:
 			fmt.Fprint(w, `{"rows": [2]}`)
 		}
 	})

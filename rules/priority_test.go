@@ -20,11 +20,11 @@ func TestLinksGoInOrderOfPriority(t *testing.T) {
 		}.ServeHTTP)
 		o := s.crawl(t, "name: s\nstart_urls: ['"+s.URL+"/']\npages: {p: {each: h1, fields: {t: h1}, follow: "+follow+"}}", crawl.Set("CONCURRENT_REQUESTS", 1))
 		asked := s.asked
-		got := ""
+		var order []byte
 		for _, line := range asked[len(asked)-3:] {
-			got += line[len(line)-1:]
+			order = append(order, line[len(line)-1])
 		}
-		if got != want {
+		if string(order) != want {
 			t.Errorf("%s: asked for %q, want the order %s (%v)", follow, asked, want, o.err)
 		}
 	}

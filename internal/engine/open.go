@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/skitter/skitter"
-	"github.com/skitter/skitter/internal/base/disk"
 	"github.com/skitter/skitter/internal/engine/problems"
 	"github.com/skitter/skitter/internal/feed"
 	"github.com/skitter/skitter/internal/history/checks"
@@ -61,7 +60,7 @@ func (e *Engine) feedRun() feed.Run {
 func (e *Engine) openChecks(run job.Run) (err error) {
 	p := e.plan
 	e.checks, err = checks.Open(checks.Run{
-		Spider: p.Spider.Name(), Args: p.Args, Config: p.Config, Number: run.Number, Settings: p.Settings, Stats: p.Stats,
+		Spider: p.Spider.Name(), Args: p.Args, Config: p.Config, Number: run.Number, Settings: p.Settings, Stats: p.Stats, Logger: p.Logger,
 		Store: e.store, Stored: p.Stored, Dir: checkDir(p), Accept: p.Accept, Problems: e.problems.After,
 		Cause: func(kind skitter.AlarmKind) string {
 			if kind == skitter.AlarmInvalidItems {
@@ -79,10 +78,8 @@ func checkDir(p Plan) string {
 	if dir := p.Settings.String("CHECK_DIR"); dir != "" || p.Fleet || p.Settings.Source("CHECK_DIR") != settings.Default {
 		return dir
 	}
-	beside := feed.Folder(p.Feeds, p.Settings)
-	dir := filepath.Join(beside, ".skitter", "checks")
-	if beside == "" || !p.Settings.Bool("CHECK_ENABLED") || disk.CheckCreatable(filepath.Join(dir, "baseline")) != nil {
-		return ""
+	if beside := feed.Folder(p.Feeds, p.Settings); beside != "" {
+		return filepath.Join(beside, ".skitter", "checks")
 	}
-	return dir
+	return ""
 }

@@ -37,7 +37,7 @@ for path in sys.argv[1:]:
 				c.Site.Check(t, killtest.Read(t, c.Path("read.jsonl")))
 			}
 		}
-		if left, _ := filepath.Glob(c.Path(".*")); len(left) > 0 {
+		if left, _ := filepath.Glob(c.Path(".*")); len(left) > 1 || len(left) == 1 && left[0] != c.Path(".skitter") {
 			t.Errorf("%s were left", left)
 		}
 	})

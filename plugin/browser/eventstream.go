@@ -50,7 +50,7 @@ func (s *socket) openEvents(ctx context.Context) (io.ReadCloser, error) {
 	url := s.asked.URL
 	for range maxHops {
 		ownOrigin := weburl.Origin(url) == s.origin
-		resp, err := s.connect(ctx, url, header, ownOrigin || s.asked.Credentials) //nolint:bodyclose // the socket's end closes it
+		resp, err := s.connect(ctx, url, header, ownOrigin || s.asked.Credentials)
 		if err != nil {
 			return nil, err
 		}

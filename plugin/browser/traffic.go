@@ -89,11 +89,12 @@ func (p *page) endNavigation(id string) {
 
 func (p *page) serve(s *pausedRequest) {
 	var resp *skitter.Response
-	if s.main {
+	switch {
+	case s.main:
 		resp = p.navigate(s)
-	} else if s.ResourceType != "Document" && s.Request.URLFragment == sourceMark {
+	case s.ResourceType != "Document" && s.Request.URLFragment == sourceMark:
 		p.bind(s.session)
-	} else if p.wants(s) {
+	case p.wants(s):
 		resp = p.resource(s)
 	}
 	s.answer(p.watch.ctx, resp)

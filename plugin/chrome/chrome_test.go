@@ -197,7 +197,7 @@ func chromiumsLook(t *testing.T, protocol string) look {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer browser.Stop()
+	defer browser.Stop() //nolint:errcheck // the test is over
 	go func() { _, _ = io.Copy(io.Discard, browser.In) }()
 	fmt.Fprintf(browser.Out, `{"id":1,"method":"Target.createTarget","params":{"url":%q}}`+"\x00", url)
 	select {

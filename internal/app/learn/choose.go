@@ -109,7 +109,7 @@ func (k *kind) preferColumns(list *locate.List) {
 	sameIn := func(f *fieldRule, r locate.Rule) bool {
 		chain := r.Chain()
 		for i, s := range rows[:min(len(rows), maxScopes)] {
-			if value, _ := s.Eval(chain); !locate.Same(value, f.values[i]) && !(field.IsMissing(value) && field.IsMissing(f.values[i])) {
+			if value, _ := s.Eval(chain); !locate.Same(value, f.values[i]) && (!field.IsMissing(value) || !field.IsMissing(f.values[i])) {
 				return false
 			}
 		}

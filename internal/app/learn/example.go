@@ -61,7 +61,8 @@ func ParsePairs(pairs []string) (example Example, err error) {
 		if !isList {
 			list = []any{example[i].Value}
 		}
-		example[i].Value = append(list, value)
+		list = append(list, value)
+		example[i].Value = list
 	}
 	for i, v := range example {
 		if list, ok := v.Value.([]any); ok && slices.ContainsFunc(list, isText) {

@@ -73,12 +73,8 @@ func TestLabelledRecipes(t *testing.T) {
 				if !slices.Contains(train.Visible, name) {
 					continue
 				}
-				var got any
-				if r, ok := rules[name]; ok {
-					got = scope.Read(r)
-				}
 				cases[keptOut]++
-				if tidy(got) == tidy(test.Fields[name]) {
+				if r, learnt := rules[name]; learnt && tidy(scope.Read(r)) == tidy(test.Fields[name]) {
 					right[keptOut]++
 				}
 			}

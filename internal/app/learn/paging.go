@@ -53,11 +53,12 @@ func (l *learner) paging(ctx context.Context, k *kind, page *Page, items func(*P
 		}
 		return later
 	}
-	if page.NextHeader {
+	switch {
+	case page.NextHeader:
 		k.next = "{header: Link}"
-	} else if failure != nil && page.Format() != "json" { // for an API, each way was a guess
+	case failure != nil && page.Format() != "json": // for an API, each way was a guess
 		l.note("the spider reads one page only, since the next could not be had: %v", failure)
-	} else {
+	default:
 		l.note("found no next page, so the spider reads this one only")
 	}
 	return nil

@@ -225,14 +225,14 @@ func lentKeys(file []byte) (string, error) {
 var ownSettings = []string{"JOBDIR", "FEEDS", "CHANGES_FILE", "REPORT_FILE", "LOG_FILE", "REDIS_URL"}
 
 func lentSettings(settings *yamltree.Node) string {
-	var lines string
+	var lines strings.Builder
 	for _, pair := range settings.Pairs {
 		if !slices.Contains(ownSettings, strings.ToUpper(pair.Key.Text)) {
-			lines += "  " + pair.Key.Text + ": " + pair.Value.Flow() + "\n"
+			fmt.Fprintf(&lines, "  %s: %s\n", pair.Key.Text, pair.Value.Flow())
 		}
 	}
-	if lines == "" {
+	if lines.Len() == 0 {
 		return ""
 	}
-	return "settings:\n" + lines
+	return "settings:\n" + lines.String()
 }

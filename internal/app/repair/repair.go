@@ -209,11 +209,11 @@ func (m *mender) propose(rule string, step *field.Step, keys []locate.Key, evide
 }
 
 func describe(keys []locate.Key) string {
-	text := keys[0].Text
+	parts := []string{keys[0].Text}
 	for _, key := range keys[1:] {
-		text += fmt.Sprintf(" with %s: %s", key.Name, key.Text)
+		parts = append(parts, key.Name+": "+key.Text)
 	}
-	return text
+	return strings.Join(parts, " with ")
 }
 
 // show returns a value for a message.

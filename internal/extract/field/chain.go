@@ -20,9 +20,9 @@ type Chain struct {
 	cacheable bool
 }
 
-// NewChain returns the chain of at least one step.
+// NewChain returns the chain of these steps. With none, it gives what it is given.
 func NewChain(steps []Step, all, fromPage bool) *Chain {
-	fromPage = fromPage || steps[0].readsPage
+	fromPage = fromPage || len(steps) > 0 && steps[0].readsPage
 	c := &Chain{Steps: make([]Step, 0, len(steps)), All: all, FromPage: fromPage}
 	steps = withJSONFirst(steps)
 	for i := 0; i < len(steps); i++ {

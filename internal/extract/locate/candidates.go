@@ -151,28 +151,8 @@ func steps(e selector.Selection, single bool) (all []candidate) {
 	default:
 		add(costTag, tag)
 	}
-	if !single {
-		return all
-	}
-	switch before := e.XPath("preceding-sibling::*[1]"); {
-	case before.Name() == "h1":
-		add(costHeading, "h1 + "+tag)
-	case isLabel(before):
-		cost := costLabel
-		if slices.Contains(headingTags, before.Name()) {
-			cost = costHeading
-		}
-		add(cost, fmt.Sprintf("%s:contains(%s) + %s", typeSelector(before), quote(strings.TrimFunc(before.Text(), func(r rune) bool { return !unicode.IsLetter(r) })), tag))
-	default: // as the link after a pager's current page is
-		list, _ := before.Attr("class")
-		for class := range strings.FieldsSeq(list) {
-			if hasWord(class, []string{"current", "active", "selected", "this"}) && e.CSS("a").Len() == 1 {
-				add(costHeading, "."+identifier(class)+" + "+tag)
-			}
-		}
-	}
-	if siblings := e.Parent().Children(); siblings.Len() > 1 {
-		add(costPosition, fmt.Sprintf("%s:nth-child(%d)", tag, siblings.Index(e)+1))
+	if single {
+		placeSteps(e, tag, add)
 	}
 	return all
 }
@@ -203,4 +183,28 @@ func path(scope, element selector.Selection) candidate {
 	}
 	slices.Reverse(steps)
 	return candidate{strings.Join(steps, " > "), costPath}
+}
+
+// placeSteps adds the ways to name an element by where it stands among its siblings.
+func placeSteps(e selector.Selection, tag string, add func(cost float64, css string)) {
+	switch before := e.XPath("preceding-sibling::*[1]"); {
+	case before.Name() == "h1":
+		add(costHeading, "h1 + "+tag)
+	case isLabel(before):
+		cost := costLabel
+		if slices.Contains(headingTags, before.Name()) {
+			cost = costHeading
+		}
+		add(cost, fmt.Sprintf("%s:contains(%s) + %s", typeSelector(before), quote(strings.TrimFunc(before.Text(), func(r rune) bool { return !unicode.IsLetter(r) })), tag))
+	default: // as the link after a pager's current page is
+		list, _ := before.Attr("class")
+		for class := range strings.FieldsSeq(list) {
+			if hasWord(class, []string{"current", "active", "selected", "this"}) && e.CSS("a").Len() == 1 {
+				add(costHeading, "."+identifier(class)+" + "+tag)
+			}
+		}
+	}
+	if siblings := e.Parent().Children(); siblings.Len() > 1 {
+		add(costPosition, fmt.Sprintf("%s:nth-child(%d)", tag, siblings.Index(e)+1))
+	}
 }

@@ -78,11 +78,7 @@ func (s Scope) valueRules(top *node, w Wanted) (rules []Rule) {
 	for _, pl := range p.places(top, w, w.Value, maxPlaces) {
 		found := 0
 		for _, c := range append(s.selectors(pl, w, true), path(top.Selection, pl.Selection)) {
-			first := p.node(top.CSS(c.css, selector.FirstOnly()))
-			if first != nil && first != pl.node && p.isStruck(first) {
-				c.css, c.cost = c.css+unstruck, c.cost+1
-				first = p.node(top.CSS(c.css, selector.FirstOnly()))
-			}
+			first := p.firstUnstruck(top, pl.node, &c)
 			// A pattern passes over the matches that it does not fit.
 			if first != pl.node && (pl.reading.Re == "" || found > 0) {
 				continue
@@ -301,4 +297,15 @@ func (p *Page) Together(fields [][]Rule) {
 		}
 		fields[i] = byCost(rules)
 	}
+}
+
+// firstUnstruck returns the first match of c. If that is struck out and is not the wanted
+// node, it first narrows c to pass over such matches.
+func (p *Page) firstUnstruck(top, wanted *node, c *candidate) *node {
+	first := p.node(top.CSS(c.css, selector.FirstOnly()))
+	if first == nil || first == wanted || !p.isStruck(first) {
+		return first
+	}
+	c.css, c.cost = c.css+unstruck, c.cost+1
+	return p.node(top.CSS(c.css, selector.FirstOnly()))
 }

@@ -81,20 +81,7 @@ func (p *Page) LinkRules(links []string) (rules []Rule) {
 				continue
 			}
 			tried[c.css] = true
-			found, right, places := map[string]bool{}, 0, 0
-			for match := range p.root.CSS(c.css).All() {
-				link, isLink := targets[p.node(match)]
-				if !isLink {
-					link = p.Link(match)
-				}
-				places++
-				if link != "" && link != p.URL && !found[link] {
-					found[link] = true
-					if wanted[link] {
-						right++
-					}
-				}
-			}
+			found, right, places := p.linksAt(c.css, targets, wanted)
 			r := Rule{CSS: c.css, Cost: c.cost + float64(places-len(found))/float64(max(places, 1)), Inexact: right < present || len(found) > right}
 			if r.Inexact {
 				r.Cost += 2*costDisagrees + 80*float64(present-right)/float64(present) + 30*float64(len(found)-right)/float64(max(len(found), 1))
@@ -103,4 +90,24 @@ func (p *Page) LinkRules(links []string) (rules []Rule) {
 		}
 	}
 	return byCost(rules)
+}
+
+// linksAt returns the links that a selector finds, how many of them are wanted, and in how
+// many places. targets has the links that are known already.
+func (p *Page) linksAt(css string, targets map[*node]string, wanted map[string]bool) (found map[string]bool, right, places int) {
+	found = map[string]bool{}
+	for match := range p.root.CSS(css).All() {
+		link, isLink := targets[p.node(match)]
+		if !isLink {
+			link = p.Link(match)
+		}
+		places++
+		if link != "" && link != p.URL && !found[link] {
+			found[link] = true
+			if wanted[link] {
+				right++
+			}
+		}
+	}
+	return found, right, places
 }

@@ -432,22 +432,7 @@ func hasMoreThan(wrapper, value *node) bool {
 // dataList is markupList for an array of objects in JSON.
 func (p *Page) dataList(wanted []Wanted) (best *List) {
 	for _, source := range p.Whole().sources() {
-		holds := map[string][]bool{}
-		var members []jsonPath
-		for i, w := range wanted {
-			for _, l := range p.leaves(source.root, w) {
-				for end := 1; end < len(l.path); end++ {
-					if !isIndex(l.path[end-1]) {
-						continue
-					}
-					member := l.path[:end]
-					if holds[member.String()] == nil {
-						holds[member.String()], members = make([]bool, len(wanted)), append(members, member)
-					}
-					holds[member.String()][i] = true
-				}
-			}
-		}
+		members, holds := p.membersWith(source.root, wanted)
 		tried := map[string]int{}
 		for _, member := range members {
 			l, each := &List{Holds: holds[member.String()]}, source.rule
@@ -470,4 +455,24 @@ func (p *Page) IsSubject(value any) bool {
 	headings := filter(p.nodes, func(n *node) bool { return n.tag == "h1" && n.size() > 0 })
 	text, isText := value.(string)
 	return isText && len(headings) <= 2 && slices.ContainsFunc(headings, func(n *node) bool { return p.textOf(n) == squeeze(text) })
+}
+
+// membersWith returns the members of arrays that hold a wanted value, and which values each holds, by its path.
+func (p *Page) membersWith(root selector.Selection, wanted []Wanted) (members []jsonPath, holds map[string][]bool) {
+	holds = map[string][]bool{}
+	for i, w := range wanted {
+		for _, l := range p.leaves(root, w) {
+			for end := 1; end < len(l.path); end++ {
+				if !isIndex(l.path[end-1]) {
+					continue
+				}
+				member := l.path[:end]
+				if holds[member.String()] == nil {
+					holds[member.String()], members = make([]bool, len(wanted)), append(members, member)
+				}
+				holds[member.String()][i] = true
+			}
+		}
+	}
+	return members, holds
 }

@@ -132,7 +132,7 @@ func (p *Page) index() {
 		n.end = text.Len()
 	}
 	add(p.nodes[0], top.ID)
-	for i := 0; i < len(p.hidden); i++ { // the list grows
+	for i := 0; i < len(p.hidden); i++ { //nolint:intrange // the list grows
 		at, _ := p.hidden[i].Node()
 		add(p.hidden[i], at.ID)
 	}

@@ -244,11 +244,10 @@ func (p *Page) partsOf(n *node, start, end int, text string) (found []place) {
 // patternFor returns a pattern that cuts part out of whole by the words next to it, or "".
 func patternFor(whole, part string) string {
 	part = collapse(part)
-	at := strings.Index(whole, part)
-	if at < 0 {
+	before, after, found := strings.Cut(whole, part)
+	if !found {
 		return ""
 	}
-	before, after := whole[:at], whole[at+len(part):]
 	first, _ := utf8.DecodeRuneInString(part)
 	last, _ := utf8.DecodeLastRuneInString(part)
 	previous, _ := utf8.DecodeLastRuneInString(before)
@@ -299,16 +298,7 @@ func (p *Page) readable(top *node, longest int, read func(selector.Selection) (R
 				found, costs[n] = append(found, place{node: n, reading: reading}), reading.Cost
 			}
 		}
-		for name, value := range n.Attrs() {
-			if value == "" || len(value) > longest || !isContent(name) {
-				continue
-			}
-			pl := attributePlace(n, name)
-			if reading, ok := read(selector.Text(value)); ok && (reading.Re == "" || name != "href" && name != "src") {
-				reading.Cost += pl.reading.Cost + costOuter
-				found = append(found, place{n, pl.suffix, reading})
-			}
-		}
+		found = append(found, readableAttributes(n, longest, read)...)
 	}
 	slices.Reverse(found)
 	return found
@@ -390,4 +380,18 @@ func significant(text string) string {
 		}
 		return r
 	}, text), "0")
+}
+
+func readableAttributes(n *node, longest int, read func(selector.Selection) (Rule, bool)) (found []place) {
+	for name, value := range n.Attrs() {
+		if value == "" || len(value) > longest || !isContent(name) {
+			continue
+		}
+		pl := attributePlace(n, name)
+		if reading, ok := read(selector.Text(value)); ok && (reading.Re == "" || name != "href" && name != "src") {
+			reading.Cost += pl.reading.Cost + costOuter
+			found = append(found, place{n, pl.suffix, reading})
+		}
+	}
+	return found
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
+	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -23,6 +25,9 @@ type history struct {
 	job   Store  // or nil
 	depth int    // DEPTH_LIMIT: a shallow crawl finds fewer items, and is compared with its like
 	file  string // without its extension; or empty
+	// isDefault says that nobody named the folder, so one that is read-only only gets a warning.
+	isDefault bool
+	warn      func(error)
 }
 
 // An entry is one of the things in a history. Each is JSON with a format.
@@ -37,7 +42,13 @@ var (
 var unsafeInName = regexp.MustCompile(`[^\w-]+`)
 
 func newHistory(run Run) history {
-	h := history{depth: run.Settings.Int("DEPTH_LIMIT")}
+	h := history{depth: run.Settings.Int("DEPTH_LIMIT"), isDefault: run.Settings.String("CHECK_DIR") == ""}
+	var once sync.Once
+	h.warn = func(err error) {
+		once.Do(func() {
+			run.Logger.Warn("a run without this job will have nothing to be compared with; set CHECK_DIR to a folder that can be written", "error", err)
+		})
+	}
 	if run.Stored {
 		h.job = run.Store
 	}
@@ -69,7 +80,7 @@ func (h history) load(e entry, into any) error {
 		return nil
 	}
 	data, err := os.ReadFile(h.file + e.extension)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || h.isDefault && errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
 	if err == nil {
@@ -94,7 +105,10 @@ func (h history) save(e entry, value any) error {
 		forOtherJobs.Run = 0
 		data, _ = json.Marshal(forOtherJobs) // it was encoded just now
 	}
-	if err := replaceFile(h.file+e.extension, data); err != nil {
+	err = replaceFile(h.file+e.extension, data)
+	if h.isDefault && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)) {
+		h.warn(err)
+	} else if err != nil {
 		return fmt.Errorf("keeping this run for the next to be compared with, in CHECK_DIR: %w", err)
 	}
 	return nil

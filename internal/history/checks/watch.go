@@ -2,6 +2,7 @@ package checks
 
 import (
 	"encoding/json"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +31,7 @@ type Run struct {
 	Spider string
 	Args   map[string]string
 	Config skitter.Config
+	Logger *slog.Logger
 	Stats  *skitter.Stats
 	// Dir is where baselines are kept for runs without a job, or empty.
 	Dir      string

@@ -64,6 +64,8 @@ const (
 	failed
 )
 
+func (r result) wasRemoved() bool { return r == notFound || r == removed }
+
 func (r result) wasRead() bool { return read <= r && r <= unfamiliar }
 
 // isEmpty reports whether a page gave nothing, and had nothing strange in its place.

@@ -70,7 +70,6 @@ func (j *judge) weigh(i int32) Loss {
 	// A site whose last page always links to one more has a new dead end when its list shrinks.
 	isNewEnd := inChain && list.DeadEnd && list.Last-at.number <= list.Last/10
 	isNext, leadsOn := inChain || j.continuesList(p), j.onlyLeadsOn(p, j.last)
-
 	isFurther := inChain || p.parent >= 0 && j.pages[p.parent].list == p.list && j.pages[p.parent].isList()
 
 	switch {
@@ -82,14 +81,7 @@ func (j *judge) weigh(i int32) Loss {
 	case isNewEnd && (p.result.isEmpty() || p.result == notFound):
 		loss.Items = 0
 	case loss.WasRead:
-		loss.Items += int64(known.Items)
-		// One page of a long list does not run out by itself, whatever it says.
-		isWholeList := !isFurther && j.last.Lists[p.hash].Last == 0
-		isPlain := isWholeList && (p.result == saysEmpty || p.result == emptyFrame)
-		loss.Cut = loss.Items >= j.minItems && !isPlain || inChain && at.number < list.Last
-		if !loss.Cut && p.result.isEmpty() && (loss.Items < j.minItems || p.result == saysEmpty && loss.Items < longList*j.minItems) {
-			loss.Items = 0 // a list that has run out
-		}
+		j.weighEmpty(&loss, p, isFurther, inChain && at.number < list.Last)
 	case isNext && p.result != elsewhere:
 		loss.Cut = worked || p.result != notFound
 	case leadsOn || j.last.Kinds[j.kinds[p.kind].name].IsPaged || j.holdsList(p):
@@ -99,17 +91,10 @@ func (j *judge) weigh(i int32) Loss {
 		// Only an earlier run can show that a link has always led off the site.
 		loss.Cut = loss.Items > 0 || p.offsite && leadsOn && j.last.Kinds == nil && j.isEntrance(p)
 	default:
-		wasRemoved := p.result == notFound || p.result == removed
-		cost := behind + int64(known.Items)
-		loss.Cut = cost >= j.minItems && float64(cost) >= smallShare*float64(j.items) && (behind > 0 || p.result != elsewhere)
-		if loss.Cut {
-			loss.Items = cost
-		} else if wasRemoved && known.Items == 0 {
-			loss.Items = 0 // the items were the page's own, and only completed further on
-		}
+		j.weighItemPage(&loss, p)
 	}
 	// Items of its list may have moved to it, even if it had none before.
-	if isFurther && (p.result == unfamiliar || p.result == movedAway || worked && !isNewEnd && (p.result == notFound || p.result == removed)) {
+	if isFurther && (p.result == unfamiliar || p.result == movedAway || worked && !isNewEnd && p.result.wasRemoved()) {
 		loss.Items = max(loss.Items, 1)
 	}
 	return loss
@@ -138,6 +123,30 @@ func (j *judge) isEntrance(p *page) bool {
 
 func (j *judge) isSitemap(p *page) bool {
 	return strings.Contains(strings.ToLower(j.kinds[p.kind].name), "sitemap")
+}
+
+// weighEmpty judges a list that was read and gave nothing.
+func (j *judge) weighEmpty(loss *Loss, p *page, isFurther, isMidList bool) {
+	loss.Items += int64(j.last.Pages[p.hash].Items)
+	// One page of a long list does not run out by itself, whatever it says.
+	isWholeList := !isFurther && j.last.Lists[p.hash].Last == 0
+	isPlain := isWholeList && (p.result == saysEmpty || p.result == emptyFrame)
+	loss.Cut = loss.Items >= j.minItems && !isPlain || isMidList
+	if !loss.Cut && p.result.isEmpty() && (loss.Items < j.minItems || p.result == saysEmpty && loss.Items < longList*j.minItems) {
+		loss.Items = 0 // a list that has run out
+	}
+}
+
+// weighItemPage judges a page that is an item's own, and was removed or redirected.
+func (j *judge) weighItemPage(loss *Loss, p *page) {
+	own, behind := int64(j.last.Pages[p.hash].Items), loss.Items
+	cost := own + behind
+	loss.Cut = cost >= j.minItems && float64(cost) >= smallShare*float64(j.items) && (behind > 0 || p.result != elsewhere)
+	if loss.Cut {
+		loss.Items = cost
+	} else if p.result.wasRemoved() && own == 0 {
+		loss.Items = 0 // the items were the page's own, and only completed further on
+	}
 }
 
 // continuesList reports whether p is a further page of the list that linked to it, and

@@ -64,10 +64,10 @@ func TestTheDirectoryVerifiesItself(t *testing.T) {
 
 func TestAgents(t *testing.T) {
 	for agent, want := range map[string]string{
-		"Bot.Example": "https://bot.example", " https://bot.example:443/ ": "https://bot.example", "https://bot.example" + DirectoryPath: "https://bot.example",
+		"Bot.Example": "https://bot.example", "https://bot.example:443/": "https://bot.example", "https://bot.example" + DirectoryPath: "https://bot.example",
 		"": "", "http://bot.example": "", "https://bot.example/about": "", "https://me:pw@bot.example": "", `https://a"b`: "",
 	} {
-		if got, _ := ParseAgent(agent); got != want {
+		if got, _ := ParseAgent(" " + agent + " "); got != want {
 			t.Errorf("%q: got %q, want %q", agent, got, want)
 		}
 	}
