@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"hash/crc32"
@@ -48,6 +49,7 @@ type pageView struct {
 	oneItem   bool   // the whole page is one item
 	hasOutput bool   // an item, or a link to another kind of page
 	hasLinks  bool   // to any
+	weight    int64  // how many pages it stands for
 	values    uint32 // a hash of what the fields of the one item found
 	shape     *shape // see getShape
 	isRepeat  bool   // an odd page at another URL had the same values
@@ -85,7 +87,12 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 	if own == nil {
 		return nil
 	}
+	weight := own.weigh(isFull(notes, c))
+	if weight == 0 {
+		return nil
+	}
 	v := w.tally.view(page, notes, c)
+	v.weight = weight
 	usual := cmp.Or(earlier, own)
 	v.isForeign = !v.hasOutput && usual.Layout.rejects(v.getShape())
 	switch {
@@ -128,6 +135,15 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 		own.learn(&v)
 	}
 	return nil
+}
+
+// isFull reports whether a page plainly has all that was looked for, without parsing its item.
+func isFull(notes *matchlog.Notes, c *job.Commit) bool {
+	if len(c.Items) != 1 || len(notes.Misses) > 0 || slices.ContainsFunc(notes.Tries, func(t matchlog.Try) bool { return !t.Matched }) {
+		return false
+	}
+	item := c.Items[0].JSON
+	return !bytes.Contains(item, []byte("null")) && !bytes.Contains(item, []byte(`""`)) && !bytes.Contains(item, []byte("[]"))
 }
 
 // reasonForNothing returns what is odd about a page that gave nothing, or "".

@@ -28,6 +28,8 @@ type profile struct {
 	Odd []*oddPage `json:"odd,omitempty"`
 	// Rejected has the pages that failed for being unlike those of the last good run.
 	Rejected *profile `json:"rejected,omitempty"`
+
+	fullPages int // see weigh
 }
 
 type tries struct {
@@ -40,12 +42,26 @@ func (p *profile) usuallyHas(name string) bool {
 	return t != nil && float64(t.Found) >= nearlyAlways*float64(max(t.Tried, p.Pages/2))
 }
 
+// weigh returns how many pages the next one stands for, or 0 if it need not be looked at.
+// Once a kind is well known, only a sample of its full pages is, which saves CPU.
+func (p *profile) weigh(isFull bool) int64 {
+	const wellKnown, sample = 500, 16
+	if !isFull || p.Pages < wellKnown {
+		return 1
+	}
+	p.fullPages++
+	if p.fullPages%sample == 0 {
+		return sample
+	}
+	return 0
+}
+
 func (p *profile) learn(v *pageView) {
-	p.Pages++
-	p.count(anyOutput, 1, v.hasOutput)
-	p.count(ownLayout, 1, !v.isForeign || v.hasLinks)
+	p.Pages += v.weight
+	p.count(anyOutput, v.weight, v.hasOutput)
+	p.count(ownLayout, v.weight, !v.isForeign || v.hasLinks)
 	for _, part := range v.parts {
-		p.count(part.name, 1, part.found)
+		p.count(part.name, v.weight, part.found)
 	}
 	if v.hasOutput && p.Layout.Samples < layoutSamples && p.Pages < manyPages {
 		p.Layout.learn(v.getShape(), hostOf(v.page))
