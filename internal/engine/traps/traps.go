@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/internal/job"
@@ -38,6 +39,8 @@ const (
 // A Detector is one crawl's. It is safe for concurrent use.
 type Detector struct {
 	limit int // pages in a row without news, after which a family is cut off
+	// anyBehind says that some family has been behind. Until then no request needs a look.
+	anyBehind atomic.Bool
 
 	mu       sync.Mutex
 	families map[shape]*family
@@ -78,6 +81,9 @@ const grownPenalty = 2 * Penalty
 
 // Judge returns the verdict on a leased request that has this priority in the queue.
 func (d *Detector) Judge(r *skitter.Request, priority int) Verdict {
+	if !d.anyBehind.Load() {
+		return Follow
+	}
 	s := shapeOf(r)
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -121,6 +127,9 @@ func (d *Detector) Read(sent *skitter.Request, page *skitter.Page, c *job.Commit
 		return
 	}
 	f.streak++
+	if f.isBehind() {
+		d.anyBehind.Store(true)
+	}
 	// Reading the text costs more than all else here, so it waits until the family is in doubt.
 	isRepeat := len(c.Items) > 0 && c.Items[0].Key != ""
 	if !isRepeat && f.isBehind() && d.hasNewText(s.origin, page) {

@@ -56,12 +56,18 @@ var (
 const maxNote = 500 // bytes
 
 func saysEmpty(element selector.Selection, names string) bool {
-	isNamed := emptyName.MatchString(names)
+	isNamed := hasAny(names, "empty", "no") && emptyName.MatchString(names)
 	if children := element.Children(); !isNamed && (children.Len() > 1 || children.Children().Len() > 0) {
 		return false
 	}
 	text := element.Text()
-	return text != "" && len(text) <= maxNote && (isNamed || emptyText.MatchString(text))
+	return text != "" && len(text) <= maxNote && (isNamed || hasAny(text, "no ", "nothing ", "0 ", "is empty") && emptyText.MatchString(text))
+}
+
+// hasAny spares a regular expression the texts that cannot match, which are nearly all.
+func hasAny(text string, words ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // shapeOf returns nil for a page that is neither HTML nor JSON.
