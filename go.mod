@@ -7,6 +7,7 @@ godebug x509negativeserial=1
 
 require (
 	github.com/andybalholm/brotli v1.3.0
+	github.com/aymanbagabas/go-udiff v0.4.1
 	github.com/coder/websocket v1.8.15
 	github.com/dlclark/regexp2/v2 v2.13.3
 	github.com/go-sql-driver/mysql v1.11.0

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/skitter/skitter"
@@ -109,8 +109,7 @@ func describeRepair(r *trial.Repair, path string, source []byte) (lines []string
 			add("  %s", line)
 		}
 	}
-	if changes := string(diff.Diff(path, source, path, []byte(r.Rules))); changes != "" {
-		_, changes, _ = strings.Cut(changes, "\n") // a line that names the diff command
+	if changes := udiff.Unified(path, path, string(source), r.Rules); changes != "" {
 		lines = append(lines, "", strings.TrimSuffix(changes, "\n"))
 	}
 	return lines

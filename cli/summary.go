@@ -162,7 +162,12 @@ func unpublishedLines(r *crawl.Result, stored bool) (lines []string) {
 
 func advice(r *crawl.Result, err error, stored bool) string {
 	acceptable := r.Finished && errors.Is(err, crawl.ErrSpider) && (len(r.Checks.Alarms) > 0 || len(r.Unpublished) > 0)
+	blocked := r.Finished && errors.Is(err, crawl.ErrSpider) && mostlyBlocked(r)
 	switch {
+	case blocked && stored:
+		return "the site blocked requests; wait, or set a DOWNLOAD_DELAY, then add --retry-failed to ask for those again"
+	case blocked:
+		return "the site blocked requests; wait, or set a DOWNLOAD_DELAY, and crawl again; with -s JOBDIR=DIR, --retry-failed asks only for those"
 	case acceptable && stored:
 		return "fix the spider and run it with --again; or to publish this run as it is, give --accept in place of --again"
 	case acceptable:
@@ -186,6 +191,15 @@ func advice(r *crawl.Result, err error, stored bool) string {
 		return "with -s JOBDIR=DIR, a crawl that stops can be resumed"
 	}
 	return ""
+}
+
+// mostlyBlocked reports whether blocks were the main reason that requests failed.
+func mostlyBlocked(r *crawl.Result) bool {
+	others := r.Fates[skitter.FateFailed] + r.Fates[skitter.FateHTTPError] + r.Fates[skitter.FateCallbackError]
+	isAboutFields := func(a skitter.Alarm) bool {
+		return a.Kind == skitter.AlarmFillRate || a.Kind == skitter.AlarmInvalidItems
+	}
+	return r.Fates[skitter.FateBlocked] > others && !slices.ContainsFunc(r.Checks.Alarms, isAboutFields)
 }
 
 func words(name string) string { return strings.ReplaceAll(name, "_", " ") }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skitter/skitter"
 	"github.com/skitter/skitter/crawl"
+	"github.com/skitter/skitter/internal/app/trial"
 	"github.com/skitter/skitter/internal/job"
 	"github.com/skitter/skitter/rules"
 )
@@ -32,6 +33,25 @@ func TestARunThatMatchedNothingIsToldOfRendering(t *testing.T) {
 	}
 	r.Stats = map[string]any{"render/page_count": int64(1)}
 	if got := advice(r, nil, false); got != "" {
+		t.Error(got)
+	}
+}
+
+func TestABlockedRunIsToldToRetry(t *testing.T) {
+	r := &crawl.Result{
+		Finished: true, Fates: map[skitter.Fate]int64{skitter.FateBlocked: 12},
+		Checks: skitter.Checks{Alarms: []skitter.Alarm{{Kind: skitter.AlarmFailedRequests}}},
+	}
+	for _, stored := range []bool{true, false} {
+		if got := advice(r, crawl.ErrSpider, stored); !strings.Contains(got, "--retry-failed") || strings.Contains(got, "fix the spider") {
+			t.Error(got)
+		}
+	}
+}
+
+func TestARepairsDiffHasOnlyTheChangedLines(t *testing.T) {
+	lines := describeRepair(&trial.Repair{Rules: "c\nsame\nd\nsame\n"}, "s.yaml", []byte("a\nsame\nb\nsame\n"))
+	if got := strings.Join(lines, "\n"); strings.Contains(got, "-same") || !strings.Contains(got, "-b\n+d") {
 		t.Error(got)
 	}
 }

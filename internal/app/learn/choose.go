@@ -49,6 +49,8 @@ func (l *learner) choose(w locate.Wanted, rules []locate.Rule, own, others []loc
 	if failure != nil {
 		f.lenient = true
 		l.note("%s is null in some items: %v", f.name, failure)
+	} else if empty := len(f.values) - len(slices.DeleteFunc(slices.Clone(f.values), isMissing)); empty > 0 {
+		l.note("%s is empty in %d of the %d items seen; check that they have none", f.name, empty, len(f.values))
 	}
 	if f.Inexact {
 		l.note("no rule gives exactly the example's %s; %s comes nearest", f.name, f.CSS)

@@ -152,7 +152,7 @@ pages:
     each: div.card
     fields:
       name: h3
-      price: {css: "span.amount:not(del, s, del *, s *)", type: price}
+      price: {css: span.price, without: "del, s", type: price}
       category: {css: h1, from: page}
     then: {css: a, to: detail}
   detail:
@@ -161,6 +161,28 @@ pages:
 `
 	if result.Rules != want {
 		t.Errorf("got\n%s", result.Rules)
+	}
+}
+
+func TestListsOfOtherShapes(t *testing.T) {
+	card := `<div class=card><h3>Lamp #</h3><span class=price>$#.50</span></div>`
+	for page, want := range map[string][]string{
+		`<dl>` + repeat(1, 5, `<dt>Lamp #<dd>$#.50`):                                                       {"each: dt", ":scope + dd"},
+		repeat(1, 5, `<h3>Lamp #</h3><p>$#.50</p>`):                                                        {"each: h3", ":scope + p"},
+		`<table>` + repeat(1, 5, `<tr class=thing><td>Lamp #<tr><td>#0 sold, <b class=cost>$#.50</b><tr>`): {"each: tr.thing", ":scope + tr b.cost"},
+		`<main>` + repeat(1, 4, card) + strings.Replace(repeat(5, 5, card), "card", "featured", 1):         {"each:", "!div.card"},
+		repeat(1, 4, card) + strings.Replace(repeat(5, 5, card), "$", "<del>$9.00</del> $", 1):             {`without: "del, s"`, "!default"},
+		`{"by_id": {` + repeat(1, 4, `"p#": {"name": "Lamp #", "price": #.5},`) + `"p9": {}}}`:             {`each: {json: "$.by_id[*]"}`},
+	} {
+		has(t, site{"/": page}.learn(t, learn.Task{URL: "/"}, "name=Lamp 2", "price=2.50"), want...)
+	}
+}
+
+func TestItSaysWhatTheSpiderMayMiss(t *testing.T) {
+	page := repeat(1, 4, `<div class=card><h3>Lamp #</h3><span class=price>$#.50</span></div>`) + `<div class=card><h3>Lamp 5</h3></div><a href="/?page=2">« Previous</a>`
+	notes := fmt.Sprint(site{"/?page=3": page}.learn(t, learn.Task{URL: "/?page=3"}, "name=Lamp 2", "price=2.50").Notes)
+	if !strings.Contains(notes, "pages before this one") || !strings.Contains(notes, "price is empty in 1 of the 5") {
+		t.Error(notes)
 	}
 }
 

@@ -29,6 +29,9 @@ func itemsBy(each locate.Rule) func(*Page) []locate.Scope {
 // paging sets the kind's next, if that leads to a page with other items, and returns those.
 func (l *learner) paging(ctx context.Context, k *kind, page *Page, items func(*Page) []locate.Scope) []locate.Scope {
 	own := items(page)
+	if hasEarlier(page) {
+		l.note("the list has pages before this one, which the spider does not read; put the first in start_urls")
+	}
 	ways := dataWays(page, len(own))
 	if page.Format() != "json" {
 		ways = []way{{url: nextURL(page)}, numbered(page)}
@@ -63,6 +66,23 @@ func (l *learner) paging(ctx context.Context, k *kind, page *Page, items func(*P
 	}
 	return nil
 }
+
+// hasEarlier reports whether a page links back to an earlier page of its list.
+func hasEarlier(page *Page) bool {
+	if page.Format() != "html" || !strings.ContainsAny(weburl.Target(page.URL), "0123456789") {
+		return false
+	}
+	for a := range page.Root().CSS("a[href], link[rel~=prev]").All() {
+		rel, _ := a.Attr("rel")
+		link := page.Link(a)
+		if link != "" && link != page.URL && (strings.Contains(rel, "prev") || saysPrevious.MatchString(a.Text())) {
+			return true
+		}
+	}
+	return false
+}
+
+var saysPrevious = regexp.MustCompile(`(?i)^\W*(prev|previous|newer)( page| posts)?\W*$`)
 
 func nextURL(page *Page) string { return nextpage.Find(page.Root(), page.URL, page.Resolve) }
 

@@ -60,11 +60,11 @@ func isVolatile(value any) bool {
 }
 
 // isWatched reports whether a field can and should be judged.
-func (m *mender) isWatched(f *field.Field) bool {
-	return !slices.Contains(m.ignored, f.Name) && !slices.Contains(m.ignored, m.Name+"."+f.Name) && m.canJudge(f.Chain)
+func (rp *repairer) isWatched(f *field.Field) bool {
+	return !slices.Contains(rp.ignored, f.Name) && !slices.Contains(rp.ignored, rp.Name+"."+f.Name) && rp.canJudge(f.Chain)
 }
 
-func (m *mender) mendField(f *field.Field, instances []instance) {
+func (rp *repairer) repairField(f *field.Field, instances []instance) {
 	var standIn any
 	if f.Default != nil && len(instances) > 0 {
 		standIn, _ = instances[0].Eval(f.Default)
@@ -87,11 +87,11 @@ func (m *mender) mendField(f *field.Field, instances []instance) {
 			s.filled = append(s.filled, known{Scope: in.Scope, old: old})
 		}
 	}
-	m.mendValue("field "+f.Name, s)
+	rp.repairValue("field "+f.Name, s)
 }
 
-// mendValue judges a rule by its old values, and looks for a better one if it has lost them.
-func (m *mender) mendValue(rule string, s *search) {
+// repairValue judges a rule by its old values, and looks for a better one if it has lost them.
+func (rp *repairer) repairValue(rule string, s *search) {
 	if len(s.filled) == 0 || s.chain.ReadsItem() {
 		return
 	}
@@ -102,7 +102,7 @@ func (m *mender) mendValue(rule string, s *search) {
 	now := s.try(nil, s.chain)
 	// A rule that gives other values may be right, since values change; or it may now read
 	// the old price, or the first of the related products.
-	isAstray := now.struck > 0 || now.passedOver > 0 || now.changed > 1 && (now.isFixed || now.strayed > 0)
+	isAstray := now.struck > 0 || now.passedOver > 0 || now.changed > 1 && (now.isFixed || now.strayed > 0 || now.held == 0 && now.teased == now.changed)
 	isEmpty := 2*now.missing > len(s.filled)
 	if !isAstray && !isEmpty && 5*now.held >= 4*len(s.filled) {
 		return
@@ -110,13 +110,13 @@ func (m *mender) mendValue(rule string, s *search) {
 	best, doubt := s.best()
 	switch {
 	case best != nil && (isAstray || isEmpty || now.missing > best.missing || !s.isVolatile && best.held > now.held+1):
-		m.propose(rule, source, best.keys, s.evidence(best)...)
+		rp.propose(rule, source, best.keys, s.evidence(best)...)
 	case isAstray:
-		m.giveUp(rule, source, "it now seems to read something else, such as %s; %s", now.example, doubt)
+		rp.giveUp(rule, source, "it now seems to read something else, such as %s; %s", now.example, doubt)
 	case isEmpty && 5*len(s.filled) >= len(s.filled)+len(s.empty): // a rare field may just be absent today
-		m.giveUp(rule, source, "%s", doubt)
+		rp.giveUp(rule, source, "%s", doubt)
 	case best != nil && best.held > now.held+1 && now.held == 0:
-		m.giveUp(rule, source, "it gives other values, such as %s, and the old ones are now at %s; check which is right", now.example, describe(best.keys))
+		rp.giveUp(rule, source, "it gives other values, such as %s, and the old ones are now at %s; check which is right", now.example, describe(best.keys))
 	}
 }
 
@@ -151,6 +151,7 @@ type trial struct {
 	struck                 int // matches that are crossed out
 	passedOver             int // it gave another value, and its next match has the old one
 	strayed                int // it gave another value from a menu or a sidebar
+	teased                 int // it gave another value from the card of another page
 	unlike                 int // it gave something of another sort, such as words for a number
 	spurious               int // values where there were none
 	isFixed                bool
@@ -191,12 +192,7 @@ func (s *search) try(keys []locate.Key, chain *field.Chain) *trial {
 			continue
 		}
 		t.changed, t.example = t.changed+1, cmp.Or(t.example, fmt.Sprintf("%s for %s on %s", show(value), show(k.old), where(k.Scope)))
-		if k.IsPeripheral(match) {
-			t.strayed++
-		}
-		if s.isVolatile && !isVolatile(value) {
-			t.unlike++
-		}
+		s.noteChange(t, k, match, value)
 		if !chain.All && s.hasLater(k, first, all) {
 			t.passedOver++
 		}
@@ -208,6 +204,19 @@ func (s *search) try(keys []locate.Key, chain *field.Chain) *trial {
 	}
 	t.distinct, t.isFixed = len(held), len(given) == 1 && len(olds) > 1
 	return t
+}
+
+// noteChange counts the signs that a changed value was read from the wrong place.
+func (s *search) noteChange(t *trial, k known, match selector.Selection, value any) {
+	if k.IsPeripheral(match) {
+		t.strayed++
+	}
+	if k.IsInTeaser(match) {
+		t.teased++
+	}
+	if s.isVolatile && !isVolatile(value) {
+		t.unlike++
+	}
 }
 
 // hasLater reports whether a match after the first has the old value, and is not crossed out.
@@ -245,6 +254,9 @@ func (s *search) candidates() (all []*trial) {
 	tried := map[string]bool{}
 	for i := 0; i < len(rules); i++ { // the list grows
 		r := rules[i]
+		if !s.mayBeStruck {
+			r.CSS = locate.GuardPrice(s.name, r.CSS)
+		}
 		keys := r.Searches()
 		if r.Inexact || tried[describe(keys)] {
 			continue
@@ -334,7 +346,7 @@ func (s *search) best() (best *trial, doubt string) {
 	}
 	best = sound[i]
 	if s.isVolatile {
-		if doubt = s.rival(best, sound); doubt != "" {
+		if doubt = cmp.Or(s.rival(best, sound), s.outdated(best)); doubt != "" {
 			return nil, doubt
 		}
 	}
@@ -358,12 +370,28 @@ func (s *search) rival(best *trial, sound []*trial) string {
 				where(s.filled[differsAt].Scope), show(best.values[differsAt]), show(other.values[differsAt]))
 		}
 	}
+	return ""
+}
+
+// outdated says why the page suggests that best reads a former price, or returns "".
+func (s *search) outdated(best *trial) string {
 	for i, k := range s.filled {
-		if lower := k.CheaperBeside(best.matches[i]); lower != "" && !s.mayBeStruck && locate.Same(best.values[i], k.old) {
+		if s.mayBeStruck || !locate.Same(best.values[i], k.old) {
+			continue
+		}
+		if !s.readsAttribute() && k.IsUnseenPrice(s.name, best.matches[i], k.old) {
+			return fmt.Sprintf("%s gives its last good values, but %s shows another price than %s", describe(best.keys), where(k.Scope), show(k.old))
+		}
+		if lower := k.CheaperBeside(best.matches[i]); lower != "" {
 			return fmt.Sprintf("%s gives its last good values, but on %s a lower price, %s, stands beside %s", describe(best.keys), where(k.Scope), lower, show(k.old))
 		}
 	}
 	return ""
+}
+
+func (s *search) readsAttribute() bool {
+	text := s.chain.Source().Text
+	return strings.Contains(text, "::attr(") || strings.Contains(text, "/@")
 }
 
 func (s *search) evidence(t *trial) []string {

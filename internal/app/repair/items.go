@@ -36,39 +36,39 @@ func wanted(name string, chain *field.Chain, value any) locate.Wanted {
 
 // instances finds the old items again, and repairs each if need be. It reports false if the
 // fields cannot be judged, because each is broken.
-func (m *mender) instances() (all []instance, ok bool) {
-	if m.Each == nil {
-		return m.wholeInstances(), true
+func (rp *repairer) instances() (all []instance, ok bool) {
+	if rp.Each == nil {
+		return rp.wholeInstances(), true
 	}
-	if !m.canJudge(m.Each) {
+	if !rp.canJudge(rp.Each) {
 		return nil, false
 	}
-	seen := m.sightings()
-	all = place(seen, m.Each)
-	matches, oldMatches := m.count(m.Each)
+	seen := rp.sightings()
+	all = place(seen, rp.Each)
+	matches, oldMatches := rp.count(rp.Each)
 	switch {
-	case len(seen) > 0 && 3*len(all) >= 2*len(seen) && !m.hasStrays(m.Each, all):
+	case len(seen) > 0 && 3*len(all) >= 2*len(seen) && !rp.hasStrays(rp.Each, all):
 		return all, true
 	case len(seen) < 2 && (matches > 0 || oldMatches == 0): // the list has moved on
-		m.checkBlind()
+		rp.checkBlind()
 		return all, true
 	case len(seen) < 2:
-		m.giveUp("each", m.Each.Source(), "it matches nothing, and the items of the last good run are no longer on their pages")
+		rp.giveUp("each", rp.Each.Source(), "it matches nothing, and the items of the last good run are no longer on their pages")
 		return nil, false
 	}
-	return m.mendEach(seen, all, 2*matches >= oldMatches)
+	return rp.repairEach(seen, all, 2*matches >= oldMatches)
 }
 
 // wholeInstances leaves out a page that has none of its values: its item has been removed.
-func (m *mender) wholeInstances() (all []instance) {
+func (rp *repairer) wholeInstances() (all []instance) {
 	var emptied []instance
-	for _, p := range m.pages {
+	for _, p := range rp.pages {
 		if len(p.items) == 0 {
 			continue
 		}
 		in := instance{p.Whole(), p.items[0]}
-		if slices.ContainsFunc(m.Fields, func(f *field.Field) bool {
-			if old := in.item[f.Name]; m.canJudge(f.Chain) && !field.IsMissing(old) {
+		if slices.ContainsFunc(rp.Fields, func(f *field.Field) bool {
+			if old := in.item[f.Name]; rp.canJudge(f.Chain) && !field.IsMissing(old) {
 				now, _ := in.Eval(f.Chain)
 				return !field.IsMissing(now) || in.Has(wanted(f.Name, f.Chain, old))
 			}
@@ -79,26 +79,26 @@ func (m *mender) wholeInstances() (all []instance) {
 			emptied = append(emptied, in)
 		}
 	}
-	if len(emptied) > len(all) || len(m.Fields) == 1 { // it is rather the values that have gone
+	if len(emptied) > len(all) || len(rp.Fields) == 1 { // it is rather the values that have gone
 		return append(all, emptied...)
 	}
 	return all
 }
 
 // sightings looks for each old item on every page, since items move between the pages of a list.
-func (m *mender) sightings() (all []sighting) {
+func (rp *repairer) sightings() (all []sighting) {
 	uses := map[string]int{}
-	for _, p := range m.pages {
+	for _, p := range rp.pages {
 		for _, it := range p.items {
 			for name, value := range it {
 				uses[name+"="+locate.TextOf(value)]++
 			}
 		}
 	}
-	for _, p := range m.pages {
+	for _, p := range rp.pages {
 		for _, it := range p.items {
-			anchors := m.anchors(it, uses)
-			for _, on := range slices.Concat([]*page{p}, m.pages) {
+			anchors := rp.anchors(it, uses)
+			for _, on := range slices.Concat([]*page{p}, rp.pages) {
 				if len(anchors) > 0 && (on == p || len(anchors[0].After) == 0) && on.Whole().Has(anchors[0]) {
 					all = append(all, sighting{on, it, anchors})
 					break
@@ -110,10 +110,10 @@ func (m *mender) sightings() (all []sighting) {
 }
 
 // anchors returns the values of an item that no other has, the most telling first.
-func (m *mender) anchors(it item, uses map[string]int) (anchors []locate.Wanted) {
-	for _, f := range m.Fields {
+func (rp *repairer) anchors(it item, uses map[string]int) (anchors []locate.Wanted) {
+	for _, f := range rp.Fields {
 		value := it[f.Name]
-		if text := locate.TextOf(value); m.canJudge(f.Chain) && !f.Chain.FromPage && !f.Chain.All && uses[f.Name+"="+text] == 1 &&
+		if text := locate.TextOf(value); rp.canJudge(f.Chain) && !f.Chain.FromPage && !f.Chain.All && uses[f.Name+"="+text] == 1 &&
 			(len(text) >= minAnchor || f.Name == "id") {
 			anchors = append(anchors, wanted(f.Name, f.Chain, value))
 		}
@@ -126,20 +126,20 @@ func (m *mender) anchors(it item, uses map[string]int) (anchors []locate.Wanted)
 	}
 	slices.SortStableFunc(anchors, func(a, b locate.Wanted) int { return weight(b) - weight(a) })
 	// A field that has left the site must not hide the items.
-	return slices.DeleteFunc(anchors, func(w locate.Wanted) bool { return !m.isStillShown(w.Name) })
+	return slices.DeleteFunc(anchors, func(w locate.Wanted) bool { return !rp.isStillShown(w.Name) })
 }
 
 // isStillShown reports whether any of a field's first few old values is still on its page.
-func (m *mender) isStillShown(name string) bool {
-	shown, known := m.shown[name]
+func (rp *repairer) isStillShown(name string) bool {
+	shown, known := rp.shown[name]
 	if !known {
-		f := m.Fields[slices.IndexFunc(m.Fields, func(f *field.Field) bool { return f.Name == name })]
-		shown = slices.ContainsFunc(m.pages, func(p *page) bool {
+		f := rp.Fields[slices.IndexFunc(rp.Fields, func(f *field.Field) bool { return f.Name == name })]
+		shown = slices.ContainsFunc(rp.pages, func(p *page) bool {
 			return slices.ContainsFunc(p.items, func(it item) bool {
 				return !field.IsMissing(it[name]) && p.Whole().Has(wanted(name, f.Chain, it[name]))
 			})
 		})
-		m.shown[name] = shown
+		rp.shown[name] = shown
 	}
 	return shown
 }
@@ -184,44 +184,44 @@ func place(seen []sighting, each *field.Chain) (all []instance) {
 }
 
 // count returns how many matches an each has on all the pages, and how many it had.
-func (m *mender) count(each *field.Chain) (now, before int) {
-	for _, p := range m.pages {
+func (rp *repairer) count(each *field.Chain) (now, before int) {
+	for _, p := range rp.pages {
 		now, before = now+len(p.Whole().Every(each)), before+p.old.Count
 	}
 	return now, before
 }
 
 // checkBlind reports the fields that are empty in items whose old values are not known.
-func (m *mender) checkBlind() {
-	for _, f := range m.Fields {
+func (rp *repairer) checkBlind() {
+	for _, f := range rp.Fields {
 		filled, wasFilled, known := false, 0, 0
-		for _, p := range m.pages {
+		for _, p := range rp.pages {
 			for _, it := range p.items {
 				known++
 				if !field.IsMissing(it[f.Name]) {
 					wasFilled++
 				}
 			}
-			filled = filled || slices.ContainsFunc(p.Whole().Every(m.Each), func(s locate.Scope) bool {
+			filled = filled || slices.ContainsFunc(p.Whole().Every(rp.Each), func(s locate.Scope) bool {
 				value, _ := s.Eval(f.Chain)
 				return !field.IsMissing(value)
 			})
 		}
-		if !filled && 2*wasFilled > known && m.isWatched(f) {
-			m.giveUp("field "+f.Name, f.Chain.Source(), "it finds nothing, and the items of the last good run are no longer on their pages")
+		if !filled && 2*wasFilled > known && rp.isWatched(f) {
+			rp.giveUp("field "+f.Name, f.Chain.Source(), "it finds nothing, and the items of the last good run are no longer on their pages")
 		}
 	}
 }
 
-// mendEach is given the instances of the present each, and whether that has enough matches.
-func (m *mender) mendEach(seen []sighting, present []instance, isPlentiful bool) ([]instance, bool) {
+// repairEach is given the instances of the present each, and whether that has enough matches.
+func (rp *repairer) repairEach(seen []sighting, present []instance, isPlentiful bool) ([]instance, bool) {
 	type attempt struct {
 		keys      []locate.Key
 		instances []instance
 		matches   int
 		cost      float64
 	}
-	source, teachers := m.Each.Source(), min(maxTeachers, (len(seen)+1)/2)
+	source, teachers := rp.Each.Source(), min(maxTeachers, (len(seen)+1)/2)
 	var attempts []attempt
 	tried := map[string]bool{}
 	for _, s := range seen[:teachers] {
@@ -231,10 +231,10 @@ func (m *mender) mendEach(seen []sighting, present []instance, isPlentiful bool)
 				continue
 			}
 			tried[keys[0].Text] = true
-			chain := r.Chain(m.Each.Steps[1:]...)
+			chain := r.Chain(rp.Each.Steps[1:]...)
 			a := attempt{keys: keys, instances: place(seen, chain)}
-			now, before := m.count(chain)
-			if 5*len(a.instances) >= 4*len(seen) && len(a.instances) > teachers && 2*now >= before && now <= 2*before+2 && !m.hasStrays(chain, a.instances) {
+			now, before := rp.count(chain)
+			if 5*len(a.instances) >= 4*len(seen) && len(a.instances) > teachers && 2*now >= before && now <= 2*before+2 && !rp.hasStrays(chain, a.instances) {
 				a.matches, a.cost = now, r.Cost+40*float64(max(now-before, before-now))/float64(before)+40*float64(len(seen)-len(a.instances))/float64(len(seen))
 				attempts = append(attempts, a)
 			}
@@ -243,14 +243,14 @@ func (m *mender) mendEach(seen []sighting, present []instance, isPlentiful bool)
 	if len(attempts) == 0 && isPlentiful && len(present) > 0 {
 		return present, true
 	} else if len(attempts) == 0 {
-		m.giveUp("each", source, "found no selector that gives the items of the last good run one match each")
+		rp.giveUp("each", source, "found no selector that gives the items of the last good run one match each")
 		return nil, false
 	}
 	best := slices.MinFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.cost, b.cost) })
-	_, before := m.count(m.Each)
-	m.propose("each", source, best.keys,
+	_, before := rp.count(rp.Each)
+	rp.propose("each", source, best.keys,
 		fmt.Sprintf("made from %s; it gives %d of %d others a match of their own", console.Count(int64(teachers), "item"), len(best.instances)-teachers, len(seen)-teachers),
-		fmt.Sprintf("it has %d matches on %s, which gave %s", best.matches, console.Count(int64(len(m.pages)), "page"), console.Count(int64(before), "item")))
+		fmt.Sprintf("it has %d matches on %s, which gave %s", best.matches, console.Count(int64(len(rp.pages)), "page"), console.Count(int64(before), "item")))
 	return best.instances, true
 }
 
@@ -282,10 +282,10 @@ func scopesOn(p *page, instances []instance) (scopes []locate.Scope) {
 
 // hasStrays reports whether an each has more matches than a page had items, some of them
 // away from the old ones. Those may be related products.
-func (m *mender) hasStrays(each *field.Chain, instances []instance) bool {
-	return slices.ContainsFunc(m.pages, func(p *page) bool {
+func (rp *repairer) hasStrays(each *field.Chain, instances []instance) bool {
+	return slices.ContainsFunc(rp.pages, func(p *page) bool {
 		matches := p.Whole().Every(each)
 		apart := locate.Apart(matches, scopesOn(p, instances))
-		return len(matches) > p.old.Count && apart > 0 && len(matches)-apart >= p.old.Count*9/10 && m.Where == nil
+		return len(matches) > p.old.Count && apart > 0 && len(matches)-apart >= p.old.Count*9/10 && rp.Where == nil
 	})
 }

@@ -38,9 +38,9 @@ func oldLinks(p *page, kind string) outline.Links {
 
 // owed returns the old links of a page that only this rule can have given, and those of
 // them that the page still has.
-func (m *mender) owed(link outline.Link, p *page) (all, present []string) {
+func (rp *repairer) owed(link outline.Link, p *page) (all, present []string) {
 	all = slices.DeleteFunc(slices.Clone(oldLinks(p, link.To).URLs), func(url string) bool { return link.Passes != nil && !link.Passes(url) })
-	for _, other := range m.Links {
+	for _, other := range rp.Links {
 		if other.Chain != link.Chain && other.To == link.To {
 			given := linksBy(other, other.Chain, p)
 			all = slices.DeleteFunc(all, func(url string) bool { return slices.Contains(given, url) })
@@ -57,14 +57,14 @@ func shared(a, b []string) int {
 	return len(slices.DeleteFunc(slices.Clone(a), func(url string) bool { return !slices.Contains(b, url) }))
 }
 
-// mendLink judges a follow or a next by the links that its pages led to.
-func (m *mender) mendLink(link outline.Link) {
+// repairLink judges a follow or a next by the links that its pages led to.
+func (rp *repairer) repairLink(link outline.Link) {
 	source := link.Chain.Source()
 	owed := map[*page][]string{}
 	var teacher *page
 	total, present, given, kept := 0, 0, 0, 0
-	for _, p := range m.pages {
-		all, still := m.owed(link, p)
+	for _, p := range rp.pages {
+		all, still := rp.owed(link, p)
 		now := linksBy(link, link.Chain, p)
 		owed[p], total, present, given, kept = still, total+len(all), present+len(still), given+len(now), kept+shared(still, now)
 		if teacher == nil && len(still) > 0 {
@@ -75,10 +75,10 @@ func (m *mender) mendLink(link outline.Link) {
 	case total == 0, present > 0 && 3*kept >= 2*present, present == 0 && given > 0:
 		return
 	case present == 0:
-		m.giveUp(link.Key, source, "it matches nothing, and the links of the last good run are no longer on their pages")
+		rp.giveUp(link.Key, source, "it matches nothing, and the links of the last good run are no longer on their pages")
 		return
-	case slices.ContainsFunc(m.findings, func(f Finding) bool { return f.to == link.To }):
-		m.giveUp(link.Key, source, "another broken rule leads to %s pages too, and it is not known which gave which links", link.To)
+	case slices.ContainsFunc(rp.findings, func(f Finding) bool { return f.to == link.To }):
+		rp.giveUp(link.Key, source, "another broken rule leads to %s pages too, and it is not known which gave which links", link.To)
 		return
 	}
 	type attempt struct {
@@ -87,7 +87,7 @@ func (m *mender) mendLink(link outline.Link) {
 	}
 	var attempts []attempt
 	for _, r := range linkRules(teacher, owed[teacher]) {
-		right, others, ok := m.tryLink(link, r.Chain(link.Chain.Steps[1:]...), owed)
+		right, others, ok := rp.tryLink(link, r.Chain(link.Chain.Steps[1:]...), owed)
 		// One link can be anywhere, so its selector must speak for it.
 		if ok && (right > 1 || saysNext.MatchString(r.Searches()[0].Text)) {
 			r.Cost += 80*float64(present-right)/float64(present) + 30*float64(others)/float64(right+others)
@@ -95,14 +95,14 @@ func (m *mender) mendLink(link outline.Link) {
 		}
 	}
 	if len(attempts) == 0 {
-		m.giveUp(link.Key, source, "found no selector that gives the links of the last good run, and only their like")
+		rp.giveUp(link.Key, source, "found no selector that gives the links of the last good run, and only their like")
 		return
 	}
 	best := slices.MinFunc(attempts, func(a, b attempt) int { return cmp.Compare(a.rule.Cost, b.rule.Cost) })
-	m.propose(link.Key, source, best.rule.Searches(),
+	rp.propose(link.Key, source, best.rule.Searches(),
 		fmt.Sprintf("made from %s; on %s it gives %d of the %s still there, and %d new", where(teacher.Whole()),
-			console.Count(int64(len(m.pages)), "page"), best.right, console.Count(int64(present), "old link"), best.others))
-	m.findings[len(m.findings)-1].to = link.To
+			console.Count(int64(len(rp.pages)), "page"), best.right, console.Count(int64(present), "old link"), best.others))
+	rp.findings[len(rp.findings)-1].to = link.To
 }
 
 func linkRules(p *page, links []string) (rules []locate.Rule) {
@@ -129,21 +129,21 @@ func linkRules(p *page, links []string) (rules []locate.Rule) {
 
 // tryLink counts the old links that a chain gives, and the others. It reports false if on
 // some page it misses the old ones, or gives links of another sort.
-func (m *mender) tryLink(link outline.Link, chain *field.Chain, owed map[*page][]string) (right, others int, ok bool) {
+func (rp *repairer) tryLink(link outline.Link, chain *field.Chain, owed map[*page][]string) (right, others int, ok bool) {
 	shapes := map[string]bool{}
-	for _, p := range m.pages {
+	for _, p := range rp.pages {
 		for _, url := range oldLinks(p, link.To).URLs {
 			shapes[locate.ShapeOf(url)] = true
 		}
 	}
-	for _, p := range m.pages {
+	for _, p := range rp.pages {
 		old, now := oldLinks(p, link.To), linksBy(link, chain, p)
 		held := shared(owed[p], now)
 		added := max(0, len(now)-shared(now, old.URLs)-(old.Count-len(old.URLs)))
 		if 10*held < 9*len(owed[p]) || len(now) > 2*old.Count+2 {
 			return 0, 0, false
 		}
-		if link.To != m.Name && added > 0 && len(now) > old.Count+old.Count/20 && len(owed[p]) == len(old.URLs) && isApart(p, chain, old.URLs) {
+		if link.To != rp.Name && added > 0 && len(now) > old.Count+old.Count/20 && len(owed[p]) == len(old.URLs) && isApart(p, chain, old.URLs) {
 			return 0, 0, false
 		}
 		if link.Key == "next" && added > 0 && now[0] != nextpage.Find(p.Root(), p.URL, p.Resolve) {
@@ -163,11 +163,11 @@ func isApart(p *page, chain *field.Chain, old []string) bool {
 	return locate.Apart(matches, slices.DeleteFunc(slices.Clone(matches), func(s locate.Scope) bool { return !slices.Contains(old, p.Link(s.Selection())) })) > 0
 }
 
-// mendThen treats an item's link as a field, whose old value is the link in the item that led on.
-func (m *mender) mendThen(link outline.Link, instances []instance) {
+// repairThen treats an item's link as a field, whose old value is the link in the item that led on.
+func (rp *repairer) repairThen(link outline.Link, instances []instance) {
 	s := &search{name: "link", chain: field.NewChain(append(slices.Clone(link.Chain.Steps), locate.AsLink()), false, link.Chain.FromPage)}
 	var led []string
-	for _, p := range m.pages {
+	for _, p := range rp.pages {
 		led = append(led, oldLinks(p, link.To).URLs...)
 	}
 	given := 0
@@ -181,7 +181,7 @@ func (m *mender) mendThen(link outline.Link, instances []instance) {
 		}
 	}
 	if len(s.filled) == 0 && len(instances) > 0 && len(led) > 0 && given == 0 {
-		m.giveUp(link.Key, link.Chain.Source(), "it matches nothing, and the links of the last good run are no longer in their items")
+		rp.giveUp(link.Key, link.Chain.Source(), "it matches nothing, and the links of the last good run are no longer in their items")
 	}
-	m.mendValue(link.Key, s)
+	rp.repairValue(link.Key, s)
 }

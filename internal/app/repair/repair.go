@@ -79,8 +79,8 @@ type page struct {
 // An item has the last good values by field. One that is not known is absent.
 type item map[string]any
 
-// A mender works on one kind of page.
-type mender struct {
+// A repairer works on one kind of page.
+type repairer struct {
 	outline.Kind
 	ignored  []string
 	pages    []*page
@@ -95,7 +95,7 @@ func Spider(ctx context.Context, task Task, fetch Fetcher) (*Result, error) {
 		if kind.Format == "csv" || len(kind.Fields)+len(kind.Links) == 0 {
 			continue
 		}
-		m := &mender{Kind: kind, ignored: task.Ignored, shown: map[string]bool{}}
+		rp := &repairer{Kind: kind, ignored: task.Ignored, shown: map[string]bool{}}
 		var failure error
 		for _, sample := range task.Samples[kind.Name] {
 			p, err := fetch(ctx, kind, sample.URL)
@@ -106,14 +106,14 @@ func Spider(ctx context.Context, task Task, fetch Fetcher) (*Result, error) {
 				continue
 			}
 			p.Whole().Env().Args = kind.Args
-			m.pages = append(m.pages, &page{Page: p, old: sample, items: itemsOf(sample)})
+			rp.pages = append(rp.pages, &page{Page: p, old: sample, items: itemsOf(sample)})
 		}
-		if len(m.pages) > 0 {
-			m.mend()
+		if len(rp.pages) > 0 {
+			rp.repair()
 		} else if failure != nil {
-			m.findings = append(m.findings, Finding{Kind: kind.Name, Problem: fmt.Sprintf("none of its known pages could be had: %v", failure)})
+			rp.findings = append(rp.findings, Finding{Kind: kind.Name, Problem: fmt.Sprintf("none of its known pages could be had: %v", failure)})
 		}
-		result.Findings, result.Pages = append(result.Findings, m.findings...), result.Pages+len(m.pages)
+		result.Findings, result.Pages = append(result.Findings, rp.findings...), result.Pages+len(rp.pages)
 	}
 	return result, nil
 }
@@ -128,43 +128,43 @@ func itemsOf(sample outline.Sample) (items []item) {
 	return items
 }
 
-func (m *mender) mend() {
-	instances, ok := m.instances()
-	for _, f := range m.Fields {
-		if ok && m.isWatched(f) {
-			m.mendField(f, instances)
+func (rp *repairer) repair() {
+	instances, ok := rp.instances()
+	for _, f := range rp.Fields {
+		if ok && rp.isWatched(f) {
+			rp.repairField(f, instances)
 		}
 	}
-	for _, link := range m.Links {
+	for _, link := range rp.Links {
 		switch {
-		case !m.canJudge(link.Chain):
+		case !rp.canJudge(link.Chain):
 		case link.Key != "then":
-			m.mendLink(link)
+			rp.repairLink(link)
 		case ok:
-			m.mendThen(link, instances)
+			rp.repairThen(link, instances)
 		}
 	}
-	m.checkCondition("expect", m.Expect, m.wholePages())
+	rp.checkCondition("expect", rp.Expect, rp.wholePages())
 	var matches []locate.Scope
 	for _, in := range instances {
 		matches = append(matches, in.Scope)
 	}
-	if m.Where != nil && !m.Where.ReadsItem() {
-		m.checkCondition("where", m.Where, matches)
+	if rp.Where != nil && !rp.Where.ReadsItem() {
+		rp.checkCondition("where", rp.Where, matches)
 	}
 }
 
 // canJudge reports whether a chain reads the page itself, and so can break with it.
-func (m *mender) canJudge(chain *field.Chain) bool {
+func (rp *repairer) canJudge(chain *field.Chain) bool {
 	source := chain.Source()
 	for source.Alternatives != nil {
 		source = source.Alternatives[0].Source()
 	}
-	return source.Search != nil && source.Key != field.KeyValue && (!m.Rendered || !chain.ReadsJSON())
+	return source.Search != nil && source.Key != field.KeyValue && (!rp.Rendered || !chain.ReadsJSON())
 }
 
-func (m *mender) wholePages() (all []locate.Scope) {
-	for _, p := range m.pages {
+func (rp *repairer) wholePages() (all []locate.Scope) {
+	for _, p := range rp.pages {
 		all = append(all, p.Whole())
 	}
 	return all
@@ -172,40 +172,40 @@ func (m *mender) wholePages() (all []locate.Scope) {
 
 // checkCondition reports an expect or a where that no longer holds where it did. Nothing is
 // known of what it found, so it is repaired only along with a rule that has the same text.
-func (m *mender) checkCondition(name string, chain *field.Chain, scopes []locate.Scope) {
-	if chain == nil || !m.canJudge(chain) || len(scopes) == 0 || slices.ContainsFunc(scopes, func(s locate.Scope) bool {
+func (rp *repairer) checkCondition(name string, chain *field.Chain, scopes []locate.Scope) {
+	if chain == nil || !rp.canJudge(chain) || len(scopes) == 0 || slices.ContainsFunc(scopes, func(s locate.Scope) bool {
 		holds, _ := chain.Holds(s.Env(), s.Match)
 		return holds
 	}) {
 		return
 	}
 	step := chain.Source()
-	for _, f := range m.findings {
+	for _, f := range rp.findings {
 		if f.Old == step.Text && f.edit != nil && f.edit.Key == step.Key && len(f.edit.With) == 1 && len(chain.Steps) == 1 {
 			with := f.edit.With[0]
-			m.propose(name, step, []locate.Key{{Name: with.Key, Text: with.Text}}, "it had the same selector as "+f.Rule)
+			rp.propose(name, step, []locate.Key{{Name: with.Key, Text: with.Text}}, "it had the same selector as "+f.Rule)
 			return
 		}
 	}
-	m.giveUp(name, step, "it matches nothing now, and only you know what it stands for; change it by hand")
+	rp.giveUp(name, step, "it matches nothing now, and only you know what it stands for; change it by hand")
 }
 
-func (m *mender) giveUp(rule string, step *field.Step, format string, args ...any) {
-	m.findings = append(m.findings, Finding{Kind: m.Name, Rule: rule, Old: step.Text, Problem: fmt.Sprintf(format, args...)})
+func (rp *repairer) giveUp(rule string, step *field.Step, format string, args ...any) {
+	rp.findings = append(rp.findings, Finding{Kind: rp.Name, Rule: rule, Old: step.Text, Problem: fmt.Sprintf(format, args...)})
 }
 
 // propose notes that keys should take the place of a step.
-func (m *mender) propose(rule string, step *field.Step, keys []locate.Key, evidence ...string) {
+func (rp *repairer) propose(rule string, step *field.Step, keys []locate.Key, evidence ...string) {
 	at, hasPlace := step.Place.(*yamltree.Place)
 	if !hasPlace || strings.Contains(step.Text, "${") || step.Alternatives != nil {
-		m.giveUp(rule, step, "%s would do, but this rule has arguments or alternatives; change it by hand", describe(keys))
+		rp.giveUp(rule, step, "%s would do, but this rule has arguments or alternatives; change it by hand", describe(keys))
 		return
 	}
 	edit := &yamltree.Edit{At: *at, Key: step.Key, Shorthand: field.KeyCSS}
 	for _, key := range keys {
 		edit.With = append(edit.With, yamltree.Entry{Key: key.Name, Text: strings.ReplaceAll(key.Text, "${", "$${")})
 	}
-	m.findings = append(m.findings, Finding{Kind: m.Name, Rule: rule, Old: step.Text, New: describe(keys), Evidence: evidence, edit: edit})
+	rp.findings = append(rp.findings, Finding{Kind: rp.Name, Rule: rule, Old: step.Text, New: describe(keys), Evidence: evidence, edit: edit})
 }
 
 func describe(keys []locate.Key) string {

@@ -28,6 +28,14 @@ func TestWhatIsRepairedAndWhatIsNot(t *testing.T) {
 		{"some are on sale", price, "1#.50", `<p>{<del><b class=n>$1#.50</b></del> <b class=n>$9.00</b>|<b class=n>$1#.50</b>}`, "→ b.n:not(del"},
 		{"all are on sale", price, "1#.50", `<s class=a>$1#.50</s> <b class=b>$#.00</b>`, "struck-out"},
 		{"all are on sale, by a style sheet", price, "1#.50", `<i class=a>$1#.50</i> <i class=b>$1#.00</i>`, "a lower price"},
+		{"all are on sale, with labels", price, "1#.50", `<p>List price: <i class=a>$1#.50</i><p>Our price today: <i class=b>$9.00</i>`, "a lower price"},
+		{"all are on sale, by much", price, "1#.50", `<i class=a>$1#.50</i> <i class=b>Now only $3.00</i>`, "a lower price"},
+		{"some are on sale, after a badge", price, "1#.50", `<i class=a>$1#.50</i>{<b>A bargain for this week</b><i class=b>$9.00</i>|}`, "a lower price"},
+		{"no class tells it from a later sale's old price", price, "1#.50", `<p>Only <b>$1#.50</b>, or 2 for $40`, "→ b:not(del"},
+		{"postage stands beside it", price, "1#.50", `<p class=cost>$1#.50<p>Shipping: <b>$4.95</b>`, "→ p.cost"},
+		{"only an attribute has the old price", price, "1#.50", `<p class=cost data-base=1#.50>$2#.00`, "shows another price"},
+		{"only an attribute has the price", price, "1#.50", `<p class=cost data-base=1#.50>Buy`, "→ p.cost::attr(data-base)"},
+		{"the rule now reads a related product", price, "1#.50", `<h1>Lamp</h1><div><h2>You may also like</h2><div><a href=/x#>Desk</a><p class=price>$3#.00</div></div>`, "something else"},
 		{"a list price that stays", price, "1#.50", `<p class=a>$1#.50<p>Some words that stand between.<p class=b>${2|1#}.50`, "both"},
 		{"the rule now reads the old price", price, "1#.50", `{<s><p class=price>$1#.50</p></s><p class=price>$9.00|<p class=price>$1#.50}`, "→ p.price:not(del"},
 		{"the field has left", price, "1#.50", `<p>Ask for a price`, "left the site"},
@@ -45,14 +53,14 @@ func TestWhatIsRepairedAndWhatIsNot(t *testing.T) {
 			}
 			return strings.ReplaceAll(text, "#", strconv.Itoa(n))
 		}
-		rules := map[string]locate.Rule{"value": c.rule}
+		rules := map[string]locate.Rule{"cost": c.rule}
 		var samples []outline.Sample
 		for n := 1; n <= 8; n++ {
 			value := locate.Abridge(strings.TrimSpace(fill(c.old, n)))
 			if c.rule.Type != "" {
 				value = json.Number(fill(c.old, n))
 			}
-			samples = append(samples, sampleOf(fmt.Sprint(home, "/", n), rules, item{"value": value}))
+			samples = append(samples, sampleOf(fmt.Sprint(home, "/", n), rules, item{"cost": value}))
 		}
 		task := Task{Kinds: []outline.Kind{kindOf("page", rules)}, Samples: map[string][]outline.Sample{"page": samples}}
 		result, _ := Spider(t.Context(), task, func(_ context.Context, _ outline.Kind, url string) (*locate.Page, error) {

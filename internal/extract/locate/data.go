@@ -97,6 +97,13 @@ func (path jsonPath) spread(i int) jsonPath {
 	return path
 }
 
+// siblings returns the path of every member of the lists that this one is in.
+func (path jsonPath) siblings() jsonPath {
+	all := path.spread(0)
+	all[len(all)-1] = "[*]"
+	return all
+}
+
 // walkJSON visits each value that is no array or object. The path is reused.
 func walkJSON(value selector.Selection, path jsonPath, visit func(leaf selector.Selection, path jsonPath)) {
 	kind := value.Kind()

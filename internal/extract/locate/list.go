@@ -31,6 +31,7 @@ type List struct {
 	Doubtful bool
 
 	record *record // nil in JSON
+	tail   []*node // the siblings after the example that have some of its values
 }
 
 // Held counts the values that the example has.
@@ -69,6 +70,15 @@ func (p *Page) markupList(wanted []Wanted) *List {
 		p.findPeers(r)
 		if len(r.peers) > 1 && (best == nil || r.isBetterThan(best)) {
 			best = r
+		}
+	}
+	held := 0
+	if best != nil {
+		held = best.held
+	}
+	if held < len(wanted) {
+		if split := p.splitList(wanted, held); split != nil {
+			return split
 		}
 	}
 	if best == nil {
@@ -131,7 +141,7 @@ func isInline(tag string) bool {
 
 // findPeers sets the elements that stand where r does, and have what it has.
 func (p *Page) findPeers(r *record) {
-	for _, peer := range cousins(r.node, !isInline(r.tag) && r.tag != "a") {
+	for _, peer := range r.withRenamed(cousins(r.node, !isInline(r.tag) && r.tag != "a")) {
 		held := 0
 		for _, value := range r.values {
 			if value != nil && isFilled(counterpart(r.node, value, peer), value) {
@@ -145,6 +155,22 @@ func (p *Page) findPeers(r *record) {
 			r.whole++
 		}
 	}
+}
+
+// withRenamed adds the siblings of r that have another class, such as featured, but all of its parts.
+func (r *record) withRenamed(peers []*node) []*node {
+	values := filter(r.values, func(n *node) bool { return n != nil })
+	isNamed := func(n *node) bool { return n != r.node && len(n.kinds()) > 0 }
+	if len(values) < 2 || len(peers) < 2 || r.tag == "tr" || !slices.ContainsFunc(values, isNamed) {
+		return peers
+	}
+	for _, sibling := range r.parent.children {
+		lacks := func(value *node) bool { return !isFilled(counterpart(r.node, value, sibling), value) }
+		if sibling.tag == r.tag && !isLike(sibling, r.node, true) && !slices.ContainsFunc(values, lacks) {
+			peers = append(peers, sibling)
+		}
+	}
+	return peers
 }
 
 func isFilled(n, model *node) bool { return n != nil && (n.size() > 0 || model.size() == 0) }
@@ -359,14 +385,12 @@ func (l *List) Rules(w Wanted) []Rule {
 	rules, item := l.Example.Rules(w), l.Example.node()
 	if item == nil {
 		return rules
+	} else if len(rules) == 0 {
+		return l.tailRules(w)
 	}
-	p := l.Example.Page
 	for _, r := range rules[:min(len(rules), rulesPerPlace)] {
-		if !strings.Contains(r.CSS, ":not(") && slices.ContainsFunc(l.Items, func(s Scope) bool { return p.IsStruck(s.Selection().CSS(r.CSS)) }) {
-			r.CSS, r.Cost = Unstruck(r.CSS), r.Cost+1
-			if Same(l.Example.read(r, w), w.Value) {
-				rules = append(rules, r)
-			}
+		if careful := l.avoidingStruck(r); careful != r && Same(l.Example.read(careful, w), w.Value) {
+			rules = append(rules, careful)
 		}
 	}
 	rules = byCost(rules)
@@ -380,6 +404,22 @@ func (l *List) Rules(w Wanted) []Rule {
 		best = min(best, rules[i].Cost)
 	}
 	return byCost(rules)
+}
+
+// avoidingStruck returns a rule that passes over the old prices which r meets in other items, or else r.
+func (l *List) avoidingStruck(r Rule) Rule {
+	const struckTags = "del, s"
+	p := l.Example.Page
+	switch {
+	case strings.Contains(r.CSS, ":not("):
+	case slices.ContainsFunc(l.Items, func(s Scope) bool { return p.IsStruck(s.Selection().CSS(r.CSS)) }):
+		r.CSS, r.Cost = Unstruck(r.CSS), r.Cost+1
+	case r.Without == "" && slices.ContainsFunc(l.Items, func(s Scope) bool {
+		return p.IsStruck(s.Selection().CSS(r.CSS, selector.FirstOnly()).CSS(struckTags))
+	}):
+		r.Without, r.Cost = struckTags, r.Cost+1
+	}
+	return r
 }
 
 // disagreement is the cost of the items in which a rule finds something else than the
@@ -436,7 +476,7 @@ func (p *Page) dataList(wanted []Wanted) (best *List) {
 		tried := map[string]int{}
 		for _, member := range members {
 			l, each := &List{Holds: holds[member.String()]}, source.rule
-			if each.JSON = member.spread(0).String(); best != nil && l.Held() < best.Held() || tried[each.JSON] >= l.Held() {
+			if each.JSON = member.siblings().String(); best != nil && l.Held() < best.Held() || tried[each.JSON] >= l.Held() {
 				continue
 			}
 			tried[each.JSON] = l.Held()
@@ -457,13 +497,14 @@ func (p *Page) IsSubject(value any) bool {
 	return isText && len(headings) <= 2 && slices.ContainsFunc(headings, func(n *node) bool { return p.textOf(n) == squeeze(text) })
 }
 
-// membersWith returns the members of arrays that hold a wanted value, and which values each holds, by its path.
+// membersWith returns the members of arrays, or of objects keyed by id, that hold a wanted
+// value, and which values each holds, by its path.
 func (p *Page) membersWith(root selector.Selection, wanted []Wanted) (members []jsonPath, holds map[string][]bool) {
 	holds = map[string][]bool{}
 	for i, w := range wanted {
 		for _, l := range p.leaves(root, w) {
 			for end := 1; end < len(l.path); end++ {
-				if !isIndex(l.path[end-1]) {
+				if !isIndex(l.path[end-1]) && !isKeyedMember(root, l.path[:end]) {
 					continue
 				}
 				member := l.path[:end]
@@ -475,4 +516,19 @@ func (p *Page) membersWith(root selector.Selection, wanted []Wanted) (members []
 		}
 	}
 	return members, holds
+}
+
+// isKeyedMember reports whether path leads to one of several objects that are stored under their ids.
+func isKeyedMember(root selector.Selection, path jsonPath) bool {
+	const examined = 5
+	members := root.JSON(path[:len(path)-1].String()).Children()
+	if members.Len() < minListItems {
+		return false
+	}
+	for i := range min(members.Len(), examined) {
+		if m := members.At(i); m.Kind() != selector.KindObject || !strings.ContainsAny(m.Name(), "0123456789") {
+			return false
+		}
+	}
+	return true
 }

@@ -3,13 +3,11 @@ package locate
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/skitter/skitter/internal/extract/convert"
 	"github.com/skitter/skitter/selector"
 )
 
@@ -22,6 +20,7 @@ var (
 	// formerWords name a price that no longer holds.
 	formerWords = []string{
 		"old", "was", "before", "previous", "former", "original", "compare", "strike", "strikethrough", "struck", "crossed", "through", "rrp", "msrp", "uvp", "statt",
+		"barre", "ancien", "antes", "tachado", "streichpreis",
 	}
 	camelCase = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 )
@@ -142,34 +141,4 @@ func Alike(a, b selector.Selection) bool {
 		a, b = a.Parent(), b.Parent()
 	}
 	return a.Len() == 0 || isLike(&node{Selection: a, tag: a.Name()}, &node{Selection: b, tag: b.Name()}, false)
-}
-
-// CheaperBeside returns an amount that stands close to the price in match, is somewhat lower,
-// and has no label. A style sheet may then have crossed that price out. It returns "" for none.
-func (s Scope) CheaperBeside(match selector.Selection) string {
-	p, n := s.Page, s.Page.node(match)
-	amountIn := func(n *node) (float64, string) {
-		digits, _ := convert.Hints{}.Price(n.Text(), "")
-		value, _ := strconv.ParseFloat(digits, 64)
-		return value, digits
-	}
-	if n == nil || n.size() > maxLabel {
-		return ""
-	}
-	price, _ := amountIn(n)
-	shape := digits.ReplaceAllString(strings.ReplaceAll(p.textOf(n), ",", ""), "0")
-	if !convert.IsMoney(n.Text()) && shape != "0.0" {
-		return ""
-	}
-	const reach = 12 // elements, and bytes of text between the two
-	for _, other := range p.nodes[max(0, n.index-reach):min(len(p.nodes), n.after+reach)] {
-		if max(other.start-n.end, n.start-other.end) > reach || !s.node().holds(other) || other.holds(n) || n.holds(other) || other.size() > maxLabel || p.isStruck(other) || p.isPeripheral(other, s.node()) {
-			continue
-		}
-		lower, text := amountIn(other)
-		if lower < price && lower > 0.3*price && digits.ReplaceAllString(strings.ReplaceAll(p.textOf(other), ",", ""), "0") == shape {
-			return text
-		}
-	}
-	return ""
 }
