@@ -75,9 +75,10 @@ func (p *Page) scopeOf(n *node) Scope { return Scope{p, field.Match(n.Selection)
 // tailRules returns the rules for a value in the siblings that follow the example.
 func (l *List) tailRules(w Wanted) (rules []Rule) {
 	items := l.Items[:min(len(l.Items), maxAligned)]
-	path := ":scope"
+	steps := []string{":scope"}
 	for _, sibling := range l.tail {
-		path += " + " + typeSelector(sibling.Selection)
+		steps = append(steps, typeSelector(sibling.Selection))
+		path := strings.Join(steps, " + ")
 		inner := l.Example.Page.scopeOf(sibling).Rules(w)
 		for _, r := range inner[:min(len(inner), maxPlaces)] {
 			if _, suffix, _ := strings.Cut(r.CSS, "::"); r.at == sibling {
