@@ -57,6 +57,9 @@ func TestATrapIsCutOffAndNamed(t *testing.T) {
 		"a calendar": func(n int) string {
 			return fmt.Sprintf("<p>Month %d<a href='?n=%d'>on</a><a href='?n=%d'>back</a>", n, n+1, n-1)
 		},
+		"a wiki's tools": func(n int) string {
+			return fmt.Sprintf("<meta name=robots content=noindex,nofollow><p>%s<a href='?n=%d'>on</a>", strings.Repeat("word ", n), n+1)
+		},
 		"repeating paths": func(int) string { return "<h1>Same</h1><a href=about/>a</a><a href=shop/>b</a>" },
 		"unknown sessions": func(int) string {
 			return fmt.Sprintf("<h1>Same</h1><a href='/trap/?a=1&b=2&visit=%x'>a</a>", serial.Add(1))

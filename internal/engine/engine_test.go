@@ -259,3 +259,33 @@ func TestTheFirstReasonAndErrorStand(t *testing.T) {
 		}
 	})
 }
+
+// withCursor answers for one cursor.
+type withCursor struct {
+	job.Store
+	name, value string
+}
+
+func (w withCursor) Cursor(name string) ([]byte, error) {
+	if name == w.name {
+		return []byte(w.value), nil
+	}
+	return w.Store.Cursor(name)
+}
+
+func TestFingerprintsFormat1(t *testing.T) {
+	const stored = `{"format":1,"run":1,"ignored":["view"],"custom":false}`
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, 1, nil)
+		r.wrap = func(s job.Store) job.Store { return withCursor{s, fingerprintCursor, stored} }
+		r.run(t.Context(), t, job.ReasonFinished, 1, 0)
+		if !slices.Equal(r.fingerprints.Ignored, []string{"view"}) {
+			t.Errorf("the run ignores %q", r.fingerprints.Ignored)
+		}
+		r = newRig(t, 1, nil)
+		r.wrap = func(s job.Store) job.Store { return withCursor{s, fingerprintCursor, `{"format":2}`} }
+		if _, err := r.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "newer skitter") {
+			t.Errorf("a newer format: %v", err)
+		}
+	})
+}

@@ -14,9 +14,12 @@ import (
 // fingerprintCursor names the job's record of how its latest run makes fingerprints.
 const fingerprintCursor = "fingerprints"
 
+const fingerprintFormat = 1
+
 // fingerprints say which requests count as one. A run keeps those that it began with, since
 // any others would not find what is in its seen set, and would repeat pages.
 type fingerprints struct {
+	Format  int      `json:"format"`
 	Run     int      `json:"run"`
 	Ignored []string `json:"ignored"` // parameters, in lower case
 	Custom  bool     `json:"custom"`  // the spider is a [skitter.Fingerprinter]
@@ -28,7 +31,7 @@ type fingerprints struct {
 // openFingerprints finds those of the run, and refuses a spider that cannot make them.
 func (e *Engine) openFingerprints(run job.Run) error {
 	custom, isCustom := e.plan.Spider.(skitter.Fingerprinter)
-	wanted := fingerprints{Run: run.Number, Ignored: slices.Clone(weburl.NoiseParams), Custom: isCustom, formatOne: run.SortsValues, custom: custom}
+	wanted := fingerprints{Format: fingerprintFormat, Run: run.Number, Ignored: slices.Clone(weburl.NoiseParams), Custom: isCustom, formatOne: run.SortsValues, custom: custom}
 	for _, name := range e.plan.Config.IgnoreParams {
 		wanted.Ignored = append(wanted.Ignored, strings.ToLower(name))
 	}
@@ -42,6 +45,8 @@ func (e *Engine) openFingerprints(run job.Run) error {
 		return fmt.Errorf("the job's record of its fingerprints is damaged: %w", err)
 	}
 	switch {
+	case stored.Format > fingerprintFormat:
+		return job.Refusef("the job's record of its fingerprints has format %d, from a newer skitter; upgrade", stored.Format)
 	case stored.Run != run.Number || run.Status.Complete():
 	case stored.Custom != isCustom:
 		return job.Refusef("this run was begun with another way to tell requests apart; finish it with the spider as it was, with or without its Fingerprint method, or name another job")

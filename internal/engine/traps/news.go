@@ -34,11 +34,15 @@ func (d *Detector) hasNewItem(page *skitter.Page, c *job.Commit) (found bool) {
 }
 
 // hasNewText reports whether a page has a piece of text that its host has not shown. In HTML,
-// words with digits do not count, or each month of a calendar would be news.
+// words with digits do not count, or each month of a calendar would be news. Nor does a page
+// that the site marks noindex, as a wiki does its endless tools.
 func (d *Detector) hasNewText(origin string, page *skitter.Page) (found bool) {
 	host := maphash.String(seed, origin)
 	if body := bytes.TrimSpace(page.Body); page.Format() != "html" || !bytes.HasPrefix(body, []byte("<")) {
 		return d.seen.add(host + maphash.Bytes(seed, body))
+	}
+	if page.HTML().CSS(`meta[name=robots i][content*=noindex i]`).Len() > 0 {
+		return false
 	}
 	for text := range page.HTML().XPath("//body//text()[not(parent::script or parent::style)]").All() {
 		sum := host
