@@ -80,7 +80,7 @@ func (h history) load(e entry, into any) error {
 		return nil
 	}
 	data, err := os.ReadFile(h.file + e.extension)
-	if errors.Is(err, fs.ErrNotExist) || h.isDefault && errors.Is(err, fs.ErrPermission) {
+	if errors.Is(err, fs.ErrNotExist) || h.isDefault && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR)) {
 		return nil
 	}
 	if err == nil {

@@ -9,16 +9,19 @@ import (
 // NoiseParams are the well-known session ids and tracking parameters. A final * stands for
 // any ending. Names that some sites use for content, such as "ref" or "session", are left out.
 var NoiseParams = []string{
-	"phpsessid", "jsessionid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid", "cgisessid",
-	"utm_*", "gclid", "gclsrc", "gad_source", "gbraid", "wbraid", "dclid", "srsltid", "_ga", "_gl", "fbclid", "igshid",
+	"phpsessid", "jsessionid", "aspsessionid*", "cftoken", "oscsid", "zenid", "cgisessid",
+	"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "utm_id",
+	"utm_source_platform", "utm_creative_format", "utm_marketing_tactic",
+	"gclid", "gclsrc", "gad_source", "gbraid", "wbraid", "dclid", "srsltid", "_ga", "_gl", "fbclid", "igshid",
 	"msclkid", "yclid", "twclid", "ttclid", "mc_cid", "mc_eid", "_hsenc", "_hsmi", "mkt_tok",
 }
 
 var (
 	// aspSession is how ASP.NET puts a session in the path, as in /(S(lit3py55t21z5v55vlm25s55))/cart.
 	aspSession = regexp.MustCompile(`/\((?:[ASF]\([\w-]+\))+\)/`)
-	// forumSession is phpBB's. A sid of any other form may name a story or a shop.
+	// forumSession is phpBB's. A sid of another form, or on another page, may name a story or a shop.
 	forumSession = regexp.MustCompile(`^sid=[0-9a-f]{32}$`)
+	forumPage    = regexp.MustCompile(`/(index|viewforum|viewtopic|memberlist|search|faq|posting|ucp)\.php$`)
 )
 
 // WithoutParams returns url without the named parameters, in its query or after a semicolon
@@ -30,7 +33,16 @@ func WithoutParams(url string, names []string) string {
 	}
 	bare := WithoutFragment(url)
 	start, query, _ := strings.Cut(bare, "?")
-	isNoise := func(param string) bool { return isNamed(param, names) }
+	isNoise := func(param string) bool {
+		name, _, _ := strings.Cut(param, "=")
+		switch name = strings.ToLower(name); {
+		case isNamed(name, names):
+			return true
+		case name == "cfid": // ColdFusion's session is a pair
+			return strings.Contains(strings.ToLower(bare), "cftoken=")
+		}
+		return name == "sid" && forumSession.MatchString(param) && forumPage.MatchString(start)
+	}
 	if strings.Contains(start, "/(") {
 		start = aspSession.ReplaceAllString(start, "/")
 	}
@@ -49,13 +61,11 @@ func WithoutParams(url string, names []string) string {
 	return start + url[len(bare):]
 }
 
-func isNamed(param string, names []string) bool {
-	name, _, _ := strings.Cut(param, "=")
-	name = strings.ToLower(name)
+func isNamed(name string, names []string) bool {
 	for _, pattern := range names {
 		if prefix, isOpen := strings.CutSuffix(pattern, "*"); name == pattern || isOpen && strings.HasPrefix(name, prefix) {
 			return true
 		}
 	}
-	return name == "sid" && forumSession.MatchString(param)
+	return false
 }
