@@ -32,6 +32,9 @@ const (
 	// maxPutBehind bounds the queued requests of a family that are moved, since each costs a write. A sitemap may queue millions.
 	maxPutBehind = 10_000
 
+	// hostLimit multiplies the limit for a whole host, whose many small families would each take long to reach it.
+	hostLimit = 4
+
 	maxFamilies = 200_000
 	maxLeads    = 8 // the families that one is remembered to have led to
 )
@@ -49,8 +52,9 @@ type Detector struct {
 }
 
 type family struct {
-	pages  int // that were read
-	streak int // the last so many had no news
+	host   *family // all of its host's pages as one; nil in that one
+	pages  int     // that were read
+	streak int     // the last so many had no news
 	news   int
 	moved  int // requests that were put behind since its last news
 	ledTo  []lead
@@ -110,7 +114,9 @@ func (d *Detector) Skipped(r *skitter.Request) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.hasItems = true
-	d.family(s).noteNews()
+	f := d.family(s)
+	f.noteNews()
+	f.host.noteNews()
 }
 
 // Read notes a page that is about to commit. If the page brings no news, its links into
@@ -121,12 +127,15 @@ func (d *Detector) Read(sent *skitter.Request, page *skitter.Page, c *job.Commit
 	defer d.mu.Unlock()
 	f := d.family(s)
 	f.pages++
+	f.host.pages++
 	if d.hasNewItem(page, c) {
 		d.hasItems = true
 		f.noteNews()
+		f.host.noteNews()
 		return
 	}
 	f.streak++
+	f.host.streak++
 	if f.isBehind() {
 		d.anyBehind.Store(true)
 	}
@@ -134,6 +143,9 @@ func (d *Detector) Read(sent *skitter.Request, page *skitter.Page, c *job.Commit
 	isRepeat := len(c.Items) > 0 && c.Items[0].Key != ""
 	if !isRepeat && f.isBehind() && d.hasNewText(s.origin, page) {
 		f.streak, f.news = behindAfter-1, f.news+1
+		if page.Format() == "html" { // a feed or an API is new at every URL
+			f.host.noteNews()
+		}
 		return
 	}
 	for i := range c.Links {
@@ -165,10 +177,13 @@ func (d *Detector) weigh(f *family, link *job.Link) {
 func (d *Detector) family(s shape) *family {
 	f := d.families[s]
 	if f == nil {
-		if len(d.families) == maxFamilies {
+		if len(d.families) >= maxFamilies {
 			clear(d.families)
 		}
 		f = &family{}
+		if host := (shape{origin: s.origin}); s != host {
+			f.host = d.family(host)
+		}
 		d.families[s.clone()] = f
 	}
 	return f
@@ -192,5 +207,7 @@ func (d *Detector) isCut(f *family) bool {
 	if !d.hasItems {
 		limit *= withoutItems
 	}
-	return f.isBehind() && f.streak >= max(limit, f.pages-f.streak)
+	return f.isBehind() && (f.isPast(limit) || f.host.isPast(hostLimit*limit))
 }
+
+func (f *family) isPast(limit int) bool { return f.streak >= max(limit, f.pages-f.streak) }

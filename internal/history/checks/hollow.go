@@ -87,6 +87,9 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 	if own == nil {
 		return nil
 	}
+	if page.Format() == "xml" && cmp.Or(earlier, own).Layout.Samples > 0 { // a feed that a web page links to
+		return nil
+	}
 	weight := own.weigh(isFull(notes, c))
 	if weight == 0 {
 		return nil
