@@ -45,7 +45,7 @@ func (w *Watch) surveyRun() (*survey, error) {
 	s := &survey{}
 	err := w.history.load(mapEntry, &s.last)
 	if err == nil {
-		s.Run, err = coverage.Read(w.run.Store.Requests)
+		s.Run, err = coverage.Read(w.run.Store.Requests, w.run.Store.Counts())
 	}
 	if err != nil {
 		return nil, err

@@ -35,7 +35,8 @@ const (
 )
 
 const (
-	readAtOnce = 2000
+	readAtOnce  = 2000
+	maxReserved = 10_000_000 // pages; the job may have dropped most of those that it counted
 	// funnelSize is how many requests must be redirected to one page for that to be a
 	// block or a login, and not several names for the same page.
 	funnelSize = 10
@@ -150,9 +151,11 @@ type Run struct {
 	asked []uint64 // the pages' hashes, sorted on first use
 }
 
-// Read builds the tree of a run.
-func Read(source Source) (*Run, error) {
+// Read builds the tree of a run that has these counts.
+func Read(source Source, counts map[string]int64) (*Run, error) {
 	b := builder{Run: &Run{source: source}, kindIndex: map[string]int32{}, siteIndex: map[Site]int32{}, funnels: map[funnel][]int64{}}
+	// Room for nearly all at once, since growing would need it twice over.
+	b.pages = make([]page, 0, min(counts[job.CountEnqueued]*21/20, maxReserved))
 	for after := int64(0); ; {
 		records, err := source(after, readAtOnce)
 		if err != nil {

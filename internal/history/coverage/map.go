@@ -7,7 +7,7 @@ import (
 
 // The bounds of a Map. Past them it keeps the pages and branches that had the most items.
 const (
-	maxPages    = 100_000
+	maxPages    = 20_000
 	maxBranches = 8 // of one page
 )
 
