@@ -19,6 +19,7 @@ const (
 type shape struct {
 	session, callback, origin string
 	folders                   [namedFolders]string // empty where it varies
+	namespace                 string               // of the last segment, as in /wiki/Special:Log
 	depth                     int
 	params                    [namedParams]string // sorted
 	paramCount                int                 // up to namedParams+1
@@ -29,6 +30,9 @@ func shapeOf(r *skitter.Request) shape {
 	path, query, _ := strings.Cut(weburl.Target(r.URL), "?")
 	segments := strings.Count(path, "/")
 	s.depth = min(segments, maxDepth)
+	if namespace, _, found := strings.Cut(path[strings.LastIndexByte(path, '/')+1:], ":"); found && segments <= namedFolders && query == "" {
+		s.namespace = namespace + ":"
+	}
 	path = strings.TrimPrefix(path, "/")
 	for i := range min(segments, namedFolders) {
 		var segment string
@@ -57,7 +61,7 @@ func shapeOf(r *skitter.Request) shape {
 
 // clone returns a shape that keeps no page alive.
 func (s shape) clone() shape {
-	for _, text := range []*string{&s.origin, &s.folders[0], &s.folders[1], &s.params[0], &s.params[1]} {
+	for _, text := range []*string{&s.origin, &s.namespace, &s.folders[0], &s.folders[1], &s.params[0], &s.params[1]} {
 		*text = strings.Clone(*text)
 	}
 	return s
@@ -68,9 +72,12 @@ func (s shape) pattern() string {
 	const anySegment, anyParam = `[^/?]*`, `[^&]*`
 	pattern := "^" + regexp.QuoteMeta(s.origin)
 	for i := range s.depth {
-		if i < namedFolders && s.folders[i] != "" {
+		switch {
+		case i < namedFolders && s.folders[i] != "":
 			pattern += "/" + regexp.QuoteMeta(s.folders[i])
-		} else {
+		case i == s.depth-1:
+			pattern += "/" + regexp.QuoteMeta(s.namespace) + anySegment
+		default:
 			pattern += "/" + anySegment
 		}
 	}

@@ -142,8 +142,9 @@ func (d *Detector) Read(sent *skitter.Request, page *skitter.Page, c *job.Commit
 	// Reading the text costs more than all else here, so it waits until the family is in doubt.
 	isRepeat := len(c.Items) > 0 && c.Items[0].Key != ""
 	if !isRepeat && f.isBehind() && d.hasNewText(s.origin, page) {
-		f.streak, f.news = behindAfter-1, f.news+1
-		if page.Format() == "html" { // a feed or an API is new at every URL
+		f.streak = behindAfter - 1
+		if page.Format() == "html" { // a feed is new at every URL, which says nothing for what leads to it
+			f.news++
 			f.host.noteNews()
 		}
 		return
