@@ -111,7 +111,12 @@ func (w *Watch) Inspect(page *skitter.Page, c *job.Commit) *Hollow {
 		own.learn(&v)
 		return nil
 	}
+	return judge(v, c, own, earlier)
+}
 
+// judge compares a page with the others of its kind, and learns from it if it is a real one.
+func judge(v pageView, c *job.Commit, own, earlier *profile) *Hollow {
+	page, usual := v.page, cmp.Or(earlier, own)
 	v.isRepeat = v.oneItem && v.missing() > 0 && own.hasOddContent(&v)
 	lacked, isUnheardOf := usual.lackedBy(&v, earlier != nil)
 	// While little is known of a kind, a page that lacks most is let through, but not learnt from.
