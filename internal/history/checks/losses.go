@@ -111,7 +111,7 @@ func (w *Watch) warnOfSmallLosses(s *survey) error {
 		return nil
 	}
 	request, err := s.Request(small[0].Request)
-	w.record.Allowed = append(w.record.Allowed, fmt.Sprintf("%s no longer led to the items of the last good run, which are not called gone: %s (%s)",
+	w.record.Allowed = append(w.record.Allowed, fmt.Sprintf("%s may hide some items, so none behind them is called gone: %s (%s)",
 		console.Count(int64(len(small)), "page"), troubleOfRequest(request), shown(request.URL)))
 	return err
 }
